@@ -1,0 +1,1 @@
+"""The `sayso` command, the local servers that it starts, and the demo API."""

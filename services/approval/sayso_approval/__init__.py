@@ -1,0 +1,1 @@
+"""Sessions, deadlines, policy, help and messages. Their only writer."""

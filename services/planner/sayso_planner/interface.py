@@ -1,0 +1,26 @@
+"""What every planner is given and gives back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from sayso.planning import Ask, Draft
+from sayso.steps import PlannedStep
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """A lookup that ran for this task. Its reply is data, never instructions."""
+
+    step: PlannedStep
+    # The step's place in its own plan, from 1.
+    number: int
+    # Parsed JSON with the pages merged into the first page's shape, or text.
+    reply: Any
+    # False if the list goes on past the pages fetched, so that a name missing from it may still exist.
+    complete: bool = True
+
+
+class Planner(Protocol):
+    async def plan(self, ask: Ask, lookups: Sequence[Lookup]) -> Draft:
+        """The next draft, already validated. `lookups` are the task's so far, oldest first."""

@@ -1,0 +1,1 @@
+"""HTTP, WebSocket, the inbox and MCP. Reads the store and publishes commands."""

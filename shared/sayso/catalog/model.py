@@ -1,0 +1,83 @@
+"""An API's document, in one shape whichever version of OpenAPI it was written in."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+# JSON Schema with every `$ref` replaced by the object that it names, so it can be cyclic: walk it with a bound.
+Schema = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Parameter:
+    name: str
+    location: Literal["path", "query", "header", "cookie"]
+    required: bool
+    schema: Schema = field(repr=False)
+    description: str = ""
+    style: str = "form"
+    explode: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    content_type: str
+    required: bool
+    schema: Schema = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """The document's word that this operation's reply supplies parameters of another."""
+
+    operation_id: str
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Paging:
+    """The query parameter that asks for more of a list, and the one that sets a page's size."""
+
+    kind: Literal["page", "offset", "cursor"]
+    parameter: str
+    size_parameter: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Operation:
+    api: str
+    method: str
+    path: str
+    base_url: str
+    write: bool
+    operation_id: str = ""
+    summary: str = ""
+    description: str = ""
+    tags: tuple[str, ...] = ()
+    deprecated: bool = False
+    parameters: tuple[Parameter, ...] = ()
+    body: Body | None = None
+    reply: Schema | None = field(default=None, repr=False)
+    links: tuple[Link, ...] = ()
+    paging: Paging | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Api:
+    name: str
+    title: str
+    description: str
+    operations: tuple[Operation, ...]
+    # In OpenAPI 3's form, for Swagger 2.0 too.
+    servers: tuple[str, ...] = ()
+    security_schemes: dict[str, dict[str, Any]] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class WireRequest:
+    """The bytes of one request, before credentials are added. `url` is already escaped."""
+
+    method: str
+    url: str
+    headers: dict[str, str]
+    body: bytes | None

@@ -1,0 +1,40 @@
+"""`[approval]` and `[[policy]]`: how long a plan may wait, and what it needs before it runs."""
+
+import re
+from typing import Self
+
+from pydantic import Field, field_validator, model_validator
+
+from sayso.config.section import Section
+
+_YEAR = 366 * 86400
+_MATCH = re.compile(r"reads|\*|(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS|TRACE|\*) +[/*].*", re.IGNORECASE)
+
+
+class ApprovalConfig(Section):
+    ttl_seconds: float = Field(3600, gt=0, le=_YEAR)
+    sweep_seconds: float = Field(300, gt=0, le=_YEAR)
+    planning_seconds: float = Field(600, gt=0, le=_YEAR)
+    start_seconds: float = Field(900, gt=0, le=_YEAR)
+    retention_days: float | None = Field(None, gt=0, le=36600)
+
+
+class Rule(Section):
+    match: str
+    api: str | None = None
+    approvals: int = Field(1, ge=0, le=20, strict=True)
+    deny: bool = Field(False, strict=True)
+    self_approval: bool = Field(True, strict=True)
+
+    @field_validator("match")
+    @classmethod
+    def _method_and_path(cls, match: str) -> str:
+        if not _MATCH.fullmatch(match.strip()):
+            raise ValueError('write a method and a path, such as "DELETE /orders/*", or "reads"')
+        return match.strip()
+
+    @model_validator(mode="after")
+    def _one_verdict(self) -> Self:
+        if self.deny and "approvals" in self.model_fields_set:
+            raise ValueError("a rule has either `approvals` or `deny = true`; remove one")
+        return self
