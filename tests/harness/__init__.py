@@ -1,0 +1,1 @@
+"""Real servers, the services as processes, and a target API that logs what reaches it."""
