@@ -1,0 +1,1 @@
+"""A small watchlist API for `sayso demo` to work on."""

@@ -1,0 +1,1 @@
+"""Runs all of Sayso on one machine, with MongoDB and NATS if need be."""
