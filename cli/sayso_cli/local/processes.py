@@ -1,0 +1,196 @@
+"""Child processes that log to a file, come back when they die, and never outlive their parent."""
+
+import ctypes
+import gc
+import os
+import shutil
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NoReturn
+
+from sayso.errors import SaysoError
+from sayso.text import visible
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+POLL_SECONDS = 0.02
+_LOG_BYTES = 50_000_000
+_LONGEST_PAUSE_SECONDS = 30
+_ERROR_PREFIX = "sayso: "
+_PR_SET_PDEATHSIG = 1
+_PR_SET_NAME = 15
+
+_libc = ctypes.CDLL(None)
+_libc.getenv.restype = ctypes.c_void_p
+
+
+def say(line: str) -> None:
+    with suppress(OSError):  # The terminal may be gone, and the children must still be stopped.
+        print(visible(line), file=sys.stderr, flush=True)
+
+
+@dataclass(eq=False)
+class Child:
+    """Runs `main` in a fork, which starts with all that the parent has imported and loaded.
+
+    With no `log` it has the terminal. Otherwise Ctrl-C does not reach it, so the parent chooses the order of stopping.
+    """
+
+    name: str
+    main: Callable[[], object]
+    log: Path | None
+    hidden_variables: Collection[str] = ()
+    exit_code: int | None = field(default=None, init=False)
+    _pid: int | None = field(default=None, init=False)
+    _started_at: float = field(default=0, init=False)
+    _restart_at: float | None = field(default=None, init=False)
+    _pause: float = field(default=0, init=False)
+    _log_start: int = field(default=0, init=False)
+
+    def start(self) -> None:
+        self.exit_code = self._restart_at = None
+        self._started_at = time.monotonic()
+        self._log_start = self.log.stat().st_size if self.log and self.log.exists() else 0
+        parent = os.getpid()
+        sys.stdout.flush()
+        gc.freeze()  # Keeps the collector from copying the memory that parent and child share.
+        signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+        try:
+            self._pid = os.fork()
+            if self._pid == 0:
+                self._be_the_child(parent)
+        finally:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+
+    def running(self) -> bool:
+        if self._pid is not None:
+            try:
+                ended, status = os.waitpid(self._pid, os.WNOHANG)
+            except ChildProcessError:  # A signal interrupted the call that reaped it.
+                ended, status = self._pid, 0
+            if ended:
+                self._pid, self.exit_code = None, os.waitstatus_to_exitcode(status)
+        return self._pid is not None
+
+    def send(self, signal_number: int) -> None:
+        if self.running() and self._pid:
+            os.kill(self._pid, signal_number)
+
+    def keep_alive(self) -> None:
+        """Restarts a child that has ended: at once, then ever more slowly if it keeps failing."""
+        now = time.monotonic()
+        if self.running():
+            self._rotate_log()
+        elif self._restart_at is None:
+            steady = now - self._started_at > self._pause * 2 + 10
+            self._pause = 0 if steady else min(self._pause * 2 or 0.5, _LONGEST_PAUSE_SECONDS)
+            self._restart_at = now + self._pause
+            say(f"{self.name} {self._ending()}; starting it again. Its log is {self.log}")
+        elif now >= self._restart_at:
+            self.start()
+
+    def failure(self) -> SaysoError:
+        """Why it ended, in its own words."""
+        lines = self.logged_lines()
+        for index, line in enumerate(lines):
+            if line.startswith(_ERROR_PREFIX):
+                return SaysoError("\n".join(lines[index:]).removeprefix(_ERROR_PREFIX))
+        return SaysoError(f"{self.name} {self._ending()} while starting.\n{self.log_excerpt()}")
+
+    def log_excerpt(self) -> str:
+        lines = self.logged_lines()
+        # mongod logs its whole shutdown after the error that caused it.
+        errors = [line for line in lines if '"s":"E"' in line or '"s":"F"' in line]
+        return "".join(f"  {line[:500]}\n" for line in errors[:3] or lines[-5:]) + f"Its log is {self.log}"
+
+    def logged_lines(self) -> list[str]:
+        if not self.log or not self.log.exists():
+            return []
+        with self.log.open("rb") as file:
+            file.seek(self._log_start)
+            return file.read().decode(errors="replace").splitlines()
+
+    def _ending(self) -> str:
+        code = self.exit_code or 0
+        return f"was ended by {signal.Signals(-code).name}" if code < 0 else f"exited with status {code}"
+
+    def _rotate_log(self) -> None:
+        with suppress(OSError):
+            if self.log and self.log.stat().st_size > _LOG_BYTES:
+                shutil.copyfile(self.log, f"{self.log}.1")
+                os.truncate(self.log, 0)
+
+    def _be_the_child(self, parent: int) -> NoReturn:
+        code = 1
+        try:
+            _die_with(parent, self.name)
+            _forget(self.hidden_variables)
+            if self.log:
+                _leave_terminal(self.log)
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            signal.signal(signal.SIGHUP, signal.SIG_IGN)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+            self.main()
+            code = 0
+        except KeyboardInterrupt:
+            code = 0
+        except SystemExit as stop:
+            code = int(bool(stop.code))
+        except SaysoError as error:
+            say(f"{_ERROR_PREFIX}{error}")
+        except BaseException:
+            traceback.print_exc()
+        finally:
+            try:
+                sys.stdout.flush()
+            finally:
+                os._exit(code)  # Returning would run the parent's clean-up.
+
+
+def stop(children: Iterable[Child], grace_seconds: float, signal_number: int = signal.SIGTERM) -> None:
+    """Asks the children to end, and kills those that take too long, or at once on another Ctrl-C."""
+    waiting = [child for child in children if child.running()]
+    deadline = time.monotonic() + grace_seconds
+    try:
+        for child in waiting:
+            child.send(signal_number)
+        while any(child.running() for child in waiting) and time.monotonic() < deadline:
+            time.sleep(POLL_SECONDS)
+    except KeyboardInterrupt:
+        pass
+    for child in waiting:
+        child.send(signal.SIGKILL)
+    while any(child.running() for child in waiting):
+        time.sleep(POLL_SECONDS)
+
+
+def _die_with(parent: int, name: str) -> None:
+    """If the parent is killed outright, so is the child. Everything is built to recover from that."""
+    if sys.platform == "linux":
+        _libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        _libc.prctl(_PR_SET_NAME, f"sayso-{name}".encode())
+    if os.getppid() != parent:
+        os._exit(1)
+
+
+def _forget(variables: Iterable[str]) -> None:
+    for name in variables:
+        if (value := os.environb.get(name.encode())) is not None:
+            # Unsetting alone would leave the value where `ps e` and /proc show it.
+            if address := _libc.getenv(name.encode()):
+                ctypes.memset(address, 0, len(value))
+            del os.environ[name]
+
+
+def _leave_terminal(log: Path) -> None:
+    os.setsid()
+    with Path(os.devnull).open() as nothing, log.open("a") as file:
+        os.dup2(nothing.fileno(), 0)
+        os.dup2(file.fileno(), 1)
+        os.dup2(file.fileno(), 2)
