@@ -1,0 +1,202 @@
+"""One service's connection to NATS."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Iterator
+from typing import Any
+
+import structlog
+from faststream import AckPolicy
+from faststream.nats import JStream, NatsBroker, PullSub
+from faststream.nats.message import NatsMessage
+from faststream.nats.security import NatsCredentials
+from faststream.security import BaseSecurity
+from nats.aio.client import Client
+from nats.aio.msg import Msg
+from nats.errors import Error as NatsError
+
+from sayso import limits, tracing
+from sayso.bus import subjects, topology
+from sayso.bus.delivery import Deliveries, Handler
+from sayso.bus.topology import Consumer, Service
+from sayso.connections import NatsSettings
+from sayso.errors import SaysoError, UnavailableError
+from sayso.events import PlanEvent
+
+log = structlog.get_logger()
+
+_REQUEST_SECONDS = 3
+
+
+def inbox_prefix(service: Service) -> str:
+    """Each service's replies have their own prefix, so that permissions can keep them private."""
+    return f"_SAYSO_INBOX.{service}"
+
+
+class Bus:
+    def __init__(self, service: Service, settings: NatsSettings, deliveries: Deliveries) -> None:
+        self._service = service
+        self._settings = settings
+        self._deliveries = deliveries
+        self._nats = Client()
+        self._jetstream = self._nats.jetstream()
+        self._background: list[asyncio.Task[None]] = []
+        self._reconnected = asyncio.Event()
+        self._stopping = False
+        self._last_error = ""
+        self.consumers: list[Consumer] = []
+        self._broker = NatsBroker(
+            settings.urls,
+            name=f"sayso-{service}",
+            inbox_prefix=inbox_prefix(service),
+            security=_security(settings),
+            # By default the client gives up after two minutes, and the process then spins.
+            max_reconnect_attempts=-1,
+            reconnect_time_wait=1,
+            ping_interval=5,
+            error_cb=self._on_error,
+            reconnected_cb=self._on_reconnect,
+            graceful_timeout=None,
+            apply_types=False,
+            serializer=None,
+            logger=None,
+        )
+
+    @property
+    def connected(self) -> bool:
+        return self._nats.is_connected
+
+    def consume(self, consumer: Consumer, handler: Handler, *, at_once: int = 1) -> None:
+        """Handle up to `at_once` messages at a time. Call before `start`."""
+        self.consumers.append(consumer)
+        # Each puller fetches one message, and only when it can start it: a fetched message that waited for a worker
+        # would be delivered again meanwhile. Several pullers hide the round trip.
+        pullers = min(at_once, 4)
+        for _ in range(pullers):
+            self._broker.subscriber(
+                consumer.subject or topology.STREAMS[consumer.stream][0],
+                stream=JStream(consumer.stream, declare=False),
+                durable=consumer.name,
+                config=topology.consumer_config(consumer, self._settings),
+                pull_sub=PullSub(batch_size=1, timeout=5),
+                inbox_prefix=f"{inbox_prefix(self._service)}.".encode(),
+                ack_policy=AckPolicy.MANUAL,
+                no_reply=True,
+                decoder=_undecoded,
+            )(self._admission(handler, at_once // pullers))
+
+    def _admission(self, handler: Handler, room: int) -> Handler:
+        free = asyncio.Semaphore(room - 1)
+
+        async def admit(message: Msg) -> None:
+            if self._stopping:
+                await message.nak(delay=0.2)
+                await asyncio.Future()
+            self._deliveries.start(handler, message).add_done_callback(lambda _: free.release())
+            await free.acquire()
+
+        return admit
+
+    async def start(self) -> None:
+        """Connect, waiting for as long as it takes, then provision and begin to consume."""
+        self._nats = await self._broker.connect()
+        self._jetstream = self._nats.jetstream(timeout=_REQUEST_SECONDS)
+        await self._provision()
+        with self._guard():
+            await asyncio.gather(
+                *(subscriber.start() for subscriber in self._broker.subscribers if not subscriber.running)
+            )
+        self._background = [
+            asyncio.create_task(self._deliveries.keep_alive(self._settings.ack_seconds)),
+            asyncio.create_task(self._provision_after_outages()),
+        ]
+
+    async def stop(self, seconds: float) -> None:
+        """Take no more messages, and give those in hand `seconds` to finish."""
+        self._stopping = True
+        await asyncio.gather(*(subscriber.stop() for subscriber in self._broker.subscribers), return_exceptions=True)
+        await self._deliveries.finish(seconds)
+        for task in self._background:
+            task.cancel()
+        with contextlib.suppress(UnavailableError), self._guard():
+            await self._nats.flush(1)
+        with contextlib.suppress(Exception):
+            await asyncio.wait_for(self._nats.close(), 1)
+
+    async def publish(self, stream: str, subject: str, payload: bytes, message_id: str | None = None) -> None:
+        """Returns once the stream has stored it. The stream drops a repeat of `message_id` for two minutes."""
+        if len(payload) > limits.EVENT_BYTES:
+            raise SaysoError(f"A message on {subject} is larger than {limits.EVENT_BYTES // 1024} KiB. Send less.")
+        headers = tracing.carrier()
+        if message_id:
+            headers["Nats-Msg-Id"] = message_id
+        with self._guard():
+            await self._jetstream.publish(subject, payload, stream=stream, headers=headers)
+
+    async def announce(self, event: PlanEvent) -> None:
+        await self.publish(topology.PLANS, event.subject, event.model_dump_json().encode(), event.id)
+
+    async def ring(self, session_id: str, *, busy: bool) -> None:
+        """Best effort: those who wait on a session also look again now and then."""
+        with contextlib.suppress(UnavailableError), self._guard():
+            await self._nats.publish(subjects.bell_subject(session_id), b"busy" if busy else b"")
+
+    async def listen(self, subject: str, callback: Callable[[Msg], Awaitable[None]]) -> None:
+        with self._guard():
+            await self._nats.subscribe(subject, cb=callback)
+
+    async def backlog(self, consumer: Consumer) -> int:
+        """How many of the consumer's messages are not yet acknowledged."""
+        with self._guard():
+            info = await self._jetstream.consumer_info(consumer.stream, consumer.name)
+        return (info.num_pending or 0) + (info.num_ack_pending or 0)
+
+    async def ping(self) -> None:
+        with self._guard():
+            await self._nats.flush(2)
+
+    @contextlib.contextmanager
+    def _guard(self) -> Iterator[None]:
+        # While disconnected the client would buffer the message, and send it after its sender was told that it failed.
+        if not self._nats.is_connected:
+            raise UnavailableError("NATS cannot be reached. Try again shortly.")
+        try:
+            yield
+        except (NatsError, TimeoutError) as error:
+            raise UnavailableError(f"NATS did not answer ({error or 'timeout'}). Try again shortly.") from error
+
+    async def _provision(self) -> None:
+        while True:
+            try:
+                with self._guard():
+                    return await topology.provision(self._jetstream, self.consumers, self._settings)
+            except UnavailableError as error:
+                log.warning("waiting for JetStream", cause=str(error))
+                await asyncio.sleep(0.5)
+
+    async def _provision_after_outages(self) -> None:
+        """The server may have come back without its data."""
+        while await self._reconnected.wait():
+            self._reconnected.clear()
+            await self._provision()
+
+    async def _on_reconnect(self) -> None:
+        log.info("reconnected to NATS")
+        self._last_error = ""
+        self._reconnected.set()
+
+    async def _on_error(self, error: Exception) -> None:
+        if repr(error) != self._last_error:
+            self._last_error = repr(error)
+            log.warning("NATS connection failed; check SAYSO_NATS_URL", cause=str(error) or type(error).__name__)
+
+
+def _security(settings: NatsSettings) -> BaseSecurity | None:
+    if settings.credentials_file:
+        return NatsCredentials.from_file(settings.credentials_file, ssl_context=settings.tls)
+    return BaseSecurity(ssl_context=settings.tls) if settings.tls else None
+
+
+async def _undecoded(message: NatsMessage) -> Any:
+    """Handlers validate the bytes themselves, once."""
+    return message.raw_message

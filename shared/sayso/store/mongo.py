@@ -1,0 +1,129 @@
+"""The MongoDB driver, named here alone. Every write is journaled on a majority before it counts."""
+
+import contextlib
+from collections.abc import AsyncIterator, Iterator, Sequence
+from typing import Any
+
+from motor.motor_asyncio import AsyncIOMotorClient, AsyncIOMotorCollection
+from pymongo import IndexModel, InsertOne, ReplaceOne, UpdateOne
+from pymongo.errors import BulkWriteError, ConfigurationError, OperationFailure, PyMongoError
+
+from sayso.batching import Batcher
+from sayso.errors import ConfigError, UnavailableError
+
+Document = dict[str, Any]
+_Write = InsertOne[Document] | ReplaceOne[Document] | UpdateOne
+
+_DUPLICATE_KEY = 11000
+_LOGIN_REFUSED = (13, 18)
+
+
+@contextlib.contextmanager
+def _guard() -> Iterator[None]:
+    try:
+        yield
+    except PyMongoError as error:
+        if isinstance(error, OperationFailure) and error.code in _LOGIN_REFUSED:
+            raise UnavailableError("MongoDB refused the login or its rights. Check SAYSO_MONGO_URL.") from error
+        raise UnavailableError(f"MongoDB did not answer ({type(error).__name__}). Try again shortly.") from error
+
+
+class Collection:
+    """Reads by id and single writes are batched across the tasks that make them."""
+
+    def __init__(self, driver: AsyncIOMotorCollection[Document]) -> None:
+        self._driver = driver
+        self._reads = Batcher(self._read_many)
+        self._writes = Batcher(self._write_many)
+
+    async def get(self, id: str) -> Document | None:
+        return await self._reads.submit(id)
+
+    async def insert(self, document: Document) -> bool:
+        """False if its id is taken."""
+        return await self._writes.submit(InsertOne(document))
+
+    async def put(self, document: Document, unless_changed: Document) -> bool:
+        """Insert it, or replace a stored one that fits `unless_changed`. False if another is stored.
+
+        A batch reports no match count for each write, but an upsert that matches nothing collides on the id.
+        """
+        return await self._writes.submit(ReplaceOne({"_id": document["_id"], **unless_changed}, document, upsert=True))
+
+    async def update(self, where: Document, change: Document) -> None:
+        await self._writes.submit(UpdateOne(where, change))
+
+    async def find(self, where: Document, order: list[tuple[str, int]], limit: int) -> list[Document]:
+        with _guard():
+            return await self._driver.find(where, sort=order, limit=limit, batch_size=limit).to_list(None)
+
+    async def scan(
+        self, where: Document, order: str = "_id", fields: list[str] | None = None
+    ) -> AsyncIterator[Document]:
+        """Every match in rising order, holding only a few at a time."""
+        with _guard():
+            async with self._driver.find(where, fields, sort=[(order, 1)], batch_size=200) as cursor:
+                async for document in cursor:
+                    yield document
+
+    async def count(self, where: Document) -> int:
+        with _guard():
+            return await self._driver.count_documents(where)
+
+    async def delete(self, where: Document) -> None:
+        with _guard():
+            await self._driver.delete_many(where)
+
+    async def index(self, indexes: Sequence[IndexModel]) -> None:
+        with _guard():
+            await self._driver.create_indexes(indexes)
+
+    async def _read_many(self, ids: list[str]) -> list[Document | None]:
+        with _guard():
+            documents = await self._driver.find({"_id": {"$in": ids}}, batch_size=len(ids) + 1).to_list(None)
+        found = {document["_id"]: document for document in documents}
+        return [found.get(id) for id in ids]
+
+    async def _write_many(self, writes: list[_Write]) -> list[bool]:
+        collided: set[int] = set()
+        with _guard():
+            try:
+                await self._driver.bulk_write(writes, ordered=False)
+            except BulkWriteError as error:
+                faults = error.details["writeErrors"]
+                if error.details["writeConcernErrors"] or any(fault["code"] != _DUPLICATE_KEY for fault in faults):
+                    raise
+                collided = {fault["index"] for fault in faults}
+        return [index not in collided for index in range(len(writes))]
+
+
+class Database:
+    def __init__(self, url: str, timeout_seconds: float) -> None:
+        try:
+            self._client: AsyncIOMotorClient[Document] = AsyncIOMotorClient(
+                url,
+                w="majority",
+                journal=True,
+                readPreference="primary",
+                tz_aware=True,
+                serverSelectionTimeoutMS=2000,
+                connectTimeoutMS=2000,
+                socketTimeoutMS=int(timeout_seconds * 1000),
+                heartbeatFrequencyMS=2000,
+            )
+        except (ConfigurationError, ValueError, OSError) as error:
+            raise ConfigError(
+                f"SAYSO_MONGO_URL cannot be used ({type(error).__name__}). Write it as mongodb://host:27017/sayso, "
+                "percent-encode the login, and check the files that it names."
+            ) from None
+        self._database = self._client.get_default_database("sayso")
+
+    def collection(self, name: str) -> Collection:
+        return Collection(self._database[name])
+
+    async def ping(self) -> None:
+        with _guard():
+            await self._database.command("ping")
+
+    def close(self) -> None:
+        self._client.close()

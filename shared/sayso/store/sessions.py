@@ -1,0 +1,54 @@
+"""Sessions. One compare-and-set saves a session's new state together with all that has to follow from it."""
+
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Generic, TypeVar
+
+from pymongo import IndexModel
+
+from sayso.sessions import SessionView
+from sayso.store.documents import pack, unpack
+from sayso.store.mongo import Collection, Document
+
+View = TypeVar("View", bound=SessionView)
+
+# What is still to be stored or published, by kind.
+Outbox = dict[str, list[Document]]
+
+
+@dataclass(frozen=True)
+class Stored(Generic[View]):
+    session: View
+    revision: int
+    outbox: Outbox
+
+
+class Sessions:
+    INDEXES = (IndexModel(["wake_at"], sparse=True), IndexModel(["rested_at"], sparse=True))
+
+    def __init__(self, collection: Collection) -> None:
+        self.collection = collection
+
+    async def get(self, session_id: str, model: type[View]) -> Stored[View] | None:
+        document = await self.collection.get(session_id)
+        return Stored(unpack(model, document), document["revision"], document.get("outbox", {})) if document else None
+
+    async def save(self, stored: Stored[View], wake_at: datetime) -> bool:
+        """False if the stored session is no longer the revision before this one."""
+        session = stored.session
+        document = pack(session.id, session, revision=stored.revision, outbox=stored.outbox, wake_at=wake_at)
+        return await self.collection.put(document, {"revision": stored.revision - 1})
+
+    async def flushed(self, stored: Stored[View], deadline: datetime | None, now: datetime) -> None:
+        """Empty the outbox. A session with no deadline is at rest."""
+        change = (
+            {"$unset": {"outbox": 1}, "$set": {"wake_at": deadline}}
+            if deadline
+            else {"$unset": {"outbox": 1, "wake_at": 1}, "$set": {"rested_at": now}}
+        )
+        await self.collection.update({"_id": stored.session.id, "revision": stored.revision}, change)
+
+    async def due(self, now: datetime) -> AsyncIterator[str]:
+        async for document in self.collection.scan({"wake_at": {"$lte": now}}, "wake_at", ["_id"]):
+            yield document["_id"]
