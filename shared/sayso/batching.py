@@ -11,7 +11,7 @@ _MOST = 500
 
 
 class Batcher(Generic[Item, Result]):
-    """Group commit: what arrives while one batch is under way goes in the next. No timer, so a lone item never waits."""
+    """Group commit: what arrives while one batch is under way goes in the next. A lone item never waits."""
 
     def __init__(self, run: Callable[[list[Item]], Awaitable[Sequence[Result]]]) -> None:
         self._run = run

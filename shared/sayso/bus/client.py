@@ -30,7 +30,7 @@ _REQUEST_SECONDS = 3
 
 def inbox_prefix(service: Service) -> str:
     """Each service's replies have their own prefix, so that permissions can keep them private."""
-    return f"_SAYSO_INBOX.{service}"
+    return f"_INBOX_{service}"
 
 
 class Bus:
@@ -45,6 +45,8 @@ class Bus:
         self._stopping = False
         self._last_error = ""
         self.consumers: list[Consumer] = []
+        # Consumers to create for others. Only the approval service has any, and the right to create them.
+        self.provides: list[Consumer] = []
         self._broker = NatsBroker(
             settings.urls,
             name=f"sayso-{service}",
@@ -166,10 +168,17 @@ class Bus:
             raise UnavailableError(f"NATS did not answer ({error or 'timeout'}). Try again shortly.") from error
 
     async def _provision(self) -> None:
+        needed = topology.CONSUMERS[self._service]
         while True:
             try:
                 with self._guard():
-                    return await topology.provision(self._jetstream, self.consumers, self._settings)
+                    if self._service == "approval":
+                        return await topology.provision(self._jetstream, self.consumers + self.provides, self._settings)
+                    if await topology.is_provisioned(self._jetstream, needed):
+                        return None
+                    # On an open server any service can start first. One with permissions leaves this unanswered.
+                    with contextlib.suppress(TimeoutError):
+                        await asyncio.wait_for(topology.provision(self._jetstream, needed, self._settings), 0.3)
             except UnavailableError as error:
                 log.warning("waiting for JetStream", cause=str(error))
                 await asyncio.sleep(0.5)

@@ -50,12 +50,19 @@ WEBHOOKS = Consumer("approval-webhooks", SESSIONS, None, only_new=True)
 REQUESTS = Consumer("planner", PLANS, PlanRequested.subject)
 APPROVALS = Consumer("executor", PLANS, PlanApproved.subject)
 
+# What each service depends on. The query API only asks how far the intake has got.
 CONSUMERS: dict[Service, list[Consumer]] = {
     "approval": [INTAKE, *PARTITIONS, PROPOSALS, COMPLETIONS, FAILURES, PROGRESS, WEBHOOKS],
     "planner": [REQUESTS],
     "executor": [APPROVALS],
-    "query-api": [],
+    "query-api": [INTAKE],
 }
+
+
+def mailbox(user: str) -> Consumer:
+    """A client pulls its own messages from this, so it needs no right to create a consumer."""
+    token = subjects.user_token(user)
+    return Consumer(f"client-{token}", SESSIONS, f"session.{token}.*")
 
 
 async def provision(jetstream: JetStreamContext, consumers: Iterable[Consumer], settings: NatsSettings) -> None:
@@ -69,6 +76,15 @@ async def provision(jetstream: JetStreamContext, consumers: Iterable[Consumer], 
     await asyncio.gather(
         *(jetstream.add_consumer(consumer.stream, consumer_config(consumer, settings)) for consumer in consumers)
     )
+
+
+async def is_provisioned(jetstream: JetStreamContext, consumers: Iterable[Consumer]) -> bool:
+    try:
+        for consumer in consumers:
+            await jetstream.consumer_info(consumer.stream, consumer.name)
+    except NotFoundError:
+        return False
+    return True
 
 
 def consumer_config(consumer: Consumer, settings: NatsSettings) -> ConsumerConfig:

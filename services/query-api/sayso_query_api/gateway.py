@@ -1,0 +1,114 @@
+"""Sends a command to the approval service, and waits for what comes of it."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from nats.aio.msg import Msg
+
+from sayso.batching import Batcher
+from sayso.bus import subjects, topology
+from sayso.bus.client import Bus
+from sayso.commands import Command
+from sayso.errors import UnavailableError
+from sayso.sessions import BUSY, Receipt, SessionView
+from sayso.store import Store
+
+# A bell can be lost, as when NATS restarts.
+_LOOK_AGAIN_SECONDS = 2
+_FLUSH_SECONDS = 0.5
+
+
+class Watch:
+    """Wakes its holder when a session has changed."""
+
+    def __init__(self, *, while_busy: bool) -> None:
+        self.while_busy = while_busy
+        self.rung = asyncio.Event()
+
+    async def wait(self, seconds: float) -> None:
+        """Returns at once if the session changed since the last wait."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self.rung.wait()
+        self.rung.clear()
+
+
+@dataclass(frozen=True)
+class Answer:
+    # None if the approval service has yet to create the session.
+    session: SessionView | None
+    # None if it has yet to handle the command.
+    receipt: Receipt | None
+
+    @property
+    def settled(self) -> bool:
+        """The command was refused, or the session now needs its user or rests."""
+        if self.session is None or self.receipt is None:
+            return False
+        return self.receipt.refusal is not None or self.session.state not in BUSY
+
+
+class Gateway:
+    def __init__(self, bus: Bus, store: Store) -> None:
+        self._bus = bus
+        self._store = store
+        self._watches: dict[str, set[Watch]] = {}
+        self._intake = Batcher(self._intake_is_behind)
+
+    async def listen(self) -> None:
+        await self._bus.listen(subjects.BELLS, self._on_bell)
+
+    @contextlib.contextmanager
+    def watch(self, session_id: str, *, while_busy: bool = True) -> Iterator[Watch]:
+        watch, subject = Watch(while_busy=while_busy), subjects.bell_subject(session_id)
+        self._watches.setdefault(subject, set()).add(watch)
+        try:
+            yield watch
+        finally:
+            self._watches[subject].remove(watch)
+            if not self._watches[subject]:
+                del self._watches[subject]
+
+    async def session(self, session_id: str) -> SessionView | None:
+        """The session, once the plans and messages that it speaks of can be read too."""
+        give_up = time.monotonic() + _FLUSH_SECONDS
+        with self.watch(session_id) as watch:
+            while stored := await self._store.sessions.get(session_id, SessionView):
+                if not stored.outbox or time.monotonic() >= give_up:
+                    return stored.session
+                await watch.wait(give_up - time.monotonic())
+        return None
+
+    async def send(self, command: Command, wait_seconds: float, *, new_session: bool = False) -> Answer:
+        """Raises UnavailableError only if the command may not have been accepted."""
+        give_up = time.monotonic() + wait_seconds
+        with self.watch(command.session_id, while_busy=False) as watch:
+            await self._publish(command, new_session)
+            while True:
+                await watch.wait(min(give_up - time.monotonic(), _LOOK_AGAIN_SECONDS))
+                answer = Answer(None, None)
+                with contextlib.suppress(UnavailableError):
+                    session = await self.session(command.session_id)
+                    answer = Answer(session, session.receipt(command.id) if session else None)
+                if answer.settled or time.monotonic() >= give_up:
+                    return answer
+
+    async def _publish(self, command: Command, new_session: bool) -> None:
+        # No message id: a repeat has to reach the approval service, which answers it without acting again.
+        payload = command.model_dump_json().encode()
+        if not new_session and await self._intake.submit(None):
+            # A query for this session may be waiting there, and this must not overtake it.
+            await self._bus.publish(topology.QUERIES, subjects.RELAY, payload)
+        else:
+            await self._bus.publish(topology.COMMANDS, subjects.command_subject(command.session_id), payload)
+
+    async def _intake_is_behind(self, askers: list[None]) -> list[bool]:
+        return [await self._bus.backlog(topology.INTAKE) > 0] * len(askers)
+
+    async def _on_bell(self, bell: Msg) -> None:
+        for watch in self._watches.get(bell.subject, ()):
+            if watch.while_busy or not bell.data:
+                watch.rung.set()
