@@ -14,8 +14,19 @@ class Parameter:
     required: bool
     schema: Schema = field(repr=False)
     description: str = ""
+    # One of OpenAPI 3's styles, `tabDelimited` for Swagger's `tsv`, or `json` for a value that is sent as JSON text.
     style: str = "form"
     explode: bool = True
+    allow_reserved: bool = False
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """How one field of a form or multipart body is written. Without a style, an object is written as JSON."""
+
+    style: str | None = None
+    explode: bool = True
+    content_type: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +34,7 @@ class Body:
     content_type: str
     required: bool
     schema: Schema = field(repr=False)
+    encodings: dict[str, Encoding] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +71,11 @@ class Operation:
     reply: Schema | None = field(default=None, repr=False)
     links: tuple[Link, ...] = ()
     paging: Paging | None = None
+    # The JSON Patch that a PATCH takes as well as `body`. A step chooses it by giving a list.
+    patch: Body | None = None
+    # The query that the path's key spells out, as `action=stop` in `/jobs?action=stop`, already escaped.
+    fixed_query: tuple[str, ...] = ()
+    accept: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

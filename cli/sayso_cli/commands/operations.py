@@ -1,0 +1,51 @@
+"""`sayso operations`."""
+
+import json
+import sys
+from typing import TYPE_CHECKING, Any
+
+from sayso.text import shorten, visible
+from sayso_cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption
+
+if TYPE_CHECKING:
+    from sayso.catalog import Operation
+
+_WIDEST_PATH = 60
+
+
+def operations(config: ConfigOption = DEFAULT_CONFIG, as_json: JsonOption = False) -> None:
+    """List what the configured APIs can do. Calls none of them."""
+    from sayso.catalog import load_catalog
+    from sayso.config import load_config
+
+    catalog = load_catalog(load_config(config))
+    for warning in catalog.warnings:
+        print(f"warning: {_one_line(warning)}", file=sys.stderr)
+    if as_json:
+        print(json.dumps([_described(operation) for operation in catalog.operations], indent=2))
+        return
+    for api in catalog.apis.values():
+        count = len(api.operations)
+        print(f"{api.name}: {_one_line(api.title)}, {count} operation{'' if count == 1 else 's'}")
+        width = min(_WIDEST_PATH, max((len(operation.path) for operation in api.operations), default=0))
+        for operation in api.operations:
+            effect = "write" if operation.write else "read"
+            summary = shorten(_one_line(operation.summary or operation.description or operation.operation_id), 80)
+            print(f"  {effect:5} {operation.method:7} {_one_line(operation.path):{width}}  {summary}".rstrip())
+
+
+def _one_line(text: str) -> str:
+    return visible(" ".join(text.split()))
+
+
+def _described(operation: "Operation") -> dict[str, Any]:
+    return {
+        "api": operation.api,
+        "method": operation.method,
+        "path": operation.path,
+        "operation_id": operation.operation_id or None,
+        "summary": operation.summary,
+        "base_url": operation.base_url or None,
+        "write": operation.write,
+        "deprecated": operation.deprecated,
+    }
