@@ -1,0 +1,69 @@
+"""What the terminal shows."""
+
+import contextlib
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+
+from rich.console import Console
+from rich.text import Text
+
+from sayso.records import Message
+from sayso.sessions import Turn
+from sayso.text import visible
+from sayso_cli.client import markdown
+from sayso_cli.client.feed import Feed
+
+# Output that goes to a file or a pipe is not wrapped, so that grep finds a whole line.
+_UNWRAPPED = 1_000_000
+_STYLES = {"progress": "dim", "error": "red"}
+_ACTIVITIES = {"planning": "Planning…", "executing": "Running…"}
+
+
+class Screen:
+    def __init__(self, user: str | None = None) -> None:
+        """What `user` said is not shown, since they have just typed it."""
+        self._user = user
+        width = None if sys.stdout.isatty() else _UNWRAPPED
+        self.console = Console(markup=False, emoji=False, highlight=False, width=width)
+
+    def markdown(self, content: str, style: str = "") -> None:
+        self.console.print(markdown.render(content, self.console), style=style, soft_wrap=True, end="\n\n")
+
+    def note(self, words: str, style: str = "dim") -> None:
+        self.console.print(Text(visible(words), style), soft_wrap=True)
+
+    def message(self, message: Message) -> None:
+        if message.agent_type != "human":
+            self.markdown(message.content, _STYLES.get(message.metadata["kind"], ""))
+        elif message.agent_name != self._user:
+            self.note(f"{message.agent_name}: {' '.join(message.content.split())}\n")
+
+    def follow(self, feed: Feed, request: Callable[[], Turn]) -> Turn:
+        """Shows the session's messages while the request waits, and every one that led to its turn."""
+        answer = _in_background(request)
+        spinner = self.console.status("Working…") if self.console.is_terminal else contextlib.nullcontext()
+        with spinner as status:
+            while not answer.done():
+                if message := feed.next(0.02):
+                    self.message(message)
+                    if status and (activity := _ACTIVITIES.get(message.metadata["state"])):
+                        status.update(activity)
+            for message in feed.up_to(answer.result()):
+                self.message(message)
+        return answer.result()
+
+
+def _in_background(request: Callable[[], Turn]) -> Future[Turn]:
+    """On a daemon thread, since Ctrl-C would have to wait for a pool's."""
+    answer: Future[Turn] = Future()
+
+    def run() -> None:
+        try:
+            answer.set_result(request())
+        except Exception as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return answer
