@@ -1,16 +1,23 @@
 """Reads `sayso.toml`."""
 
+import json
+import re
 import tomllib
 from pathlib import Path
+from typing import Any, Self
 
-from pydantic import Field
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from sayso.config.apis import ApiConfig
 from sayso.config.approval import ApprovalConfig, Rule
 from sayso.config.identity import HttpConfig, OidcConfig, UserConfig
+from sayso.config.mistakes import explain_settings, explain_syntax, suggestion
 from sayso.config.notifications import WebhookConfig
 from sayso.config.planner import PlannerConfig
 from sayso.config.section import Section
+from sayso.errors import ConfigError
+
+_FILE_BYTES = 4 * 1024 * 1024
 
 
 class Config(Section):
@@ -23,15 +30,65 @@ class Config(Section):
     http: HttpConfig = HttpConfig()
     webhooks: list[WebhookConfig] = Field(default_factory=list)
 
+    @field_validator("apis")
+    @classmethod
+    def _named_apis(cls, apis: dict[str, ApiConfig]) -> dict[str, ApiConfig]:
+        if not apis:
+            raise ValueError("names no API; add an [apis.NAME] table with its `spec`")
+        if not all(re.fullmatch(r"\w[\w .-]{0,63}", name) for name in apis):
+            raise ValueError("an API's name is up to 64 letters, digits, spaces, dots, hyphens and underscores")
+        return apis
+
+    @model_validator(mode="after")
+    def _rules_name_known_apis(self) -> Self:
+        for number, rule in enumerate(self.policy, 1):
+            if rule.api is not None and rule.api not in self.apis:
+                raise ValueError(
+                    f"policy[{number}].api: no API is called {rule.api}. {suggestion(rule.api, self.apis)}"
+                )
+        return self
+
     @property
     def single_user(self) -> bool:
         return not self.users and self.oidc is None
 
 
 def load_config(path: Path) -> Config:
-    """The configuration, with each `spec` made a URL or an absolute path."""
-    raw = tomllib.loads(path.read_text())
-    for api in raw["apis"].values():
-        if "://" not in api["spec"]:
-            api["spec"] = str((path.parent / api["spec"]).resolve())
-    return Config.model_validate(raw)
+    """The configuration, with paths made absolute and secrets still as `${NAME}`. Raises ConfigError."""
+    try:
+        return Config.model_validate(_parse(path), context={"folder": path.absolute().parent})
+    except ValidationError as error:
+        problems = explain_settings(error, Config)
+    separator = " " if len(problems) == 1 else "\n  "
+    raise ConfigError(separator.join([f"{path}:", *problems]))
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    data = _read(path)
+    text = re.sub(r"\r\n?", "\n", data.decode(json.detect_encoding(data), "replace"))
+    try:
+        tables = tomllib.loads(text)
+        # A stray byte is harmless in a comment. In a value, its meaning would be a guess.
+        if "\ufffd" in text and "\ufffd" in str(tables):
+            lines = (number for number, line in enumerate(text.split("\n"), 1) if re.match(r"\s*[^#\s].*\ufffd", line))
+            raise ConfigError(f"{path}, line {next(lines, 1)}: is not UTF-8. Save the file as UTF-8.")
+    except RecursionError:
+        raise ConfigError(f"{path}: is nested too deeply to be a configuration.") from None
+    except ValueError as error:
+        raise ConfigError(f"{path}: {explain_syntax(str(error), text)}") from None
+    return tables
+
+
+def _read(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(_FILE_BYTES + 1)
+    except FileNotFoundError:
+        raise ConfigError(
+            f"{path}: no such file. Write one with `sayso init SPEC`, or name one with --config."
+        ) from None
+    except OSError as error:
+        raise ConfigError(f"{path}: cannot be read ({error.strerror}). Name a sayso.toml with --config.") from None
+    if len(data) > _FILE_BYTES:
+        raise ConfigError(f"{path}: is over 4 MB, so it is not a configuration. Name a sayso.toml with --config.")
+    return data
