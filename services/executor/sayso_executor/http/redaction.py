@@ -1,0 +1,94 @@
+"""Takes credentials out of whatever an API says."""
+
+import base64
+import contextlib
+import re
+from collections.abc import Iterable, Iterator
+from html.entities import codepoint2name
+
+from sayso.config.variables import expand, value_of, variables_in
+
+MARK = "[redacted]"
+
+_HARMLESS_NAME = re.compile(r"accept(-.*)?|content-type|user-agent|.*version", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"auth|key|token|secret|pass|pwd|cookie|sig|session|credential|bearer|jwt", re.IGNORECASE)
+_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=.~-]{16,}")
+# Below the first length a value is too common to mean anything. Below the second it counts only as a whole word.
+_SHORTEST, _DISTINCTIVE = 4, 8
+
+
+def secrets_in(name: str, setting: str) -> set[str]:
+    """What must be hidden of one header, query parameter or other setting.
+
+    Not all of them are secret, and hiding a tenant's name or an API version would garble every reply.
+    """
+    if _HARMLESS_NAME.fullmatch(name):
+        return set()
+    value = expand(setting, name).strip()
+    variables = {variable: value_of(variable).strip() for variable in variables_in(setting)}
+    if _SECRET_NAME.search(name):
+        return {value, *variables.values(), *_parts(value)}
+    found = {text for key, text in variables.items() if _SECRET_NAME.search(key) or len(text) >= _DISTINCTIVE}
+    return found | {word for word in value.split() if _RANDOM.fullmatch(word)}
+
+
+def _parts(value: str) -> Iterator[str]:
+    """The secret inside `Scheme secret`, `name=secret; other=...` or basic authentication."""
+    scheme, _, rest = value.partition(" ")
+    yield rest.strip()
+    yield from re.findall(rf'="?([^\s;,"]{{{_DISTINCTIVE},}})', value)
+    if scheme.lower() == "basic":
+        with contextlib.suppress(ValueError):
+            username, _, password = base64.b64decode(rest).decode().partition(":")
+            yield password if len(password) >= _SHORTEST else username
+
+
+class Redactor:
+    def __init__(self, secrets: Iterable[str]) -> None:
+        self._secrets = {secret for secret in secrets if len(secret) >= _SHORTEST}
+        # Longest first, so that a whole header goes before the token inside it.
+        spellings = sorted({form for secret in self._secrets for form in _forms(secret)}, key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(_pattern, spellings))) if spellings else None
+
+    def text(self, text: str) -> str:
+        return self._pattern.sub(MARK, text) if self._pattern else text
+
+    def data(self, data: bytes) -> bytes:
+        return self.text(data.decode("latin-1")).encode("latin-1")
+
+    def number(self, number: int) -> int | str:
+        return MARK if str(number) in self._secrets else number
+
+    def cut_text(self, text: str) -> str:
+        """As `text`, for a reply that may have been cut in the middle of a secret."""
+        text = self.text(text)
+        starts = (secret[:size] for secret in self._secrets for size in range(_SHORTEST, len(secret)))
+        return text.removesuffix(max((start for start in starts if text.endswith(start)), key=len, default=""))
+
+
+def _forms(secret: str) -> Iterator[str]:
+    raw = secret.encode(errors="surrogateescape")
+    yield secret
+    yield raw.decode("latin-1")
+    yield base64.b64encode(raw).decode()
+    if len(raw) >= _DISTINCTIVE:
+        # Inside a longer base64 text it may start at any of three offsets. Characters that it shares are left out.
+        for offset, shared in ((0, 0), (1, 2), (2, 3)):
+            yield base64.b64encode(bytes(offset) + raw).decode()[shared : (offset + len(raw)) * 4 // 3]
+
+
+def _pattern(form: str) -> str:
+    pattern = "".join(char if char.isascii() and char.isalnum() else _any_escape(char) for char in form)
+    return pattern if len(form) >= _DISTINCTIVE else rf"(?<![^\W_]){pattern}(?![^\W_])"
+
+
+def _any_escape(char: str) -> str:
+    """The character itself, or as a URL, JSON, HTML or URL-safe base64 has it. Encoders differ in what they escape."""
+    point = ord(char)
+    escapes = [
+        "".join(f"%(?:25)?{byte:02x}" for byte in char.encode(errors="surrogateescape")),
+        rf"\\{{1,2}}u{point:04x}",
+        rf"&#0*{point};|&#x0*{point:x};|&{codepoint2name.get(point, 'apos')};",
+    ]
+    stand_in = {" ": r"|\+", "+": "|[- ]", "/": "|_"}.get(char, "")
+    return rf"(?:(?i:{'|'.join(escapes)})|\\{{0,3}}{re.escape(char)}{stand_in})"
