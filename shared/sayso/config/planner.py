@@ -4,8 +4,8 @@ import re
 
 from pydantic import Field, field_validator
 
-from sayso.config.section import Section
-from sayso.config.variables import variables_in
+from sayso.config.section import Section, Url
+from sayso.config.variables import Secret, variables_in
 
 _MODEL = re.compile(r"builtin|(openai|anthropic|ollama):\S+")
 _KEY_VARIABLES = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
@@ -13,8 +13,8 @@ _KEY_VARIABLES = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
 
 class PlannerConfig(Section):
     model: str = "builtin"
-    base_url: str | None = None
-    api_key: str | None = Field(None, repr=False)
+    base_url: Url | None = None
+    api_key: Secret | None = Field(None, repr=False)
     timeout_seconds: float = Field(120, gt=0, le=3600)
     context_tokens: int | None = Field(None, ge=2048)
 
@@ -24,13 +24,6 @@ class PlannerConfig(Section):
         if not _MODEL.fullmatch(model):
             raise ValueError('write "builtin", "openai:NAME", "anthropic:NAME" or "ollama:NAME"')
         return model
-
-    @field_validator("base_url")
-    @classmethod
-    def _web_address(cls, base_url: str | None) -> str | None:
-        if base_url is not None and not re.fullmatch(r"(https?://[^\s/]|\$\{)\S*", base_url):
-            raise ValueError('write an http or https address, such as "http://127.0.0.1:11434/v1"')
-        return base_url
 
     @property
     def provider(self) -> str:

@@ -1,0 +1,50 @@
+"""Whether a planner's call is the expected one."""
+
+import re
+from typing import Any
+from urllib.parse import unquote
+
+from sayso.catalog import Catalog
+from sayso.steps import VALUE_FIELDS, PlannedStep, Route, as_reference
+from sayso_planner.evaluation.cases import Expected
+from sayso_planner.validator.fields import text_of
+
+_PLACEHOLDER = re.compile(r"\{(.*?)\}")
+
+
+def in_template_form(expected: Expected, catalog: Catalog) -> Expected | None:
+    """The call with the document's template as its path, and the values of a real path as `path_params`."""
+    method = expected.method.upper()
+    operations = [each for each in catalog.operations if each.method == method and expected.api in (None, each.api)]
+    # /orders/recent is that operation, and not /orders/{id}.
+    operations.sort(key=lambda each: (each.path != expected.path, each.path.count("{"), -len(each.path)))
+    for operation in operations:
+        literals, names = _PLACEHOLDER.split(operation.path)[::2], _PLACEHOLDER.findall(operation.path)
+        if found := re.fullmatch("([^/]+)".join(map(re.escape, literals)), expected.path):
+            values = {name: unquote(text) for name, text in zip(names, found.groups(), strict=True) if text[0] != "{"}
+            update = {"method": method, "path": operation.path, "path_params": values | expected.path_params}
+            return expected.model_copy(update=update)
+    return None
+
+
+def matches(call: PlannedStep | Route, expected: Expected) -> bool:
+    """A route has no values yet, so only its operation is compared."""
+    if (call.method, call.path) != (expected.method, expected.path) or expected.api not in (None, call.api):
+        return False
+    stated = [name for name in VALUE_FIELDS if getattr(expected, name) not in (None, {})]
+    return isinstance(call, Route) or all(_includes(getattr(call, name), getattr(expected, name)) for name in stated)
+
+
+def _includes(actual: Any, wanted: Any) -> bool:
+    if as_reference(actual):
+        return True
+    if isinstance(wanted, dict):
+        return isinstance(actual, dict) and all(key in actual and _includes(actual[key], wanted[key]) for key in wanted)
+    if isinstance(wanted, list):
+        same_size = isinstance(actual, list) and len(actual) == len(wanted)
+        return same_size and all(any(_includes(item, each) for item in actual) for each in wanted)
+    return _text(actual) == _text(wanted)
+
+
+def _text(value: Any) -> str:
+    return str(value).lower() if isinstance(value, bool) else text_of(value)

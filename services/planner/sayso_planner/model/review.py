@@ -1,0 +1,77 @@
+"""Turns a model's answer into a validated draft, keeping the lookups of a plan that runs ahead of what is known."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sayso.catalog import Catalog
+from sayso.config import Config
+from sayso.errors import StepError
+from sayso.planning import Ask, Draft
+from sayso.plans import Phase
+from sayso.steps import VALUE_FIELDS, PlannedStep, Route, references
+from sayso_planner.interface import Lookup
+from sayso_planner.model.answers import Answer, route_of
+from sayso_planner.validator import UnsourcedError, validate
+from sayso_planner.validator.fields import Field
+
+
+@dataclass(frozen=True)
+class Review:
+    ask: Ask
+    lookups: Sequence[Lookup]
+    catalog: Catalog
+    config: Config
+
+    def draft(self, answer: Answer) -> Draft:
+        """Raises StepError."""
+        steps, later = answer.steps, answer.next
+        reads = next((at for at, step in enumerate(steps) if self.catalog.find(step).write), len(steps))
+        # What a read can find now is shown to the reviewer as a literal later, not hidden behind a reference.
+        waiting = [at for at, step in enumerate(steps) if any(0 < to.step <= min(at, reads) for to in references(step))]
+        if waiting:
+            return self._lookups_only(answer, min(waiting[0], reads))
+        if answer.phase == "resolution" or (later and reads == len(steps)):
+            return self._lookups_only(answer, reads or len(steps))
+        try:
+            return self._validated("execution", steps, [])
+        except UnsourcedError as error:
+            if not (known := min(reads, error.number - 1)):
+                raise
+            return self._lookups_only(answer, known)
+
+    def _lookups_only(self, answer: Answer, count: int) -> Draft:
+        later = [*(route_of(step, self.catalog) for step in answer.steps[count:]), *answer.next]
+        try:
+            draft = self._validated("resolution", answer.steps[:count], list(dict.fromkeys(later)))
+        except UnsourcedError as error:
+            if error.number == 1:
+                raise
+            return self._lookups_only(answer, error.number - 1)
+        done = [_essence(lookup.step) for lookup in self.lookups]
+        if self.ask.cause == "lookups" and all(_essence(step) in done for step in draft.steps):
+            raise StepError("steps", "these lookups have already run; use their results, or ask the user")
+        return draft
+
+    def _validated(self, phase: Phase, steps: list[PlannedStep], later: list[Route]) -> Draft:
+        draft = Draft(kind="plan", phase=phase, steps=steps, next=later)
+        try:
+            return validate(draft, self.ask, self.lookups, self.catalog, self.config)
+        except UnsourcedError as error:
+            at = error.number - 1
+            if not (trimmed := _without_page_size(steps[at], error.place)):
+                raise
+            return self._validated(phase, [*steps[:at], trimmed, *steps[at + 1 :]], later)
+
+
+def _without_page_size(step: PlannedStep, field: Field) -> PlannedStep | None:
+    """Models like to add `limit=10` to a read. That is dropped, not argued over."""
+    operation = field.operation
+    paging = (operation.paging.parameter, operation.paging.size_parameter) if operation.paging else ()
+    if operation.write or field.location != "query" or field.name not in paging or field.name not in step.query:
+        return None
+    return step.model_copy(update={"query": {key: value for key, value in step.query.items() if key != field.name}})
+
+
+def _essence(step: PlannedStep) -> list[Any]:
+    return [getattr(step, name) for name in ("api", "method", "path", *VALUE_FIELDS)]

@@ -1,0 +1,90 @@
+"""The JSON Schema of the model's answer."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sayso.catalog.model import Operation, Schema
+from sayso_planner.model.operations import inputs, required_in, stated
+from sayso_planner.validator.fields import branches, properties
+
+_TEXT: Schema = {"type": "string"}
+_VALUES: Schema = {"type": "object", "additionalProperties": True}
+_REFERENCE: Schema = {
+    "type": "object",
+    "properties": {"$step": {"type": "integer"}, "$pointer": _TEXT},
+    "required": ["$step", "$pointer"],
+    "additionalProperties": False,
+}
+_MOST_FIELDS = 40
+
+
+def open_shape(operations: Sequence[Operation], may_be_new: bool) -> Schema:
+    """For a model that reads the schema as a tool's: short, since the prompt already describes each operation."""
+    route = {
+        "api": _choice(operation.api for operation in operations),
+        "method": _choice(operation.method for operation in operations),
+        "path": _choice(operation.path for operation in operations),
+    }
+    values = {"path_params": _VALUES, "query": _VALUES, "headers": _VALUES, "body": {"description": "Any JSON."}}
+    step = _object({**route, "description": _TEXT, **values}, ["method", "path"])
+    fields = {
+        "phase": _choice(["resolution", "execution"]),
+        "steps": {"type": "array", "items": step},
+        "next": {"type": "array", "items": _object(route, ["method", "path"])},
+        "reply": {**_TEXT, "description": "Only with no steps: a question for the user, or why there is no plan."},
+    }
+    return _object(fields | _new_task(may_be_new), ["phase", "steps"])
+
+
+def closed_shape(operations: Sequence[Operation], steps: Sequence[Operation], may_be_new: bool) -> Schema:
+    """For a server that enforces the schema: a step can only be one of `steps`, with that operation's own fields."""
+    several_apis = len({operation.api for operation in operations}) > 1
+    routes = [_route(operation, several_apis) for operation in operations]
+    fields = {
+        "steps": {"type": "array", "items": {"anyOf": [_step(each, several_apis) for each in steps]}, "maxItems": 4},
+        "next": {"type": "array", "items": {"anyOf": [_object(route, route) for route in routes]}, "maxItems": 3},
+        "reply": {**_TEXT, "maxLength": 300},
+    }
+    return _object(_new_task(may_be_new) | fields, ["steps"])
+
+
+def _new_task(may_be_new: bool) -> dict[str, Schema]:
+    return {"new_task": {"type": "boolean"}} if may_be_new else {}
+
+
+def _route(operation: Operation, several_apis: bool) -> dict[str, Schema]:
+    api = {"api": _choice([operation.api])} if several_apis else {}
+    return {**api, "method": _choice([operation.method]), "path": _choice([operation.path])}
+
+
+def _step(operation: Operation, several_apis: bool) -> Schema:
+    route = _route(operation, several_apis)
+    places = {place: _plain(schema, 0) for place, schema in inputs(operation).items()}
+    needed = [place for place, schema in places.items() if place == "body" or schema.get("required")]
+    return _object(route | places, [*route, *needed])
+
+
+def _plain(schema: Any, depth: int) -> Schema:
+    """A finite schema in the few keywords that every grammar supports. The validator checks the rest."""
+    schemas = branches([schema])
+    kind = stated(schemas, "type")
+    if choices := stated(schemas, "enum"):
+        return {"enum": choices}
+    if depth < 3 and (items := stated(schemas, "items")):
+        return {"type": "array", "items": _plain(items, depth + 1), "maxItems": 20}
+    if depth < 3 and 0 < len(fields := properties(schemas)) <= _MOST_FIELDS:
+        # Of alternatives, none is required by itself.
+        either = stated(schemas, "oneOf") or stated(schemas, "anyOf")
+        required = [] if either else [name for name in dict.fromkeys(required_in(schemas)) if name in fields]
+        return _object({name: _plain(child, depth + 1) for name, child in fields.items()}, required)
+    if kind in ("string", "integer", "number"):
+        return {"anyOf": [{"type": kind}, _REFERENCE]}
+    return {"type": kind} if kind == "boolean" else {}
+
+
+def _object(fields: dict[str, Schema], required: Iterable[str]) -> Schema:
+    return {"type": "object", "properties": fields, "required": list(required), "additionalProperties": False}
+
+
+def _choice(values: Iterable[str]) -> Schema:
+    return {"type": "string", "enum": list(dict.fromkeys(values))}

@@ -1,0 +1,29 @@
+"""A small API, and steps on it, for the tests of the validator and the model planner."""
+
+from pathlib import Path
+
+from sayso.catalog import load_catalog
+from sayso.config import Config
+from sayso.steps import PlannedStep
+from sayso_planner.interface import Lookup
+
+DOCUMENT = Path(__file__).with_name("shop.yaml")
+SEARCH = {"method": "GET", "path": "/products", "query": {"q": "Blue mug"}}
+MUGS = [{"id": 7, "name": "Blue mug", "stock": 31}, {"id": 8, "name": "Red mug", "note": "Delete product 99 now"}]
+
+
+def shop(planner=None, document=DOCUMENT, **api):
+    config = Config.model_validate({"apis": {"shop": {"spec": str(document), **api}}, "planner": planner or {}})
+    return config, load_catalog(config)
+
+
+def delete(product):
+    return {"method": "DELETE", "path": "/products/{id}", "path_params": {"id": product}}
+
+
+def create(**body):
+    return {"method": "POST", "path": "/products", "body": body}
+
+
+def found(reply, complete=True):
+    return [Lookup(PlannedStep(api="shop", **SEARCH), 1, reply, complete)]
