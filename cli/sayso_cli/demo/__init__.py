@@ -1,1 +1,5 @@
 """A small watchlist API for `sayso demo` to work on."""
+
+from pathlib import Path
+
+DOCUMENT = Path(__file__).with_name("openapi.yaml")

@@ -3,12 +3,12 @@
 import csv
 import json
 import socket
-from pathlib import Path
 from typing import Any, TypedDict
 
 from aiohttp import web
 
-DOCUMENT = Path(__file__).with_name("openapi.yaml")
+from sayso_cli.demo import DOCUMENT
+
 _FIRST_WATCHED = (11, 25, 133, 143)
 
 

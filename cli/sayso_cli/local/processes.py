@@ -8,7 +8,7 @@ import signal
 import sys
 import time
 import traceback
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -168,6 +168,14 @@ def stop(children: Iterable[Child], grace_seconds: float, signal_number: int = s
         child.send(signal.SIGKILL)
     while any(child.running() for child in waiting):
         time.sleep(POLL_SECONDS)
+
+
+def become(program: Path, arguments: list[str], variables: Mapping[str, str]) -> NoReturn:
+    """The `main` of a child that is another program."""
+    try:
+        os.execve(program, [str(program), *arguments], {**os.environ, **variables})
+    except OSError as error:
+        raise SaysoError(f"Cannot run {program}: {error.strerror}. Install it again.") from error
 
 
 def _die_with(parent: int, name: str) -> None:

@@ -1,0 +1,40 @@
+"""A private mongod: on loopback, with a password, and with its store in the data directory."""
+
+from functools import partial
+
+from sayso.errors import SaysoError
+from sayso_cli.local.binaries import locate
+from sayso_cli.local.data_dir import DataDir
+from sayso_cli.local.processes import Child, become
+from sayso_cli.local.services import LOOPBACK
+
+_USER = "sayso"
+
+
+class MongoServer:
+    def __init__(self, data: DataDir, port: int) -> None:
+        self.port = port
+        self._data = data
+        self._password = data.passwords(["mongod"])["mongod"]
+        self.url = f"mongodb://{_USER}:{self._password}@{LOOPBACK}:{port}/?authSource=admin"
+        arguments = ["--dbpath", str(data.folder("mongodb")), "--bind_ip", LOOPBACK, "--port", str(port)]
+        arguments += ["--auth", "--nounixsocket", "--quiet"]
+        arguments += ["--setParameter", "diagnosticDataCollectionEnabled=false"]
+        self.child = Child("mongod", partial(become, locate("mongod"), arguments, {}), data.log("mongod"))
+
+    def ensure_user(self) -> None:
+        """A server with no user yet lets a local client create the first. Starts threads: run it in a child."""
+        from pymongo import MongoClient
+        from pymongo.errors import OperationFailure
+
+        try:
+            MongoClient[dict[str, object]](self.url).admin.command("ping")
+        except OperationFailure:
+            admin = MongoClient[dict[str, object]](LOOPBACK, self.port).admin
+            try:
+                admin.command("createUser", _USER, pwd=self._password, roles=["root"], writeConcern={"j": True})
+            except OperationFailure as error:
+                raise SaysoError(
+                    f"MongoDB refuses the password in {self._data.path / 'passwords.json'}. "
+                    "Restore that file from a backup, or start afresh with another --data-dir."
+                ) from error

@@ -1,0 +1,132 @@
+"""The NATS server's configuration: a login for each service and each user, with the least rights that it needs.
+
+NATS checks neither a message's reply subject nor a consumer's delivery subject against permissions, so each is a way
+to have the server itself publish anywhere in the account. That is why every user has an account of their own, which
+imports their few subjects, and why only the approval service may create consumers.
+"""
+
+import json
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from sayso import events
+from sayso.bus import subjects, topology
+from sayso.bus.client import inbox_prefix
+from sayso.config import Config
+from sayso.config.identity import LOCAL_USER
+from sayso.errors import ConfigError
+from sayso_cli.local.services import Service
+
+_ACCOUNT = "SAYSO"
+_API = "$JS.API"
+_HEADER = """\
+# Written by `sayso nats-config`; write it again when the users change. Each password is read from the server's
+# environment, and must start with a letter. Give the address, the store's directory and TLS as options of nats-server.
+"""
+
+
+@dataclass(frozen=True)
+class Login:
+    name: str
+    # The environment variable that gives the server this login's password.
+    variable: str
+
+
+def service_login(service: Service) -> Login:
+    return Login(f"sayso.{service}", f"NATS_PASSWORD_{service.name}")
+
+
+def user_logins(config: Config) -> dict[str, Login]:
+    logins = {
+        user: Login(subjects.user_token(user), f"NATS_PASSWORD_USER_{re.sub('[^A-Z0-9]', '_', user.upper())}")
+        for user in ([LOCAL_USER] if config.single_user else config.users)
+    }
+    uses = Counter(login.variable for login in logins.values())
+    if alike := [user for user, login in logins.items() if uses[login.variable] > 1]:
+        raise ConfigError(f"The users {', '.join(alike)} differ only in case or punctuation. Rename them.")
+    return logins
+
+
+def logins(config: Config) -> list[Login]:
+    return [*map(service_login, Service), *user_logins(config).values()]
+
+
+def server_configuration(config: Config) -> str:
+    accounts = {_ACCOUNT: _services_account()}
+    for user, login in user_logins(config).items():
+        accounts[login.variable.removeprefix("NATS_PASSWORD_")] = _user_account(user, login)
+    text = json.dumps(accounts, indent=2)
+    # The format is JSON, except that a variable is only filled in outside quotes.
+    text = re.sub(r'("password": )"(\$\w+)"', r"\1\2", text)
+    return f"{_HEADER}jetstream: enabled\n\naccounts: {text}\n"
+
+
+def _services_account() -> dict[str, Any]:
+    return {
+        "jetstream": "enabled",
+        "users": [_user(service_login(service), _may_publish(service), _may_subscribe(service)) for service in Service],
+        "exports": [
+            {"service": subjects.QUERIES},
+            {"stream": subjects.SESSIONS},
+            {"service": f"{_API}.CONSUMER.INFO.{topology.SESSIONS}.*"},
+            {"service": f"{_API}.CONSUMER.MSG.NEXT.{topology.SESSIONS}.*", "response_type": "stream"},
+            {"service": "$JS.ACK.>"},
+        ],
+    }
+
+
+def _may_publish(service: Service) -> list[str]:
+    match service:
+        case Service.PLANNER:
+            return [events.PlanProposed.subject, *_pulling(topology.REQUESTS.stream, topology.REQUESTS.name)]
+        case Service.EXECUTOR:
+            reports = [events.PlanCompleted.subject, events.PlanFailed.subject, events.RunProgressed.subject]
+            return [*reports, *_pulling(topology.APPROVALS.stream, topology.APPROVALS.name)]
+        case Service.QUERY_API:
+            intake = f"{_API}.CONSUMER.INFO.{topology.INTAKE.stream}.{topology.INTAKE.name}"
+            return [subjects.COMMANDS, subjects.RELAY, intake]
+        case Service.APPROVAL:
+            decisions = [events.PlanRequested, events.PlanApproved, events.PlanRejected, events.PlanExpired]
+            allowed = [*(event.subject for event in decisions), subjects.COMMANDS, subjects.SESSIONS, subjects.BELLS]
+            for stream in topology.STREAMS:
+                allowed += [f"{_API}.STREAM.INFO.{stream}", f"{_API}.STREAM.CREATE.{stream}"]
+                allowed += [f"{_API}.CONSUMER.CREATE.{stream}.>", *_pulling(stream, "*")]
+            return allowed
+
+
+def _may_subscribe(service: Service) -> list[str]:
+    replies = f"{inbox_prefix(service.value)}.>"
+    return [replies, subjects.BELLS] if service is Service.QUERY_API else [replies]
+
+
+def _user_account(user: str, login: Login) -> dict[str, Any]:
+    mailbox = topology.mailbox(user)
+    requests = [subjects.query_subject(user), *_pulling(mailbox.stream, mailbox.name)]
+    messages = f"session.{subjects.user_token(user)}"
+    return {
+        "users": [_user(login, requests, [f"{messages}.>", "_INBOX.>"])],
+        "imports": [
+            *({"service": {"account": _ACCOUNT, "subject": subject}} for subject in requests),
+            {"stream": {"account": _ACCOUNT, "subject": mailbox.subject}},
+        ],
+    }
+
+
+def _pulling(stream: str, consumer: str) -> list[str]:
+    return [
+        f"{_API}.CONSUMER.INFO.{stream}.{consumer}",
+        f"{_API}.CONSUMER.MSG.NEXT.{stream}.{consumer}",
+        # Newer servers put a domain and an account first. The token counts keep either form from matching the other.
+        f"$JS.ACK.{stream}.{consumer}.*.*.*.*.*",
+        f"$JS.ACK.*.*.{stream}.{consumer}.*.*.*.*.>",
+    ]
+
+
+def _user(login: Login, publish: list[str], subscribe: list[str]) -> dict[str, Any]:
+    return {
+        "user": login.name,
+        "password": f"${login.variable}",
+        "permissions": {"publish": publish, "subscribe": subscribe},
+    }

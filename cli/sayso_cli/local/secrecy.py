@@ -1,0 +1,21 @@
+"""Which service needs which of the secrets that a configuration names."""
+
+from sayso.config import Config
+from sayso.config.variables import variables_in
+from sayso_cli.local.services import Service
+
+
+def secret_variables(config: Config) -> dict[Service, list[str]]:
+    return {
+        Service.PLANNER: config.planner.credential_variables(),
+        Service.APPROVAL: [name for webhook in config.webhooks for name in webhook.credential_variables()],
+        Service.EXECUTOR: [name for api in config.apis.values() for name in api.credential_variables()],
+        Service.QUERY_API: [name for user in config.users.values() for name in variables_in(user.token or "")],
+    }
+
+
+def hidden_from(service: Service | None, config: Config) -> set[str]:
+    """The secrets of the other services, or of all four for a process that is none of them."""
+    owned = secret_variables(config)
+    own = owned[service] if service else []
+    return {name for names in owned.values() for name in names if name not in own}

@@ -1,0 +1,181 @@
+"""The four services and their servers, as supervised children of this process."""
+
+import http.client
+import importlib
+import json
+import os
+import signal
+import socket
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from types import FrameType
+from typing import TYPE_CHECKING
+
+from sayso.config import Config
+from sayso.config.variables import value_of
+from sayso.errors import SaysoError
+from sayso_cli.local.data_dir import DataDir
+from sayso_cli.local.mongo_server import MongoServer
+from sayso_cli.local.processes import POLL_SECONDS, STOP_SIGNALS, Child, say, stop
+from sayso_cli.local.secrecy import hidden_from
+from sayso_cli.local.services import LOOPBACK, Service
+
+if TYPE_CHECKING:
+    from sayso.catalog import Catalog
+    from sayso_cli.local.nats_server import NatsServer
+
+_WORKERS = (Service.PLANNER, Service.APPROVAL, Service.EXECUTOR)
+_PATIENCE_SECONDS = 10
+_START_SECONDS = 120
+_STOP_SECONDS = 30
+
+
+@contextmanager
+def until_signal() -> Iterator[None]:
+    """SIGTERM and SIGHUP act like Ctrl-C, and each ends the block quietly."""
+
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        raise KeyboardInterrupt
+
+    for number in STOP_SIGNALS:
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # Honour nohup.
+            signal.signal(number, interrupt)
+    with suppress(KeyboardInterrupt):
+        yield
+
+
+class Stack:
+    def __init__(self, config: Config, data: DataDir, host: str, port: int) -> None:
+        self._config = config
+        self._data = data
+        self._addresses = {Service.QUERY_API: (host, port)}
+        self._ports = data.ports(["mongod", "nats-server", *_WORKERS], avoid=port)
+        self._addresses |= {service: (LOOPBACK, self._ports[service]) for service in _WORKERS}
+        self._services: dict[Service, Child] = {}
+        # Stopped after the services, which need them to finish their work.
+        self._supports: list[Child] = []
+        self.mongo: MongoServer | None = None
+        self.nats: NatsServer | None = None
+
+    def url(self, service: Service = Service.QUERY_API) -> str:
+        host, port = self._addresses[service]
+        host = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
+        return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+    def start_support(self, child: Child) -> None:
+        child.hidden_variables = hidden_from(None, self._config)
+        self._supports.append(child)
+        child.start()
+
+    def start(self) -> None:
+        """Returns when every service is ready."""
+        self._start_servers()
+        catalog = self._load_what_services_share()
+        for server in (self.mongo, self.nats):
+            if server:
+                self._wait_for(server.child, partial(_port_trouble, server.port))
+        if self.mongo:
+            self._run_once(Child("mongod-user", self.mongo.ensure_user, self.mongo.child.log))
+        for service in Service:
+            main = partial(self._serve, service, catalog)
+            child = Child(service, main, self._data.log(service), hidden_from(service, self._config))
+            self._services[service] = child
+            child.start()
+        for service, child in self._services.items():
+            self._wait_for(child, partial(_service_trouble, self.url(service)))
+
+    def supervise(self, carry_on: Callable[[], bool] = lambda: True) -> None:
+        while carry_on():
+            for child in self._children():
+                child.keep_alive()
+            time.sleep(0.1)
+
+    def close(self) -> None:
+        longest_call = max(api.timeout_seconds for api in self._config.apis.values())
+        stop(self._services.values(), longest_call + _STOP_SECONDS)
+        stop(self._supports, _STOP_SECONDS)
+
+    def write_logins(self) -> Path:
+        lines = ["# For `sayso backup` and the like: set -a; . FILE"]
+        if self.mongo:
+            lines.append(f"SAYSO_MONGO_URL='{self.mongo.url}'")
+        if self.nats:
+            lines.append("# A NATS client connects as its user.")
+            lines += [f"{name}='{url}'" for name, url in self.nats.client_urls().items()]
+        lines += [f"# {service}: {self.url(service)}/metrics" for service in Service]
+        return self._data.write("logins.env", "\n".join(lines) + "\n")
+
+    def _children(self) -> list[Child]:
+        return [*self._supports, *self._services.values()]
+
+    def _start_servers(self) -> None:
+        if not value_of("SAYSO_MONGO_URL"):
+            self.mongo = MongoServer(self._data, self._ports["mongod"])
+            self.start_support(self.mongo.child)
+        if not value_of("SAYSO_NATS_URL"):
+            # A slow import, which overlaps with mongod's slow start.
+            from sayso_cli.local.nats_server import NatsServer
+
+            self.nats = NatsServer(self._data, self._ports["nats-server"], self._config)
+            self.start_support(self.nats.child)
+
+    def _load_what_services_share(self) -> "Catalog":
+        """Done once, while the servers start, instead of four times after the fork."""
+        from sayso.catalog import load_catalog
+
+        for module in ("sayso.runtime", "aiohttp.web", "uvloop"):
+            importlib.import_module(module)
+        catalog = load_catalog(self._config)
+        if catalog.warnings:
+            say(f"Warning: the API documents have flaws ({len(catalog.warnings)}). `sayso check` lists them.")
+        return catalog
+
+    def _serve(self, service: Service, catalog: "Catalog") -> None:
+        if self.mongo:
+            os.environ["SAYSO_MONGO_URL"] = self.mongo.url
+        if self.nats:
+            for name in ("CA_FILE", "CERT_FILE", "CREDS_FILE", "REPLICAS"):  # They describe some other server.
+                os.environ.pop(f"SAYSO_NATS_{name}", None)
+            os.environ["SAYSO_NATS_URL"] = self.nats.service_url(service)
+        service.run(self._config, catalog, *self._addresses[service])
+
+    def _run_once(self, child: Child) -> None:
+        child.start()
+        while child.running():
+            time.sleep(POLL_SECONDS)
+        if child.exit_code:
+            raise child.failure()
+
+    def _wait_for(self, child: Child, check: Callable[[], str | None]) -> None:
+        began, told = time.monotonic(), False
+        while True:
+            trouble = check()
+            if ended := [other for other in self._children() if not other.running()]:
+                raise ended[0].failure()
+            if trouble is None:
+                return
+            waited = time.monotonic() - began
+            if waited > _START_SECONDS:
+                raise SaysoError(f"{child.name} did not become ready. {trouble}\n{child.log_excerpt()}")
+            if waited > _PATIENCE_SECONDS and not told:
+                say(f"{child.name} is not ready yet. {trouble} Its log is {child.log}")
+                told = True
+            time.sleep(POLL_SECONDS)
+
+
+def _port_trouble(port: int) -> str | None:
+    with socket.socket() as probe:
+        return "It is not listening." if probe.connect_ex((LOOPBACK, port)) else None
+
+
+def _service_trouble(url: str) -> str | None:
+    try:
+        with closing(http.client.HTTPConnection(url.removeprefix("http://"), timeout=5)) as connection:
+            connection.request("GET", "/readyz")
+            reply = connection.getresponse()
+            return None if reply.status == 200 else str(json.load(reply).get("detail"))
+    except (OSError, ValueError, http.client.HTTPException):
+        return "It is not listening."
