@@ -36,6 +36,12 @@ class Requirement(BaseModel):
     self_approval: bool = True
     rules: list[str] = Field(default_factory=list, description="The `match` of each rule that applied.")
 
+    def covers(self, other: "Requirement") -> bool:
+        """Whoever meets this has met `other`."""
+        return self.approvals >= other.approvals and (
+            other.self_approval or not self.self_approval or not other.approvals
+        )
+
 
 class Proposal(BaseModel):
     """A plan as it is shown for approval."""

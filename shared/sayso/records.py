@@ -39,7 +39,8 @@ class PlanRecord(Versioned):
 class Message(BaseModel):
     """One entry of a session's conversation, the same over HTTP, WebSocket and NATS.
 
-    `metadata` always has `format`, `session_id`, `seq`, `kind`, and the session's `state` when it was said.
+    `metadata` always has `format`, `session_id`, `seq`, `kind` and `state`. `state` is the session's, on the last
+    of the messages that were said together, and null on the others.
     """
 
     plan_id: str = Field(min_length=1)

@@ -31,6 +31,8 @@ class Rule(Section):
     def _method_and_path(cls, match: str) -> str:
         if not _MATCH.fullmatch(match.strip()):
             raise ValueError('write a method and a path, such as "DELETE /orders/*", or "reads"')
+        if "?" in match:
+            raise ValueError("a rule sees the method and the path, not the query; remove the part from ?")
         return match.strip()
 
     @model_validator(mode="after")

@@ -1,0 +1,1 @@
+"""The rules of the conversation, with no I/O: see `decide`."""

@@ -1,0 +1,29 @@
+"""The few messages that are commands, and when one counts."""
+
+from datetime import timedelta
+
+from sayso.commands import Say
+from sayso_approval.domain.change import Change
+from sayso_approval.domain.session import Session
+
+APPROVING = frozenset({"approve", "yes", "proceed", "ok", "confirm", "goahead"})
+REJECTING = frozenset({"no", "reject", "cancel", "stop"})
+
+_DOUBLE_TAP = timedelta(seconds=1)
+
+
+def keyword(message: str) -> str:
+    """The whole message, without case, spacing or a final `.` or `!`."""
+    return " ".join(message.lstrip("\ufeff").casefold().rstrip().rstrip(".!").split()).replace("go ahead", "goahead")
+
+
+def sent_after_presentation(session: Session, say: Say) -> bool:
+    if say.seen is not None:
+        return say.seen >= session.presented_seq
+    return session.presented_at is not None and say.sent_at >= session.presented_at
+
+
+def hold_against_double_tap(change: Change, say: Say) -> None:
+    """A lookup can finish between two taps. If nothing ties the word to a plan, the next plan waits out the second."""
+    if say.plan_id is None:
+        change.session.hold_until = change.now + _DOUBLE_TAP

@@ -1,0 +1,75 @@
+"""From steps to a plan that is checked, weighed against the policy, and shown."""
+
+import json
+from collections.abc import Sequence
+from datetime import timedelta
+
+from sayso import limits, policy, text, wording
+from sayso.errors import SaysoError, StepError
+from sayso.plans import Phase, Proposal, digest_of
+from sayso.records import AgentType
+from sayso.steps import Route, Step
+from sayso_approval.domain import voting
+from sayso_approval.domain.change import Change
+
+# Leaves room in one NATS message for what is said around the plan.
+_TEXT_BYTES = limits.EVENT_BYTES - 200 * 1024
+
+
+def prepare(
+    change: Change, goal: str, steps: Sequence[Step], phase: Phase = "execution", later: Sequence[Route] = ()
+) -> Proposal:
+    """Every plan passes here, whoever wrote it. Changes nothing; raises SaysoError if it cannot be offered."""
+    world = change.world
+    calls = world.catalog.check(steps)
+    for number, call in enumerate(calls, 1):
+        if variables := world.missing_credentials.get(call.api):
+            raise SaysoError(
+                f"The API {call.api} needs the environment variable {', '.join(variables)}, which the executor "
+                "does not have. Set it and restart the executor."
+            )
+        if call.write and phase == "resolution":
+            raise StepError("method", "a resolution plan holds only lookups", number)
+    proposal = Proposal(
+        plan_id="",
+        goal=goal,
+        phase=phase,
+        steps=calls,
+        next=list(later),
+        digest=digest_of(calls),
+        expires_at=change.now + timedelta(seconds=world.config.approval.ttl_seconds),
+        policy=policy.requirement(world.config.policy, calls),
+    )
+    if len(json.dumps(wording.plan_text(proposal), ensure_ascii=False).encode()) > _TEXT_BYTES:
+        raise SaysoError(f"Shown in full, this plan is over {_TEXT_BYTES // 1024} KiB. Split it into smaller plans.")
+    return proposal
+
+
+def attach(change: Change, proposal: Proposal) -> Proposal:
+    """Make it the live plan's."""
+    attached = proposal.model_copy(update={"plan_id": change.plan.id})
+    change.update_plan(proposal=attached, description=proposal.goal)
+    return attached
+
+
+def present(change: Change, proposal: Proposal, *, by: AgentType = "approval", preface: str = "") -> None:
+    proposal = attach(change, proposal)
+    change.task.help = None
+    change.task.goal = proposal.goal
+    change.enter("awaiting_approval", change.world.config.approval.ttl_seconds)
+    content = "\n\n".join(filter(None, (preface, wording.plan_text(proposal))))
+    change.say("plan", content, by=by, proposal=proposal)
+    change.mark_presented()
+    if proposal.policy.approvals == 0:
+        voting.start(change, "Approved by policy.")
+
+
+def refuse(change: Change, error: SaysoError) -> None:
+    """End the task with why its plan cannot be offered."""
+    explanation = text.inline(text.shorten(str(error), 2000))
+    if isinstance(error, policy.DeniedError):
+        voting.deny(change, explanation)
+    else:
+        change.close_plan("failed", "error")
+        change.say("error", explanation, reason="error")
+        change.end_task("failed", "error", str(error))

@@ -1,0 +1,114 @@
+"""What a run's end means for its session."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sayso import limits
+from sayso.errors import SaysoError
+from sayso.events import RunEnded, RunProgressed
+from sayso.plans import Proposal
+from sayso.records import PlanRecord
+from sayso.runs import StepReport, value_key
+from sayso.steps import AnyStep, Reference, replace_references
+from sayso_approval.domain import asking, planning, proposing, reports, voting
+from sayso_approval.domain.change import Change
+from sayso_approval.domain.session import Help
+
+
+def on_progress(change: Change, progress: RunProgressed) -> None:
+    if progress.late_status is not None:
+        late = reports.late_reply(progress.step, progress.late_status)
+        return change.say("notice", late, by="executor", plan_id=progress.plan_id, input_id=progress.id)
+    steps, shown = voting.pending(change).steps, change.plan.step_statuses
+    if progress.step > len(steps) or "in_progress" in shown[progress.step - 1 :]:
+        return None
+    statuses = ["completed"] * (progress.step - 1) + ["in_progress"] + ["pending"] * (len(steps) - progress.step)
+    change.update_plan(status="in_progress", step_statuses=statuses)
+    return change.say("progress", reports.progress(steps, progress.step), by="executor", step=progress.step)
+
+
+def on_ended(change: Change, ended: RunEnded) -> None:
+    proposal = voting.pending(change)
+    statuses = ["skipped" if step.status == "pending" else step.status for step in ended.steps]
+    failed = next((index for index, status in enumerate(statuses) if status != "completed"), None)
+    plan = change.close_plan("completed" if failed is None else "failed", step_statuses=statuses)
+    if proposal.phase == "resolution":
+        planning.note_lookups(change, plan.id)
+    if failed is not None:
+        _on_failure(change, plan, proposal, ended, failed)
+    elif proposal.phase == "resolution":
+        change.say("progress", reports.success(proposal, ended.steps), by="executor")
+        planning.go_on_from_lookups(change)
+    else:
+        result = reports.success(proposal, ended.steps)
+        change.say("result", result, by="executor")
+        change.end_task("done", "completed", result)
+
+
+def _on_failure(change: Change, plan: PlanRecord, proposal: Proposal, ended: RunEnded, index: int) -> None:
+    task, step = change.task, ended.steps[index]
+    steps = [call.as_step() for call in proposal.steps]
+    help = task.help = Help(
+        plan_id=plan.id,
+        report=reports.failure(proposal, ended.steps, index),
+        unknown=step.status == "unknown",
+        remaining=_remaining(steps, index, ended.values),
+        phase=proposal.phase,
+        next=proposal.next,
+        # Under the same key, the API itself keeps a repeat from happening twice.
+        retry_key=step.idempotency_key if step.uncertain else None,
+    )
+    if not task.lifelines_left and not help.unknown:
+        ending = f"All {limits.LIFELINES} lifelines are used, so nothing more will be sent."
+        change.say("result", f"{help.report}\n\n{ending}", by="executor")
+        change.end_task("failed", "no_lifelines", help.report)
+    elif task.user_plan and task.lifelines_left and (resumed := _resumable(change, help, proposal, step)):
+        change.say("error", help.report, by="executor")
+        task.lifelines_used += 1
+        task.help = None
+        change.open_plan(task.goal, follows=plan.id, votes=plan.votes)
+        change.session.retry_key = help.retry_key
+        proposing.attach(change, resumed)
+        voting.start(change, f"{asking.USING_STORED}\n\nResuming from the step that failed.")
+    else:
+        asking.ask_for_help(change)
+
+
+def _resumable(change: Change, help: Help, approved: Proposal, step: StepReport) -> Proposal | None:
+    """The rest of the user's stored plan, if its approval still covers it and no write could happen twice."""
+    if help.unknown or not step.attempts or (step.uncertain and not help.retry_key):
+        return None
+    try:
+        rest = asking.suggestion(change, help)
+    except SaysoError:
+        return None
+    fixed = {"api", "base_url", "method", "path", "content_type", "write", "max_pages"}
+    before, now = approved.steps[-len(rest.steps) :], rest.steps
+    same = [call.model_dump(include=fixed) for call in before] == [call.model_dump(include=fixed) for call in now]
+    if not same or not approved.policy.covers(rest.policy):
+        return None
+    return rest.model_copy(update={"approved_by": approved.approved_by})
+
+
+def _remaining(steps: Sequence[AnyStep], done: int, values: Mapping[str, Any]) -> list[AnyStep]:
+    """The steps after the first `done`, with the values that they take from those filled in."""
+
+    def renumbered(reference: Reference) -> Any:
+        if reference.step > done:
+            return reference._replace(step=reference.step - done).as_json()
+        # A value that the reply lacked points at no step, so the plan cannot be offered until someone supplies it.
+        return values.get(value_key(*reference), reference._replace(step=0).as_json())
+
+    return [replace_references(step, renumbered) for step in steps[done:]]
+
+
+def without_steps(steps: Sequence[AnyStep], numbers: set[int]) -> list[AnyStep]:
+    def renumbered(reference: Reference) -> Any:
+        if reference.step in numbers:
+            raise SaysoError(
+                f"A later step needs {reference.pointer or 'all'} of the reply to step {reference.step}, and there "
+                "is none. Use modify or custom to give that value yourself."
+            )
+        return reference._replace(step=reference.step - sum(number < reference.step for number in numbers)).as_json()
+
+    return [replace_references(step, renumbered) for number, step in enumerate(steps, 1) if number not in numbers]

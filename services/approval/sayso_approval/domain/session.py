@@ -1,0 +1,96 @@
+"""A session's live state. History has collections of its own."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from sayso import limits
+from sayso.commands import Say
+from sayso.formats import Timestamp
+from sayso.planning import Utterance
+from sayso.plans import Phase
+from sayso.sessions import SessionView
+from sayso.steps import PlannedStep, Route
+
+Option = Literal["modify", "custom", "json"]
+
+
+class Help(BaseModel):
+    """A failure that the user has been asked about."""
+
+    model_config = ConfigDict(frozen=True)
+
+    plan_id: str
+    # What ran and what failed, in Markdown.
+    report: str
+    unknown: bool
+    # The failed step and those after it, with what they took from earlier replies filled in.
+    remaining: list[PlannedStep]
+    phase: Phase
+    next: list[Route]
+    retry_key: str | None
+    # An option that was chosen without its content, which the next message brings.
+    expecting: Option | None = None
+
+
+class Task(BaseModel):
+    """One request, from when it is made until the session rests."""
+
+    id: str
+    request: str
+    started_at: Timestamp
+    goal: str = ""
+    # The user's latest words to the planner.
+    message: str
+    # The resolution plans that have run.
+    lookups: list[str] = Field(default_factory=list)
+    rounds: int = 0
+    revisions: int = 0
+    repeats: int = 0
+    # The digest of the plan that the latest feedback turned down.
+    turned_down: str | None = None
+    # Others than the session's user who shaped the plan, by feedback or by editing it.
+    editors: list[str] = Field(default_factory=list)
+    lifelines_used: int = 0
+    help: Help | None = None
+    # What the user supplied after a failure.
+    user_plan: dict[str, Any] | None = None
+
+    @property
+    def lifelines_left(self) -> int:
+        return limits.LIFELINES - self.lifelines_used
+
+
+class Question(BaseModel):
+    """What an answer to the planner's question carries on from."""
+
+    model_config = ConfigDict(frozen=True)
+
+    goal: str
+    lookups: list[str]
+
+
+class Session(SessionView):
+    task: Task | None = None
+    # When the present state stops waiting. None at rest.
+    deadline: Timestamp | None = None
+    # Why the latest task ended.
+    ending: str = ""
+
+    # Context for the planner.
+    history: list[Utterance] = Field(default_factory=list)
+    previous: list[PlannedStep] = Field(default_factory=list)
+    memo: dict[str, Any] = Field(default_factory=dict)
+    question: Question | None = None
+
+    # The message that presented the pending plan or question. Only what was sent after it can answer it.
+    presented_seq: int = 0
+    presented_at: Timestamp | None = None
+    # The plan id that the latest answer to a failure named, which cannot answer the next failure too.
+    answered_plan_id: str | None = None
+    # Nothing new is presented before this.
+    hold_until: Timestamp | None = None
+    said_at: Timestamp | None = None
+    # Messages that came while a plan ran.
+    queued: list[Say] = Field(default_factory=list)
+    trace: dict[str, str] = Field(default_factory=dict)

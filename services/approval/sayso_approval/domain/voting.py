@@ -1,0 +1,91 @@
+"""Approving, rejecting and expiring the pending plan."""
+
+from datetime import timedelta
+
+from sayso import policy, text, wording
+from sayso.commands import Command
+from sayso.events import PlanApproved
+from sayso.plans import Proposal
+from sayso.records import Vote
+from sayso_approval.domain.change import Change, RefusedError
+
+# How long after an executor must have started the approval service checks that one has.
+_START_MARGIN_SECONDS = 1
+
+
+def pending(change: Change) -> Proposal:
+    assert change.plan.proposal is not None
+    return change.plan.proposal
+
+
+def check_voter(change: Change, voter: Command) -> None:
+    proposal = pending(change)
+    if "approve" not in voter.roles:
+        raise RefusedError("forbidden", "You do not have the approve role. The plan stays pending for someone who has.")
+    # Someone who shaped the plan may be one of several approvers, but not the only one.
+    shaped_it = voter.user in change.task.editors and proposal.policy.approvals == 1
+    if not proposal.policy.self_approval and (voter.user == change.session.user or shaped_it):
+        raise RefusedError("forbidden", "The policy does not let you approve your own plan. Someone else has to.")
+    if voter.user in proposal.approved_by:
+        raise RefusedError("conflict", "You have already approved this plan. It needs someone else's approval too.")
+
+
+def approve(change: Change, voter: Command) -> None:
+    """Count the vote of someone who passed `check_voter`."""
+    proposal = pending(change)
+    try:
+        # The policy may have been tightened while the plan waited.
+        current = policy.requirement(change.world.config.policy, proposal.steps)
+    except policy.DeniedError as error:
+        return deny(change, text.inline(str(error)))
+    approvers = [*proposal.approved_by, voter.user]
+    needed = proposal.policy if proposal.policy.covers(current) else current
+    if not needed.self_approval:
+        approvers = [user for user in approvers if user != change.session.user]
+    proposal = proposal.model_copy(update={"approved_by": approvers, "policy": needed})
+    change.update_plan(
+        proposal=proposal, votes=[*change.plan.votes, Vote(user=voter.user, decision="approve", at=change.now)]
+    )
+    if len(approvers) >= needed.approvals:
+        return start(change, f"Approved by {', '.join(map(text.inline, approvers))}.")
+    return change.say("notice", wording.policy_text(proposal), approved_by=approvers)
+
+
+def start(change: Change, notice: str) -> None:
+    proposal, seconds = pending(change), change.world.config.approval.start_seconds
+    change.update_plan(status="approved")
+    change.enter("executing", seconds + _START_MARGIN_SECONDS)
+    change.publish(
+        PlanApproved,
+        proposal.plan_id,
+        digest=proposal.digest,
+        approved_by=proposal.approved_by,
+        start_by=change.now + timedelta(seconds=seconds),
+    )
+    count = len(proposal.steps)
+    change.say("progress", f"{notice} Running {count} step{'s' * (count > 1)}.", digest=proposal.digest)
+
+
+def record_rejection(change: Change, voter: Command) -> None:
+    change.update_plan(votes=[*change.plan.votes, Vote(user=voter.user, decision="reject", at=change.now)])
+
+
+def reject(change: Change, voter: Command) -> None:
+    record_rejection(change, voter)
+    notice = "The plan was discarded, and none of its calls was sent."
+    change.discard_plan("rejected", notice)
+    change.end_task("idle", "rejected", notice)
+
+
+def deny(change: Change, explanation: str) -> None:
+    change.discard_plan("denied", f"{explanation} None of the plan's calls was sent.")
+    change.end_task("idle", "denied", explanation)
+
+
+def expire(change: Change) -> None:
+    if change.session.state == "awaiting_help":
+        notice = "The request for help expired unanswered, so nothing more will be sent. Ask again to start over."
+    else:
+        notice = "The plan expired before it was approved, and none of its calls was sent. Ask again for a new one."
+    change.discard_plan("expired", notice)
+    change.end_task("idle", "expired", notice)

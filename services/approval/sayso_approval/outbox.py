@@ -1,0 +1,69 @@
+"""What a decision leaves to be done. It is saved with the session, so a crash can delay it but not lose it."""
+
+import asyncio
+from collections.abc import Awaitable
+
+from sayso import limits
+from sayso.bus import subjects, topology
+from sayso.bus.client import Bus
+from sayso.events import PlanApproved, PlanRequested
+from sayso.records import Message
+from sayso.store import Store
+from sayso.store.history import Messages, Outcomes, Plans
+from sayso.store.mongo import Document
+from sayso.store.sessions import Outbox
+from sayso_approval.domain.change import Change
+
+# Their consumers need only the saved session, so they do not wait for the history to be written.
+_URGENT = (PlanApproved.subject, PlanRequested.subject)
+
+
+def extended(outbox: Outbox, change: Change) -> Outbox:
+    added = {
+        "plans": [Plans.document(plan) for plan in change.plans.values()],
+        "messages": [_message_document(message) for message in change.messages],
+        "outcomes": [Outcomes.document(outcome) for outcome in change.outcomes],
+        "events": [
+            {"_id": event.id, "subject": event.subject, "data": event.model_dump_json()} for event in change.events
+        ],
+    }
+    return {kind: documents for kind, new in added.items() if (documents := outbox.get(kind, []) + new)}
+
+
+def _message_document(message: Message) -> Document:
+    document = Messages.document(message)
+    if len(document["data"].encode()) > limits.EVENT_BYTES:
+        # The text shows the whole plan, and the proposal can still be read over HTTP.
+        return Messages.document(message.model_copy(update={"metadata": {**message.metadata, "proposal": None}}))
+    return document
+
+
+async def flush(outbox: Outbox, user: str, store: Store, bus: Bus) -> None:
+    """Safe to repeat. A message is published only once it can be read over HTTP too."""
+
+    def events(*, urgent: bool) -> list[Awaitable[None]]:
+        return [
+            bus.publish(topology.PLANS, event["subject"], event["data"].encode(), event["_id"])
+            for event in outbox.get("events", ())
+            if (event["subject"] in _URGENT) == urgent
+        ]
+
+    messages = outbox.get("messages", ())
+    await asyncio.gather(
+        *events(urgent=True),
+        *map(store.plans.write, outbox.get("plans", ())),
+        *map(store.messages.collection.insert, messages),
+        *map(store.outcomes.collection.insert, outbox.get("outcomes", ())),
+    )
+    await asyncio.gather(
+        *events(urgent=False),
+        *(
+            bus.publish(
+                topology.SESSIONS,
+                subjects.session_subject(user, message["session_id"]),
+                message["data"].encode(),
+                message["_id"],
+            )
+            for message in messages
+        ),
+    )

@@ -1,0 +1,50 @@
+"""Wires the approval service together."""
+
+from contextlib import AsyncExitStack
+from functools import partial
+
+from nats.aio.msg import Msg
+
+from sayso.bus import topology
+from sayso.bus.delivery import parse
+from sayso.catalog import Catalog
+from sayso.commands import AnyCommand
+from sayso.config import Config
+from sayso.config.identity import LOCAL_USER
+from sayso.events import PlanCompleted, PlanFailed, PlanProposed, RunEnded, RunProgressed
+from sayso.runtime import Runtime
+from sayso_approval import metrics
+from sayso_approval.engine import Engine
+from sayso_approval.intake import Intake
+from sayso_approval.sweeper import Sweeper
+
+
+async def serve(config: Config, catalog: Catalog, host: str, port: int | None) -> None:
+    runtime = Runtime("approval")
+    bus, store = runtime.bus, runtime.store
+    engine = Engine(config, catalog, store, bus)
+
+    async def on_command(message: Msg) -> None:
+        await engine.apply(parse(AnyCommand, message).root)
+
+    async def on_event(model: type[PlanProposed | RunEnded | RunProgressed], message: Msg) -> None:
+        await engine.apply(parse(model, message))
+
+    bus.consume(topology.INTAKE, Intake(config, bus).forward)
+    for partition in topology.PARTITIONS:
+        bus.consume(partition, on_command)
+    bus.consume(topology.PROPOSALS, partial(on_event, PlanProposed), at_once=256)
+    bus.consume(topology.COMPLETIONS, partial(on_event, PlanCompleted), at_once=256)
+    bus.consume(topology.FAILURES, partial(on_event, PlanFailed), at_once=256)
+    bus.consume(topology.PROGRESS, partial(on_event, RunProgressed), at_once=32)
+    users = [LOCAL_USER] if config.single_user else config.users
+    bus.provides = [topology.REQUESTS, topology.APPROVALS, *map(topology.mailbox, users)]
+    runtime.gauges.append(partial(metrics.count_pending, store))
+
+    async with AsyncExitStack() as stack:
+        await stack.enter_async_context(runtime.probes(host, port))
+        if config.webhooks:
+            from sayso_approval import webhooks
+
+            await stack.enter_async_context(webhooks.attach(runtime, config))
+        await runtime.run(prepare=store.create_indexes, background=Sweeper(config.approval, store, engine).run)

@@ -1,0 +1,83 @@
+"""Everything that happens because time has passed: expiry, stranded outboxes, silent workers and retention."""
+
+import asyncio
+import time
+from datetime import timedelta
+
+import structlog
+
+from sayso import ids
+from sayso.config.approval import ApprovalConfig
+from sayso.errors import UnavailableError
+from sayso.events import RunEnded, ending_of
+from sayso.formats import utc_now
+from sayso.runs import Run
+from sayso.store import Store
+from sayso_approval.domain.decide import Tick
+from sayso_approval.domain.session import Session
+from sayso_approval.engine import Engine
+
+log = structlog.get_logger()
+
+_BATCH = 50
+_RETRY_SECONDS = 2
+
+
+class Sweeper:
+    def __init__(self, config: ApprovalConfig, store: Store, engine: Engine) -> None:
+        self._config = config
+        self._store = store
+        self._engine = engine
+
+    async def run(self) -> None:
+        while True:
+            try:
+                await self._sweep()
+            except UnavailableError as error:
+                log.warning("sweep interrupted", cause=str(error))
+                await asyncio.sleep(min(_RETRY_SECONDS, self._config.sweep_seconds))
+            else:
+                await asyncio.sleep(self._config.sweep_seconds)
+
+    async def _sweep(self) -> None:
+        batch = []
+        async for session_id in self._store.sessions.due(utc_now()):
+            batch.append(session_id)
+            if len(batch) == _BATCH:
+                started = time.monotonic()
+                await asyncio.gather(*map(self._wake, batch))
+                batch = []
+                # Half of the time goes to the people who are waiting.
+                await asyncio.sleep(time.monotonic() - started)
+        await asyncio.gather(*map(self._wake, batch))
+        if self._config.retention_days:
+            await self._store.forget_before(utc_now() - timedelta(days=self._config.retention_days))
+
+    async def _wake(self, session_id: str) -> None:
+        try:
+            stored = await self._store.sessions.get(session_id, Session)
+            ended = await self._overdue_run(stored.session) if stored else None
+            await self._engine.apply(ended or Tick(ids.fresh(), session_id))
+        except UnavailableError:
+            raise
+        except Exception:
+            # One damaged session must not keep the others from expiring.
+            log.exception("cannot sweep a session", session_id=session_id)
+
+    async def _overdue_run(self, session: Session) -> RunEnded | None:
+        """End a run that no executor is working on. Taking it over first shuts out one that wakes up later."""
+        now, plan, runs = utc_now(), session.plan, self._store.runs
+        if session.state != "executing" or not (plan and plan.proposal and session.deadline) or now < session.deadline:
+            return None
+        calls, seconds = plan.proposal.steps, self._config.start_seconds
+        run = await runs.get(plan.id)
+        if run is None:
+            run = Run.begin(plan.id, session.id, len(calls), ids.fresh(), now)
+            run.stop(f"No executor started it within {seconds:g} seconds. Check that one is running.", write=False)
+            return ending_of(run) if await runs.save(run) else None
+        if (index := run.current) is None:
+            return ending_of(run)
+        if now < run.deadline + timedelta(seconds=seconds):
+            return None
+        run.stop("Its executor stopped, and no other took over. Check that one is running.", write=calls[index].write)
+        return ending_of(run) if await runs.take_over(run, ids.fresh()) else None

@@ -1,0 +1,57 @@
+"""Plans a user's own list of steps, of which some are calls and some are plain words."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel, Field
+
+from sayso.planning import Ask, Draft
+from sayso.steps import PlannedStep, Reference, Step, replace_references
+from sayso_planner.interface import Lookup, Planner
+
+_MEMO_KEY = "$lines"
+
+
+class _Progress(BaseModel):
+    """Kept in the memo while a line waits for its lookups."""
+
+    lines: list[Step | str]
+    steps: list[PlannedStep] = Field(default_factory=list)
+    # For each line done, the number of its last step.
+    ends: list[int] = Field(default_factory=list)
+
+
+async def plan(planner: Planner, ask: Ask, lookups: Sequence[Lookup], lines: Sequence[Step | str]) -> Draft:
+    """With no lines, and none under way, this is the planner's own answer."""
+    memo = dict(ask.memo)
+    kept = memo.pop(_MEMO_KEY, None)
+    ask = ask.model_copy(update={"memo": memo})
+    if lines:
+        return await _go_on(planner, ask, lookups, _Progress(lines=list(lines)), resumed=False)
+    if kept and ask.cause == "lookups":
+        return await _go_on(planner, ask, lookups, _Progress.model_validate(kept), resumed=True)
+    return await planner.plan(ask, lookups)
+
+
+async def _go_on(planner: Planner, ask: Ask, lookups: Sequence[Lookup], done: _Progress, *, resumed: bool) -> Draft:
+    def of_line(reference: Reference) -> object:
+        """The user counts lines, and a line in words may have become several steps."""
+        known = 0 < reference.step <= len(done.ends)
+        return reference._replace(step=done.ends[reference.step - 1] if known else 0).as_json()
+
+    def of_draft(reference: Reference) -> object:
+        return reference._replace(step=reference.step + len(done.steps)).as_json()
+
+    for line in done.lines[len(done.ends) :]:
+        if isinstance(line, Step):
+            done.steps.append(replace_references(PlannedStep(**dict(line)), of_line))
+        else:
+            about_line = ask.model_copy(update={"message": line, "goal": line}) if resumed else Ask(message=line)
+            draft, resumed = await planner.plan(about_line, lookups), False
+            if draft.kind != "plan":
+                return draft
+            if draft.phase == "resolution":
+                memo = {**draft.memo, _MEMO_KEY: done.model_dump(mode="json")}
+                return draft.model_copy(update={"goal": ask.goal, "memo": memo})
+            done.steps += [replace_references(step, of_draft) for step in draft.steps]
+        done.ends.append(len(done.steps))
+    return Draft(kind="plan", goal=ask.goal, steps=done.steps)
