@@ -3,7 +3,7 @@
 PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; do \
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' </dev/null 2>/dev/null && echo $$p && break; done)
 
-.PHONY: help demo test lint chaos bench
+.PHONY: help demo test lint chaos bench secrets
 .SILENT:
 
 help:
@@ -12,6 +12,7 @@ help:
 	echo "make lint    check style, types and imports"
 	echo "make chaos   kill services and servers under load, and check the guarantees"
 	echo "make bench   measure approval cycles against LangGraph"
+	echo "make secrets write the secrets that docker-compose.yml needs"
 
 demo: .venv/.installed
 	.venv/bin/python -m sayso_cli demo $(ARGS)
@@ -27,6 +28,9 @@ lint: .venv/.installed-dev
 
 chaos: .venv/.installed-dev
 	.venv/bin/python -m tests.chaos $(ARGS)
+
+secrets: .venv/.installed
+	.venv/bin/python -m sayso_cli.local.compose
 
 # The peers that it is compared with stay out of the main environment.
 bench: .venv-bench/.installed

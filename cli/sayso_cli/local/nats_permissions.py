@@ -103,12 +103,17 @@ def _may_subscribe(service: Service) -> list[str]:
 
 def _user_account(user: str, login: Login) -> dict[str, Any]:
     mailbox = topology.mailbox(user)
-    requests = [subjects.query_subject(user), *_pulling(mailbox.stream, mailbox.name)]
-    messages = f"session.{subjects.user_token(user)}"
+    info, *fetching = _pulling(mailbox.stream, mailbox.name)
+    requests = [subjects.query_subject(user), *fetching]
+    messages = f"session.{subjects.user_token(user)}.>"
+    # The server would answer the usual subject itself, for this account, with "JetStream not enabled".
+    detour = "mailbox.info"
     return {
-        "users": [_user(login, requests, [f"{messages}.>", "_INBOX.>"])],
+        "users": [_user(login, [*requests, info, detour], [messages, "_INBOX.>"])],
+        "mappings": {info: detour},
         "imports": [
             *({"service": {"account": _ACCOUNT, "subject": subject}} for subject in requests),
+            {"service": {"account": _ACCOUNT, "subject": info}, "to": detour},
             {"stream": {"account": _ACCOUNT, "subject": mailbox.subject}},
         ],
     }
