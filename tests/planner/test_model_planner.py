@@ -39,8 +39,9 @@ async def test_plans_in_rounds(provider):
 
 
 async def test_an_invented_id_is_sent_back_and_only_lookups_are_left(provider):
-    draft = await plan(provider, {"steps": [delete(123)]}, {"phase": "resolution", "steps": [SEARCH]})
+    draft = await plan(provider, {"steps": [delete(123)]}, {"steps": [SEARCH, SEARCH]})
     assert (draft.phase, routes(draft.steps)) == ("resolution", ["GET /products"])
+    assert routes(draft.next) == ["DELETE /products/{id}"]
     assert "123 is not in the request" in provider.prompt()
     assert "DELETE" not in str(provider.requests[1]["response_format"]["json_schema"]["schema"]["properties"]["steps"])
 

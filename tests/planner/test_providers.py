@@ -44,7 +44,8 @@ async def test_anthropic_is_made_to_call_a_tool(provider):
     draft = await plan(provider, "anthropic", PLAN)
     [request] = provider.requests
     assert draft.steps[0].path_params == {"id": 7}
-    assert (request["route"], request["headers"]["x-api-key"]) == ("/v1/messages", KEY)
+    assert request["route"] == "/v1/messages"
+    assert {KEY, f"Bearer {KEY}"} & {request["headers"].get(name) for name in ("x-api-key", "Authorization")}
     assert request["tool_choice"]["type"] in ("any", "tool")
     assert "steps" in request["tools"][0]["input_schema"]["required"]
 

@@ -92,6 +92,14 @@ def test_a_count_or_prose_in_a_reply_is_no_id(reply, product):
         check("Delete the Blue mug", delete(product), lookups=found(reply))
 
 
+@pytest.mark.parametrize("other", [{"supplier": {"id": 1, "name": "Kiln"}}, {"supplier_id": 1}])
+def test_another_things_id_does_not_aim_a_write(other):
+    lookups = found([{**MUGS[0], **other}])
+    with pytest.raises(UnsourcedError):
+        check("Delete the Blue mug", delete(1), lookups=lookups)
+    assert kinds(check("Same maker", create(supplier_id="1"), lookups=lookups)[0]) == {"supplier_id": "lookup"}
+
+
 @pytest.mark.parametrize("query", [{"ids": "7,8"}, {"uris": "shop:product:7,shop:product:8"}])
 def test_lists_and_documented_prefixes_of_looked_up_ids(query):
     [step] = check("Delete both mugs", delete_many(**query), lookups=found(MUGS))

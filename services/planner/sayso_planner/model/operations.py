@@ -7,11 +7,13 @@ from typing import Any
 from sayso.catalog import Catalog
 from sayso.catalog.model import Operation, Schema
 from sayso.config import Config
-from sayso.search import OperationSearch
+from sayso.search import METHODS_OF_VERBS, OperationSearch, stems, words
 from sayso.text import shorten
 from sayso_planner.validator.fields import branches, is_id, name_words, properties
 
-_CANDIDATES = 30
+_CANDIDATES = 80
+# Quoted text is a value, and its words would find the wrong operations.
+_QUOTED = re.compile(r""""[^"]*"|“[^”]*”|(?<!\w)'[^']*'(?!\w)""")
 _SEARCH_WORDS = frozenset({"search", "find", "lookup", "query"})
 _OPTIONAL_FIELDS = 8
 
@@ -24,7 +26,7 @@ class Menu:
 
     def for_request(self, text: str, first: Sequence[Operation], characters: int) -> dict[Operation, str]:
         """The best operations whose descriptions fit, each followed by the lookups that supply its ids."""
-        ranked = [*first, *self._search.top(text, _CANDIDATES)]
+        ranked = [*first, *self._ranked(_QUOTED.sub(" ", text))]
         if len(self._operations) <= _CANDIDATES:
             ranked += self._operations
         said = set(name_words(text[:2000]))
@@ -36,6 +38,17 @@ class Menu:
             chosen[operation] = entry
         return chosen
 
+    def _ranked(self, text: str) -> list[Operation]:
+        """The search's order, except that "close the order" puts a PATCH whose path ends in orders first."""
+        methods = {method for word in words(text) for method in METHODS_OF_VERBS.get(word, ())} - {"GET"}
+        said = set(stems(text))
+
+        def named(operation: Operation) -> bool:
+            nouns = stems(re.sub(r"\{.*?\}", " ", operation.path))
+            return operation.method in methods and not said.isdisjoint(nouns[-1:])
+
+        return sorted(self._search.top(text, _CANDIDATES), key=lambda operation: not named(operation))
+
     def _suppliers(self, operation: Operation) -> Iterator[Operation]:
         reads = [other for other in self._operations if other.api == operation.api and not other.write]
         collection, templated, rest = operation.path.rpartition("/{")
@@ -45,8 +58,9 @@ class Menu:
             nouns |= {*name_words(collection.rpartition("/")[2]), *name_words(rest.partition("}")[0])} - {"id"}
         finders = [(read, set(name_words(read.path))) for read in reads if "{" not in read.path]
         # A search for the noun, a plain list of it, or the API's one search for everything.
-        fitting = [read for read, words in finders if words & nouns and len(words - nouns - _SEARCH_WORDS) <= 1]
-        fitting += [read for read, words in finders if nouns and words and words <= _SEARCH_WORDS]
+        fitting = [read for read, terms in finders if terms & nouns and len(terms - nouns - _SEARCH_WORDS) <= 1]
+        fitting += [read for read, terms in finders if nouns and terms and terms <= _SEARCH_WORDS]
+        yield from (read for read, terms in finders if "user" in nouns and terms == {"me"})
         yield from sorted(fitting, key=lambda read: _SEARCH_WORDS.isdisjoint(name_words(read.path)))[:2]
 
     def _describe(self, operation: Operation, said: set[str]) -> str:
@@ -68,8 +82,11 @@ def purpose(operation: Operation) -> str:
 def inputs(operation: Operation) -> dict[str, Schema]:
     """The schema of each part of a step that the operation takes."""
     places: dict[str, Schema] = {}
+    # The executor follows pages by itself.
+    page = operation.paging.parameter if operation.paging else None
+    wanted = [each for each in operation.parameters if each.required or each.name != page]
     for place, location in (("path_params", "path"), ("query", "query"), ("headers", "header")):
-        if declared := [parameter for parameter in operation.parameters if parameter.location == location]:
+        if declared := [parameter for parameter in wanted if parameter.location == location]:
             places[place] = {
                 "type": "object",
                 "properties": {parameter.name: parameter.schema for parameter in declared},

@@ -9,7 +9,7 @@ from sayso.catalog.model import Operation
 from sayso.config import Config
 from sayso.errors import ConfigError, StepError
 from sayso.planning import Ask, Draft
-from sayso.steps import Step
+from sayso.steps import Route, Step
 from sayso.text import code, inline, shorten
 from sayso_planner.interface import Lookup
 from sayso_planner.model.answers import Answer, read_answer
@@ -57,7 +57,7 @@ class ModelPlanner:
         review = Review(ask, lookups, self._catalog, self._config)
         may_be_new = ask.cause in ("feedback", "answer")
         faults: list[StepError] = []
-        allowed, remark = operations, ""
+        allowed, remark, blocked = operations, "", None
         for _ in range(ATTEMPTS):
             shape = (
                 closed_shape(operations, allowed, may_be_new)
@@ -67,11 +67,17 @@ class ModelPlanner:
             text = await client.answer(INSTRUCTIONS, f"{prompt}\n\n{remark}".rstrip(), shape, self._tokens // 4)
             try:
                 answer = read_answer(text, self._catalog)
-                draft = await asyncio.to_thread(review.draft, answer) if answer.steps else _reply(answer, operations)
+                draft = (
+                    await asyncio.to_thread(review.draft, answer, blocked)
+                    if answer.steps
+                    else _reply(answer, operations)
+                )
             except StepError as fault:
                 faults.append(fault)
                 remark = correction(text, str(fault))
                 if isinstance(fault, UnsourcedError) and fault.place.identifies and not lookups:
+                    aim = fault.place.operation
+                    blocked = Route(api=aim.api, method=aim.method, path=aim.path)
                     # Told that it made an id up, a small model makes up another. Leave it only lookups.
                     allowed = [each for each in operations if not each.write and "{" not in each.path] or operations
                 continue

@@ -1,7 +1,7 @@
 """Turns a model's answer into a validated draft, keeping the lookups of a plan that runs ahead of what is known."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sayso.catalog import Catalog
@@ -23,10 +23,14 @@ class Review:
     catalog: Catalog
     config: Config
 
-    def draft(self, answer: Answer) -> Draft:
-        """Raises StepError."""
+    def draft(self, answer: Answer, blocked: Route | None) -> Draft:
+        """`blocked` is the call for which an earlier answer made a value up. Raises StepError."""
+        answer = replace(answer, steps=self._without_repeated_reads(answer.steps))
+        operations = [self.catalog.find(step) for step in answer.steps]
+        if blocked and not answer.next and blocked not in (route_of(step, self.catalog) for step in answer.steps):
+            answer = replace(answer, next=[blocked])
         steps, later = answer.steps, answer.next
-        reads = next((at for at, step in enumerate(steps) if self.catalog.find(step).write), len(steps))
+        reads = next((at for at, operation in enumerate(operations) if operation.write), len(steps))
         # What a read can find now is shown to the reviewer as a literal later, not hidden behind a reference.
         waiting = [at for at, step in enumerate(steps) if any(0 < to.step <= min(at, reads) for to in references(step))]
         if waiting:
@@ -39,6 +43,12 @@ class Review:
             if not (known := min(reads, error.number - 1)):
                 raise
             return self._lookups_only(answer, known)
+
+    def _without_repeated_reads(self, steps: list[PlannedStep]) -> list[PlannedStep]:
+        """Small models stutter. Where steps refer to each other by number, or write, a repeat may be meant."""
+        if any(references(step) or self.catalog.find(step).write for step in steps):
+            return steps
+        return list({repr(_essence(step)): step for step in steps}.values())
 
     def _lookups_only(self, answer: Answer, count: int) -> Draft:
         later = [*(route_of(step, self.catalog) for step in answer.steps[count:]), *answer.next]

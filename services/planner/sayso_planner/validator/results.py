@@ -1,16 +1,19 @@
 """Finds a value in the replies of the lookups that ran."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from sayso import limits
 from sayso.text import shorten
 from sayso_planner.interface import Lookup
 from sayso_planner.validator.fields import Field, is_id, is_name, is_serial, name_words, text_of
 
 _LABELS = ("name", "title", "full_name", "display_name", "login", "username", "label", "email", "subject", "summary")
 _LINKS = ("url", "href")
+_WRAPPERS = frozenset({"item", "result", "data", "value", "node", "entry", "record"})
+_MOST_SIGHTINGS = 1000
 
 
 class Sighting(NamedTuple):
@@ -18,6 +21,12 @@ class Sighting(NamedTuple):
     # The nearest object around the value, and the value's key in it. A bare value has neither.
     holder: dict[str, Any]
     key: str
+    # The key under which another thing holds this one, as an order holds its `customer`.
+    role: str
+
+
+# By value, then by key and role.
+_Sightings = dict[str, dict[tuple[str, str], list[Sighting]]]
 
 
 class Results:
@@ -30,39 +39,75 @@ class Results:
 
     def note(self, value: str, field: Field) -> str | None:
         """Says where the value stands, if that is a place that can supply the field."""
-        fitting = [sighting for sighting in self._sightings.get(value, []) if _supplies(sighting.key, value, field)]
+        places = self._sightings.get(value, {}).values()
+        fitting = [each for group in places if _supplies(group[0], value, field) for each in group]
         if not fitting:
             return None
-        lookup, holder, key = max(fitting, key=lambda sighting: self._relevance(sighting, field))
-        label = label_of(holder)
-        what = f"the {shorten(key, 40)}" if key else "a result"
+        best = max(fitting, key=lambda sighting: self._relevance(sighting, field))
+        label = label_of(best.holder)
+        what = f"the {shorten(best.key, 40)}" if best.key else "a result"
         whose = f" of {shorten(label, 80)}" if label and label != value else ""
-        return f"{what}{whose}, from step {lookup.number}"
+        return f"{what}{whose}, from step {best.lookup.number}"
 
-    def _relevance(self, sighting: Sighting, field: Field) -> tuple[bool, bool, bool]:
+    def _relevance(self, sighting: Sighting, field: Field) -> tuple[bool, ...]:
         label = label_of(sighting.holder).casefold()
-        return bool(label) and label in self._said, sighting.key == field.name, sighting.key == "id"
+        return bool(label) and label in self._said, not sighting.role, sighting.key == field.name, sighting.key == "id"
 
     @cached_property
-    def _sightings(self) -> dict[str, list[Sighting]]:
-        found = defaultdict(list)
+    def _sightings(self) -> _Sightings:
+        found: _Sightings = defaultdict(lambda: defaultdict(list))
         for lookup in reversed(self._lookups):
-            for text, holder, key in _scalars(lookup.reply):
-                if text in self._wanted:
-                    found[text].append(Sighting(lookup, holder, key))
+            _collect(lookup, self._wanted, found)
         return found
+
+
+def _collect(lookup: Lookup, wanted: set[str], found: _Sightings) -> None:
+    def see(text: str, holder: dict[str, Any], key: str, role: str) -> None:
+        if text in wanted:
+            role = _role(holder, key, role)
+            if len(group := found[text][key, role]) < _MOST_SIGHTINGS:
+                group.append(Sighting(lookup, holder, key, role))
+
+    def walk(value: Any, holder: dict[str, Any], key: str, role: str, depth: int) -> None:
+        if type(value) in (str, int, float):
+            see(text_of(value), holder, key, role)
+            if key in _LINKS and "id" not in holder:
+                see(text_of(value).rstrip("/").rpartition("/")[2], holder, "id", role)
+        elif isinstance(value, dict) and depth < limits.NESTING:
+            if not key.isalpha() and "id" not in holder:
+                # An object of things, keyed by their ids.
+                see(key, value, "key", role)
+            for name, item in value.items():
+                walk(item, value, name, key if "id" in holder else "", depth + 1)
+        elif isinstance(value, list) and depth < limits.NESTING:
+            for item in value:
+                walk(item, holder, key, role, depth + 1)
+
+    walk(lookup.reply, {}, "", "", 0)
 
 
 def label_of(item: dict[str, Any]) -> str:
     """What a person would call the item."""
-    keys = [*_LABELS, *(key for key in item if name_words(key)[-1:] in (("name",), ("title",)))]
-    return next((item[key] for key in keys if isinstance(item.get(key), str) and item[key]), "")
+    for key in _LABELS:
+        if isinstance(label := item.get(key), str) and label:
+            return label
+    return next(
+        (label for key, label in item.items() if isinstance(label, str) and is_name(key) and key not in _LINKS), ""
+    )
 
 
-def _supplies(key: str, value: str, field: Field) -> bool:
+def _role(holder: dict[str, Any], key: str, role: str) -> str:
+    """Beside an `id`, `customer_id` belongs to another thing, just as `customer.id` does."""
+    return key if is_id(key) and "id" in holder and len(name_words(key)) > 1 else role
+
+
+def _supplies(sighting: Sighting, value: str, field: Field) -> bool:
     """An id comes from an id, never from a count or from prose that happens to hold the same characters."""
+    key = sighting.key
     if not key:
         return not (field.holds_id and " " in value)
+    if field.holds_id and field.operation.write and not _concerns(sighting.role, field):
+        return False
     if is_id(key) or is_serial(key) or name_words(key) == name_words(field.name):
         return True
     if value.lstrip("-").replace(".", "", 1).isdigit():
@@ -73,20 +118,7 @@ def _supplies(key: str, value: str, field: Field) -> bool:
     return is_name(key) or not field.identifies or name_words(key)[-1:] == name_words(field.name)[-1:]
 
 
-def _scalars(reply: Any) -> Iterator[tuple[str, dict[str, Any], str]]:
-    """Breadth first, so that an item comes before what is nested in it."""
-    level: list[tuple[Any, dict[str, Any], str]] = [(reply, {}, "")]
-    while level:
-        deeper: list[tuple[Any, dict[str, Any], str]] = []
-        for value, holder, key in level:
-            if isinstance(value, dict):
-                deeper += [(item, value, name) for name, item in value.items()]
-                if all(isinstance(item, dict) for item in value.values()):
-                    yield from ((name, item, "key") for name, item in value.items() if not name.isalpha())
-            elif isinstance(value, list):
-                deeper += [(item, holder, key) for item in value]
-            elif value is not None and not isinstance(value, bool):
-                yield text_of(value), holder, key
-                if key in _LINKS:
-                    yield text_of(value).rstrip("/").rpartition("/")[2], holder, "id"
-        level = deeper
+def _concerns(role: str, field: Field) -> bool:
+    """Small ids recur: that an order's customer is number 1 is no reason to delete order 1."""
+    nouns = {word for word in name_words(role) if not is_id(word)} - _WRAPPERS
+    return not nouns or not nouns.isdisjoint(name_words(f"{field.name} {field.operation.path} {field.description}"))

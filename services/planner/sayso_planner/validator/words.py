@@ -5,8 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from functools import cached_property
 
-import snowballstemmer
-
+from sayso.search import stem
 from sayso_planner.validator.fields import Field, name_words
 
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
@@ -75,7 +74,7 @@ class Words:
 
     def _hold_inflection(self, value: str, field: Field) -> bool:
         """`closed` from "close", for a value that aims the call at nothing."""
-        return not field.identifies and value.isalpha() and _stems([value]) <= self._stems
+        return not field.identifies and value.isalpha() and len(value) < 30 and stem(value) in self._stems
 
     @cached_property
     def _tokens(self) -> list[str]:
@@ -83,7 +82,7 @@ class Words:
 
     @cached_property
     def _stems(self) -> set[str]:
-        return _stems({word for word in self._tokens if word.isalpha() and len(word) < 30})
+        return {stem(word) for word in set(self._tokens) if word.isalpha() and len(word) < 30}
 
     @cached_property
     def _numerals(self) -> set[str]:
@@ -133,7 +132,3 @@ def _plain(number: str) -> str:
 def _unspaced(text: str) -> bool:
     """Whether the text is in a script that puts no spaces between words."""
     return unicodedata.east_asian_width(text[0]) == "W" or "\u0e00" <= text[0] <= "\u0eff"
-
-
-def _stems(words: Iterable[str]) -> set[str]:
-    return set(snowballstemmer.stemmer("english").stemWords(list(words)))
