@@ -7,6 +7,8 @@ import jsonschema_rs
 
 from sayso.catalog.hints import listed, nearest, quoted
 from sayso.catalog.model import Schema
+from sayso.catalog.pending import holds_pending, unmark
+from sayso.text import shorten
 
 _PROBLEMS = {
     "const": "must be {}",
@@ -31,21 +33,30 @@ class Assertions:
     """A keyword whose own value makes no sense is passed over, and left for the API to enforce."""
 
     def __init__(self, schema: Schema) -> None:
-        self.schema = schema
+        self._schema = schema
         compiled = {key: _compile({key: schema[key]}) for key in ("enum", *_PROBLEMS) if key in schema}
         self._validators = {key: validator for key, validator in compiled.items() if validator}
 
-    def problem(self, value: Any) -> tuple[str, str] | None:
-        """The keyword that the value breaks, and what to say of it."""
+    def broken(self, value: Any) -> str | None:
+        """The first keyword that the value breaks."""
+        if self._validators and isinstance(value, dict | list) and holds_pending(value):
+            if "enum" in self._validators or "const" in self._validators:
+                return None
+            value = unmark(value)
         for key, validator in self._validators.items():
             if not validator.is_valid(value):
-                if key == "enum":
-                    return key, _not_a_choice(value, self.schema[key])
-                return key, _PROBLEMS[key].format(quoted(self.schema[key]))
-        pattern = self.schema.get("pattern")
-        if pattern and isinstance(value, str) and matches(pattern, value) is False:
-            return "pattern", f"must match the pattern {pattern[:200]}, and {quoted(value)} does not"
+                return key
+        if isinstance(value, str) and "pattern" in self._schema and matches(self._schema["pattern"], value) is False:
+            return "pattern"
         return None
+
+
+def explain(keyword: str, rule: Any, value: Any) -> str:
+    if keyword == "enum":
+        return _not_a_choice(value, rule)
+    if keyword == "pattern":
+        return f"must match the pattern {shorten(rule, 200)}, and {quoted(value)} does not"
+    return _PROBLEMS[keyword].format(quoted(rule))
 
 
 def _not_a_choice(value: Any, choices: list[Any]) -> str:

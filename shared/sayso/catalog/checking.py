@@ -1,15 +1,16 @@
 """Checks steps against one API's document, and turns them into calls and requests."""
 
+import functools
 from typing import Any
 
 from sayso.catalog import wire
-from sayso.catalog.hints import quoted, suggestion
+from sayso.catalog.hints import listed, quoted, suggestion
 from sayso.catalog.model import Api, Body, Operation, Parameter, WireRequest
 from sayso.catalog.paging import may_have_pages, picks_a_page
 from sayso.catalog.pending import Pending, holds_pending, mark_references, unmark
 from sayso.catalog.reserved import Reserved
 from sayso.catalog.routing import Router
-from sayso.catalog.shapes import conform, types_of
+from sayso.catalog.shapes import choices_of, conform, types_of
 from sayso.catalog.validation import Validator
 from sayso.config.apis import ApiConfig
 from sayso.errors import StepError
@@ -25,6 +26,7 @@ class Checker:
         self._max_pages = config.max_pages
         self._reserved = Reserved(config, api.security_schemes)
         self._validator = Validator()
+        self._paged = functools.cache(may_have_pages)
         self.router = Router(api, self._validator)
 
     def check(self, step: Step, number: int) -> Call:
@@ -49,7 +51,7 @@ class Checker:
             )
         body = self._check_body(operation, mark_references(step.body, "body", number))
         query = _by_name(values["query"])
-        paged = may_have_pages(operation) and not picks_a_page(operation, query)
+        paged = self._paged(operation) and not picks_a_page(operation, query)
         return Call.model_construct(
             api=operation.api,
             method=operation.method,
@@ -121,7 +123,10 @@ class Checker:
             values[parameter] = value
         for parameter in known.values():
             if parameter.required and parameter not in values:
-                raise StepError(wire.field_of(parameter), "is required")
+                choices = listed([quoted(choice) for choice in choices_of(parameter.schema)])
+                raise StepError(
+                    wire.field_of(parameter), f"is required; it takes {choices}" if choices else "is required"
+                )
         return values
 
     def _says_nothing(self, parameter: Parameter, value: Any) -> bool:

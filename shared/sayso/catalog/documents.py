@@ -1,18 +1,21 @@
 """The files of one API's document, and the `$ref`s within and between them."""
 
 import os
+import time
 from typing import Any
 from urllib.parse import unquote, urljoin
 
 from sayso.catalog import fetching
 from sayso.catalog.parsing import DEPTH, TOO_DEEP, parse
-from sayso.catalog.tolerant import DocumentError
+from sayso.catalog.tolerant import DocumentError, mapping
 from sayso.config.apis import ApiConfig
 from sayso.steps import follow_pointer
 from sayso.text import shorten
 
 _HOPS = 100
 _FILES = 50_000
+_DOWNLOAD_SECONDS = 300
+_CIRCULAR = "it leads only to other $refs"
 
 
 def is_ref(node: Any) -> bool:
@@ -29,49 +32,58 @@ class Documents:
         self._named: dict[str, Any] = {}
         self._targets: dict[tuple[str, str], Any] = {}
         self._bytes = 0
+        self._deadline = time.monotonic() + _DOWNLOAD_SECONDS
         self.flaws: list[str] = []
         self.root, self.location = self._read(config.spec, redirect_anywhere=True)
 
     def follow(self, node: Any) -> Any:
-        """What the node stands for. A `$ref` that leads nowhere is noted in `flaws`, and gives None."""
-        if not is_ref(node):
-            return node
-        try:
-            return self._follow(node, [])
-        except DocumentError as error:
-            self.flaws.append(f"$ref {shorten(fetching.shown(node['$ref']), 200)} is ignored: {error}")
+        """What the node stands for, with any fields that stand beside a `$ref` laid over its target."""
+        beside: dict[str, Any] = {}
+        for _ in range(_HOPS):
+            if not is_ref(node):
+                return mapping(node) | beside if beside else node
+            beside = {key: value for key, value in node.items() if key != "$ref"} | beside
+            node = self.target(node)
+        self.flaws.append(f"a $ref is ignored: {_CIRCULAR}")
+        return None
+
+    def target(self, node: dict[str, Any]) -> Any:
+        """The first node along a `$ref` that is more than another `$ref`. If there is none, `flaws` says why."""
+        found = self._resolve(node, 0)
+        if isinstance(found, DocumentError):
+            self.flaws.append(f"$ref {shorten(fetching.shown(node['$ref']), 200)} is ignored: {found}")
             return None
+        return found
 
-    def merged(self, node: Any) -> Any:
-        """Like `follow`, with the fields that stand beside the `$ref` laid over its target."""
-        target = self.follow(node)
-        if is_ref(node) and len(node) > 1:
-            beside = {key: value for key, value in node.items() if key != "$ref"}
-            return {**target, **beside} if isinstance(target, dict) else beside
-        return target
-
-    def _follow(self, node: Any, hops: list[Any]) -> Any:
-        while is_ref(node):
-            hops.append(node)
-            if len(hops) > _HOPS:
-                raise DocumentError("it leads only to other $refs")
-            key = self._homes[id(node)], node["$ref"]
-            if key not in self._targets:
-                self._targets[key] = self._target(*key, hops)
-            node = self._targets[key]
+    def _resolve(self, node: Any, depth: int) -> Any:
+        passed: list[tuple[str, str]] = []
+        while not passed or (is_ref(node) and len(node) == 1):
+            passed.append(key := (self._homes[id(node)], node["$ref"]))
+            if key in self._targets:
+                node = self._targets[key]
+                break
+            self._targets[key] = DocumentError(_CIRCULAR)
+            try:
+                node = self._look_up(*key, depth)
+            except DocumentError as error:
+                node = error.with_traceback(None)
+        self._targets.update(dict.fromkeys(passed, node))
         return node
 
-    def _target(self, home: str, ref: str, hops: list[Any]) -> Any:
-        if ref in self._named:
-            return self._named[ref]
+    def _look_up(self, home: str, ref: str, depth: int) -> Any:
         address, _, fragment = ref.partition("#")
-        location = self._locate(home, address) if address else home
-        node = self._named[address] if address in self._named else self._file(location)
-        if fragment and not fragment.startswith("/") and f"{location}#{fragment}" in self._named:
+        if address in self._named:
+            location, node = home, self._named[address]
+        else:
+            location = self._locate(home, address) if address else home
+            node = self._file(location)
+        if f"{location}#{fragment}" in self._named:
             return self._named[f"{location}#{fragment}"]
         for token in fragment.removeprefix("/").split("/") if fragment else []:
-            if is_ref(node) and token not in node:
-                node = self._follow(node, hops)
+            if is_ref(node) and token not in node and depth < _HOPS:
+                node = self._resolve(node, depth + 1)
+            if isinstance(node, DocumentError):
+                raise node
             node = _child(node, token)
         return node
 
@@ -108,13 +120,14 @@ class Documents:
         if len(self._files) >= _FILES or self._bytes > fetching.DOCUMENT_BYTES:
             raise DocumentError("the document has too many parts, or they are too large together")
         if fetching.is_url(location):
+            if time.monotonic() > self._deadline:
+                raise DocumentError(f"the document's parts took more than {_DOWNLOAD_SECONDS} seconds to download")
             content, location = fetching.download(location, self._config.ca_file, redirect_anywhere)
         else:
             content = fetching.read_file(location)
         self._bytes += len(content)
         document = parse(content, location.partition("?")[0])
         self._index(document, location)
-        # Nodes are known by their id, so one that has been indexed must never be freed.
         return self._files.setdefault(location, document), location
 
     def _index(self, document: Any, location: str) -> None:
@@ -130,8 +143,8 @@ class Documents:
                         self._named[f"{location}#{node['$anchor']}"] = node
                     if type(node.get("$id")) is str and ":" in node["$id"]:
                         self._named[node["$id"]] = node
-                    node = node.values()
-                below.update({id(child): child for child in node if type(child) in (dict, list)})
+                children = node.values() if type(node) is dict else node
+                below.update({id(child): child for child in children if type(child) in (dict, list)})
             if not (level := list(below.values())):
                 return
         raise DocumentError(TOO_DEEP)

@@ -74,7 +74,7 @@ def _read_paths(reader: OperationReader) -> tuple[list[Operation], list[str]]:
         documents.flaws.clear()
 
     for section in ("paths", "x-ms-paths"):
-        paths = mapping(documents.merged(documents.root.get(section)))
+        paths = mapping(documents.follow(documents.root.get(section)))
         report("the document")
         for path, node in paths.items():
             if path.startswith("x-"):
@@ -91,7 +91,7 @@ def _read_paths(reader: OperationReader) -> tuple[list[Operation], list[str]]:
 
 
 def _path_item(documents: Documents, node: Any) -> dict[str, Any]:
-    item = documents.merged(node)
+    item = documents.follow(node)
     if item is not None and not isinstance(item, dict):
         documents.flaws.append("left out: it does not map methods to operations")
     return {key.lower(): value for key, value in mapping(item).items()}

@@ -27,7 +27,7 @@ class OperationReader:
 
     def read(self, method: str, path: str, item: dict[str, Any], overload: bool) -> Operation:
         """An `overload` is a key of `x-ms-paths`, whose query is sent only as far as the operation declares it."""
-        node = self.documents.merged(item[method.lower()])
+        node = self.documents.follow(item[method.lower()])
         if not isinstance(node, dict):
             raise DocumentError("it is not an operation")
         template = Template(path)
@@ -85,7 +85,7 @@ class OperationReader:
 
     def _bodies(self, node: dict[str, Any], declared: list[dict[str, Any]]) -> tuple[Body | None, Body | None]:
         if node.get("requestBody"):
-            return read_bodies(mapping(self.documents.merged(node["requestBody"])), self.schemas)
+            return read_bodies(mapping(self.documents.follow(node["requestBody"])), self.schemas)
         consumes = texts(node.get("consumes", self.documents.root.get("consumes")))
         request_body = swagger_request_body(declared, consumes)
         return read_bodies(request_body, self.schemas) if request_body else (None, None)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from sayso.catalog.model import Operation, Paging, Parameter, Schema
+from sayso.catalog.model import Operation, Paging, Parameter
 from sayso.catalog.shapes import properties_of, types_of
 
 # In order of preference. Names are compared by their lower-case letters alone.
@@ -17,6 +17,7 @@ _SIZES = (
     *("perpage", "pagesize", "limit", "pagelimit", "maxresults", "maxitems", "pagelen", "itemsperpage"),
     *("size", "count", "top", "take", "rows", "first"),
 )
+_OPAQUE = re.compile("cursor|token|opaque", re.IGNORECASE)
 
 
 def _letters(name: str) -> str:
@@ -25,31 +26,32 @@ def _letters(name: str) -> str:
 
 def detect_paging(parameters: Sequence[Parameter]) -> Paging | None:
     query = {_letters(parameter.name): parameter for parameter in parameters if parameter.location == "query"}
-    counted = {name: parameter.name for name, parameter in query.items() if _is_count(name, parameter.schema)}
+    counted = {name: parameter.name for name, parameter in query.items() if _is_count(parameter)}
     size = next((counted[name] for name in _SIZES if name in counted), None)
     for name in _PAGES:
         if name in counted:
             return Paging("page", counted[name], size)
-    for name in (*_OFFSETS, *(["start"] if size else [])):
+    # Without a size beside them, `start` and `after` are as likely to be filters.
+    has_start = size and "start" in query and "integer" in types_of(query["start"].schema)
+    for name in (*_OFFSETS, *(["start"] if has_start else [])):
         if name in counted:
             return Paging("offset", counted[name], size)
-    # Without a size beside them, these names are as likely to be filters.
-    for name in (*_CURSORS, *(["after", "page", "offset"] if size else [])):
-        if name in query and not _is_time(query[name].schema) and "boolean" not in types_of(query[name].schema):
+    for name in (*_CURSORS, "page", "offset", *(["after"] if size else [])):
+        if name in query and _is_plain(query[name]):
             return Paging("cursor", query[name].name, size)
     return None
 
 
-def _is_count(name: str, schema: Schema) -> bool:
-    types = types_of(schema)
-    if types & {"integer", "number"}:
-        return not _is_time(schema)
+def _is_count(parameter: Parameter) -> bool:
+    if not _is_plain(parameter):
+        return False
     # Many documents call every parameter a string.
-    return name != "start" and (name in _SIZES or not types or str(schema.get("default", "")).isdigit())
+    return "string" not in types_of(parameter.schema) or not _OPAQUE.search(parameter.description)
 
 
-def _is_time(schema: Schema) -> bool:
-    return schema.get("format") in ("date", "date-time", "unix-time")
+def _is_plain(parameter: Parameter) -> bool:
+    is_time = parameter.schema.get("format") in ("date", "date-time", "unix-time")
+    return not is_time and not types_of(parameter.schema) & {"boolean", "array", "object"}
 
 
 def may_have_pages(operation: Operation) -> bool:

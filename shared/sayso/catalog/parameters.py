@@ -31,15 +31,13 @@ def declared_parameters(documents: Documents, item: dict[str, Any], operation: d
         if listed and not isinstance(listed, list):
             documents.flaws.append("its parameters are ignored: they are not a list")
         for node in sequence(listed):
-            if (parameter := documents.merged(node)) is None:
+            if (parameter := documents.follow(node)) is None:
                 continue
             name, location = text(mapping(parameter).get("name")), text(mapping(parameter).get("in")).lower()
             if location == "body" or (name and location in (*_STYLES, "cookie", "formdata")):
                 name = variable_name(name) if location == "path" else name
-                found[location, name.lower() if location == "header" else name] = parameter | {
-                    "name": name,
-                    "in": location,
-                }
+                key = location, name.lower() if location == "header" else name
+                found[key] = parameter | {"name": name, "in": location}
             else:
                 documents.flaws.append(f"the parameter {name or 'with no name'} is ignored: it needs `name` and `in`")
     return list(found.values())

@@ -50,10 +50,12 @@ class Router:
             raise StepError("path", missing + (self._advice(method, path) or "; `sayso operations` lists them"))
         # If the values fit none of them, the refusal that follows should speak of the most specific.
         fitting = [match for match in matches if self._fits(match)] or matches[:1]
-        rank = self._rank(fitting[0].operation)
-        if len(equals := [match.operation.path for match in fitting if self._rank(match.operation) == rank]) > 1:
-            raise StepError("path", f"fits several operations; write the one that you mean: {listed(equals)}")
-        return fitting[0]
+        equals = [match for match in fitting if self._rank(match.operation) == self._rank(fitting[0].operation)]
+        equals = [match for match in equals if "#" not in match.operation.path] or equals
+        if len(equals) > 1:
+            paths = listed([match.operation.path for match in equals])
+            raise StepError("path", f"fits several operations; write the one that you mean: {paths}")
+        return equals[0]
 
     def rival(self, operation: Operation, segments: list[str], entries: list[str]) -> Operation | None:
         """The more specific operation that a server would give this request to, if there is one."""
@@ -75,11 +77,12 @@ class Router:
         return self.templates[operation].rank, len(operation.fixed_query)
 
     def _matches(self, method: str, target: str) -> list[Match]:
-        if "#" in target:
-            return []
-        path, _, query = target.partition("?")
+        sent, mark, suffix = target.partition("#")
+        path, _, query = sent.partition("?")
         segments, entries = path[1:].split("/"), [entry for entry in query.replace("+", "%20").split("&") if entry]
-        candidates = self._by_shape.get((method, len(segments)), [])
+        candidates = [
+            each for each in self._by_shape.get((method, len(segments)), []) if each.path.endswith(mark + suffix)
+        ]
         return [match for operation in candidates if (match := self._match(operation, segments, entries))]
 
     def _match(self, operation: Operation, segments: list[str], entries: list[str]) -> Match | None:

@@ -25,7 +25,6 @@ _TYPES = {name: name for name in ("string", "integer", "number", "boolean", "arr
     "float": "number",
     "double": "number",
     "bool": "boolean",
-    "none": "null",
 }
 _NUMBER = re.compile(r"[-+]?[0-9]{1,100}(\.[0-9]{1,100})?")
 
@@ -50,7 +49,7 @@ class Schemas:
 
     def _copy(self, node: Any) -> Schema:
         if is_ref(node) and len(node) == 1:
-            node = self._documents.follow(node)
+            node = self._documents.target(node)
         if not isinstance(node, dict):
             return {"not": {}} if node is False else {}
         if id(node) not in self._copies:
@@ -59,9 +58,9 @@ class Schemas:
         return self._copies[id(node)][1]
 
     def _with_siblings(self, node: dict[str, Any]) -> dict[str, Any]:
-        target = mapping(self._documents.follow(node))
+        target = mapping(self._documents.target(node))
         beside = {key: node[key] for key in node if key != "$ref" and (self._siblings_apply or key in _ANNOTATIONS)}
-        if (beside.keys() - _ANNOTATIONS) & target.keys() or beside.keys() & _ONE_OR_FLAG:
+        if is_ref(target) or (beside.keys() - _ANNOTATIONS) & target.keys():
             return {**beside, "allOf": [target, *sequence(beside.get("allOf"))]}
         return {**target, **beside}
 
@@ -78,8 +77,10 @@ class Schemas:
                 schema[key] = flag(value, default=True)
             elif (key in _ONE or key in _ONE_OR_FLAG) and isinstance(value, dict | bool):
                 schema[key] = self._copy(value)
-            elif key in _KEPT or (plain := _plain(key, value)) is not None:
-                schema[key] = value if key in _KEPT else plain
+            elif key in _KEPT:
+                schema[key] = value
+            elif (plain := _plain(key, value)) is not None:
+                schema[key] = plain
         _modernise(node, schema)
 
     def _copy_map(self, nodes: dict[str, Any]) -> dict[str, Schema]:
@@ -94,8 +95,7 @@ def _plain(key: str, value: Any) -> Any:
     if key in _TEXTS:
         return text(value) or None
     if key == "type":
-        names = [_TYPES.get(str(name).lower()) for name in (value if isinstance(value, list) else [value])]
-        return None if None in names or names in ([], ["null"] * (value is None)) else names if names[1:] else names[0]
+        return _type(value)
     if key in _FLAGS:
         return flag(value)
     if key in _NUMBERS:
@@ -105,7 +105,16 @@ def _plain(key: str, value: Any) -> Any:
         return texts(sequence(value)) or None
     if key == "dependentRequired":
         return {name: texts(needed) for name, needed in mapping(value).items()}
-    return sequence(value) or None if key == "enum" else None
+    return (sequence(value) or None) if key == "enum" else None
+
+
+def _type(value: Any) -> str | list[str] | None:
+    # In a list, YAML reads an unquoted `null` as no name at all.
+    written = [name or "null" for name in value] if isinstance(value, list) else [value]
+    names = [_TYPES.get(text(name).lower(), "") for name in written]
+    if not names or not all(names):
+        return None
+    return names if len(names) > 1 else names[0]
 
 
 def _number(value: Any) -> int | float | None:

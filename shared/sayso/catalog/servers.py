@@ -73,8 +73,9 @@ def _swagger_servers(root: dict[str, Any], home: str) -> list[str]:
     host, path = text(root.get("host")).rpartition("://")[2].rstrip("/"), text(root.get("basePath")).strip("/")
     if not host:
         return [f"/{path}"] if path else []
-    schemes = [scheme for scheme in ("https", "http") if scheme in texts(root.get("schemes"))]
-    return [f"{scheme}://{host}/{path}" for scheme in schemes or [urlsplit(home).scheme or "https"]]
+    schemes: list[str] = [scheme for scheme in ("https", "http") if scheme in texts(root.get("schemes"))]
+    usual = home.partition(":")[0] or ("http" if host.partition(":")[0] in ("localhost", "127.0.0.1") else "https")
+    return [f"{scheme}://{host}/{path}" for scheme in schemes or [usual]]
 
 
 def _first_usable(urls: list[str], home: str) -> str:

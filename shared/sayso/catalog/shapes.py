@@ -30,8 +30,12 @@ def own_types(schema: Schema) -> list[str]:
 
 
 def types_of(schema: Schema) -> set[str]:
-    """Empty if the schema names no type."""
-    return {name for branch in branches(schema) for name in own_types(branch)}
+    """Empty if the schema names no type, and no values that would imply one."""
+    return {name for branch in branches(schema) for name in own_types(branch) or map(type_name, choices_of(branch))}
+
+
+def choices_of(schema: Schema) -> list[Any]:
+    return [schema["const"]] if "const" in schema else schema.get("enum", [])
 
 
 def properties_of(schema: Schema) -> dict[str, Schema]:
@@ -77,7 +81,14 @@ def conform(value: Any, schema: Schema) -> Any:
         return int(value)
     if type(value) is int and "string" in types and not is_of_type(value, types):
         return str(value)
-    return _from_text(value, types) if type(value) is str and "string" not in types else value
+    return _from_text(value, types) if type(value) is str and not _takes_text(value, schema) else value
+
+
+def _takes_text(value: str, schema: Schema) -> bool:
+    return any(
+        value in choices_of(branch) if choices_of(branch) else "string" in own_types(branch)
+        for branch in branches(schema)
+    )
 
 
 def _from_text(value: str, types: set[str]) -> Any:

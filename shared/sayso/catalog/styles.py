@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from sayso.catalog.model import Parameter
-from sayso.catalog.pending import Pending, holds_pending
+from sayso.catalog.pending import Pending
 from sayso.catalog.shapes import types_of
 
 Escape = Callable[[str], str]
@@ -67,7 +67,7 @@ def segment_text(parameter: Parameter, value: Any, escape: Escape) -> str:
     """The value as it stands in a path or a header."""
     style, name = parameter.style, escape(parameter.name)
     if style == "json":
-        return _json_written(value, escape) if escape is not str or holds_pending(value) else json.dumps(value)
+        return _json_written(value, escape)
     if parameter.explode and isinstance(value, dict):
         parts = [f"{escape(key)}={_written(item, escape)}" for key, item in value.items()]
     else:

@@ -4,14 +4,15 @@ The walk is ours because a plain JSON Schema validator cannot do four things tha
 for any value, excuse a required `readOnly` field, honour `nullable`, and stay quick on cyclic or doubling schemas.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
-from sayso.catalog.assertions import Assertions, matches
+from sayso.catalog.assertions import Assertions, explain, matches
 from sayso.catalog.hints import nearest, quoted, suggestion
 from sayso.catalog.model import Schema
-from sayso.catalog.pending import Pending, holds_pending, unmark
-from sayso.catalog.shapes import branches, is_of_type, own_types, properties_of
+from sayso.catalog.pending import Pending, holds_pending
+from sayso.catalog.shapes import branches, choices_of, is_of_type, own_types, properties_of
 from sayso.errors import StepError
 
 _NOUNS = {"integer": "an integer", "array": "an array", "object": "an object", "null": "null"}
@@ -21,7 +22,8 @@ _WORK = 1_000_000
 class Mismatch(NamedTuple):
     path: tuple[str, ...]
     keyword: str
-    problem: str
+    # Put into words only if it is reported, since finding near misses is slow and most choices fail.
+    problem: Callable[[], str]
 
     def under(self, key: str | int) -> "Mismatch":
         return self._replace(path=(str(key), *self.path))
@@ -43,7 +45,7 @@ class Validator:
         except (RecursionError, _TooMuchWorkError):
             raise StepError(field, "is too involved to check against its schema; make it smaller") from None
         if mismatch:
-            raise StepError(".".join((field, *mismatch.path)), mismatch.problem)
+            raise StepError(".".join((field, *mismatch.path)), mismatch.problem())
 
     def fits(self, value: Any, schema: Schema) -> bool:
         try:
@@ -80,12 +82,8 @@ class _Walk:
             return _wrong_type(value, types)
         if id(schema) not in self._assertions:
             self._assertions[id(schema)] = Assertions(schema)
-        if isinstance(value, dict | list) and holds_pending(value):
-            if "enum" in schema or "const" in schema:
-                return None
-            value = unmark(value)
-        found = self._assertions[id(schema)].problem(value)
-        return Mismatch((), *found) if found else None
+        keyword = self._assertions[id(schema)].broken(value)
+        return Mismatch((), keyword, partial(explain, keyword, schema[keyword], value)) if keyword else None
 
     def _rest(self, value: Any, schema: Schema, whole: Schema) -> Iterator[Mismatch | None]:
         if isinstance(value, dict):
@@ -102,7 +100,7 @@ class _Walk:
             yield self._any(value, choices, whole)
         if ("not" in schema or "if" in schema) and not holds_pending(value):
             if "not" in schema and not self._branch(value, schema["not"], schema["not"]):
-                yield Mismatch((), "not", "is not allowed here")
+                yield Mismatch((), "not", lambda: "is not allowed here")
             if "if" in schema:
                 outcome = "else" if self._branch(value, schema["if"], schema["if"]) else "then"
                 yield self._branch(value, schema[outcome], whole) if outcome in schema else None
@@ -127,12 +125,11 @@ class _Walk:
                     rules.append(schema["unevaluatedProperties"])
             for rule in rules:
                 if rule is False:
-                    advice = suggestion(name, properties_of(schema))
-                    yield Mismatch((name,), "additionalProperties", f"is not a field of this object; {advice}")
+                    yield Mismatch((name,), "additionalProperties", partial(_unknown_field, name, schema))
                 elif rule is not True and (mismatch := self.value(value[name], rule)):
                     yield mismatch.under(name)
-            if "propertyNames" in schema and (mismatch := self.value(name, schema["propertyNames"])):
-                yield Mismatch((name,), "propertyNames", f"its name {mismatch.problem}")
+            if "propertyNames" in schema and self.value(name, schema["propertyNames"]):
+                yield Mismatch((name,), "propertyNames", lambda: "is not a name that this object's fields may have")
 
     def _missing(self, value: dict[str, Any], schema: Schema, whole: Schema) -> Iterator[Mismatch]:
         dependent = [
@@ -140,10 +137,7 @@ class _Walk:
         ]
         for name in (*schema.get("required", ()), *dependent):
             if name not in value and not _is_read_only(name, whole):
-                misspelt = nearest(name, value.keys() - properties_of(whole).keys())
-                yield Mismatch(
-                    (name,), "required", "is required" + "".join(f"; is {x} meant for it?" for x in misspelt)
-                )
+                yield Mismatch((name,), "required", partial(_missing_field, name, value, whole))
 
     def _items(self, value: list[Any], schema: Schema) -> Iterator[Mismatch]:
         prefix = schema.get("prefixItems", ())
@@ -152,16 +146,25 @@ class _Walk:
             if rule and (mismatch := self.value(item, rule)):
                 yield mismatch.under(index)
         if "contains" in schema and all(self.value(item, schema["contains"]) for item in value):
-            yield Mismatch((), "contains", "lacks an item of the kind that the document requires")
+            yield Mismatch((), "contains", lambda: "lacks an item of the kind that the document requires")
 
 
 def _wrong_type(value: Any, types: list[str]) -> Mismatch:
     wanted = " or ".join(_NOUNS.get(name, f"a {name}") for name in types)
-    return Mismatch((), "type", f"must be {wanted}, not {quoted(value)}")
+    return Mismatch((), "type", lambda: f"must be {wanted}, not {quoted(value)}")
+
+
+def _unknown_field(name: str, schema: Schema) -> str:
+    return f"is not a field of this object; {suggestion(name, properties_of(schema))}"
+
+
+def _missing_field(name: str, value: dict[str, Any], whole: Schema) -> str:
+    misspelt = nearest(name, value.keys() - properties_of(whole).keys())
+    return f"is required; is {misspelt[0]} meant for it?" if misspelt else "is required"
 
 
 def _is_tag(schema: Schema) -> bool:
-    return "const" in schema or len(schema.get("enum", ())) == 1
+    return len(choices_of(schema)) == 1
 
 
 def _is_read_only(name: str, whole: Schema) -> bool:
@@ -185,9 +188,9 @@ def _most_telling(value: Any, choices: list[Schema], mismatches: list[Mismatch])
     if all(mismatch[:2] == ((), "type") for mismatch in mismatches):
         types = [name for choice in choices for branch in branches(choice) for name in own_types(branch)]
         return _wrong_type(value, [name for name in dict.fromkeys(types) if not is_of_type(value, [name])])
-    if len(choices) > 1 and all("const" in choice for choice in choices):
-        found = Assertions({"enum": [choice["const"] for choice in choices]}).problem(unmark(value))
-        return Mismatch((), *found) if found else mismatches[0]
+    if all(map(choices_of, choices)) and all(not mismatch.path for mismatch in mismatches):
+        allowed = [each for choice in choices for each in choices_of(choice)]
+        return Mismatch((), "enum", partial(explain, "enum", allowed, value))
 
     def closeness(pair: tuple[Schema, Mismatch]) -> tuple[bool, bool, int, int]:
         choice, mismatch = pair

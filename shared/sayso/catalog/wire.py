@@ -1,6 +1,7 @@
 """Writes checked values as the target, headers and body of a request."""
 
 import hashlib
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -94,7 +95,9 @@ def _query_pairs(parameter: Parameter, value: Any) -> list[tuple[str, str]]:
 def header_texts(values: Values) -> dict[str, str]:
     headers = {}
     for parameter, value in values.items():
-        text = headers[parameter.name] = _text(parameter, value, str)
+        # Servers differ on text that is not ASCII, and JSON has escapes for it.
+        text = json.dumps(value, separators=(",", ":"), default=str) if parameter.style == "json" else None
+        text = headers[parameter.name] = text or _text(parameter, value, str)
         if _CONTROL.search(text):
             raise StepError(field_of(parameter), "must not hold a line break or another control character")
     return headers
