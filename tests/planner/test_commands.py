@@ -38,7 +38,7 @@ def test_plan_prints_text_for_a_person(sayso):
     status, out, _ = sayso("plan", "Delete", "product", "7")
     assert status == 0
     assert "DELETE /products/7" in out
-    assert "approve" not in out
+    assert "Reply with" not in out
 
 
 def test_plan_names_a_missing_model_key(sayso):
@@ -58,3 +58,9 @@ def test_eval_reports_progress_misses_and_totals(sayso, tmp_path):
     assert "1 of 2 (50%)" in out
     summary = json.loads(sayso("eval", "cases.json", "--json")[1])
     assert (summary["correct_rate"], summary["wrong_writes"], len(summary["misses"])) == (0.5, 1, 1)
+
+
+def test_plan_shows_nothing_that_the_policy_denies(sayso):
+    _, out, _ = sayso("plan", "--json", "Delete product 7", settings='[[policy]]\nmatch = "DELETE /*"\ndeny = true')
+    assert json.loads(out)["steps"] == []
+    assert "denied" in out

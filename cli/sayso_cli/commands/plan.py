@@ -11,6 +11,7 @@ import typer
 
 from sayso import limits
 from sayso.errors import SaysoError
+from sayso.text import inline
 from sayso_cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption
 
 if TYPE_CHECKING:
@@ -37,20 +38,14 @@ def plan(
     catalog = load_catalog(settings)
     _warn_of_unset_credentials(settings)
     planner = choose_planner(settings, catalog)
-    failure = ""
+    show = _print_json if as_json else _print_text
+    failed = False
     with asyncio.Runner() as runner:
         for message in _messages(request):
             draft = runner.run(_draft(message, planner))
-            proposal = _proposal(draft, catalog, settings) if draft.kind == "plan" else None
-            if as_json:
-                print(
-                    json.dumps(proposal.model_dump(mode="json") if proposal else {"steps": [], "reply": draft.reply}),
-                    flush=True,
-                )
-            else:
-                _show(proposal, draft.reply)
-            failure = draft.reply if draft.kind == "error" else failure
-    if failure:
+            show(_proposal(draft, catalog, settings) if draft.kind == "plan" else draft.reply)
+            failed |= draft.kind == "error"
+    if failed:
         raise SaysoError("The planner failed; its reply says why.")
 
 
@@ -75,11 +70,16 @@ async def _draft(message: str, planner: "Planner") -> "Draft":
     return await planner.plan(Ask(message=message), [])
 
 
-def _proposal(draft: "Draft", catalog: "Catalog", settings: "Config") -> "Proposal":
-    from sayso import ids
+def _proposal(draft: "Draft", catalog: "Catalog", settings: "Config") -> "Proposal | str":
+    """Or the reason why the policy denies it."""
+    from sayso import ids, policy
     from sayso.plans import Proposal, digest_of
 
     calls = catalog.check(draft.steps)
+    try:
+        requirement = policy.requirement(settings.policy, calls)
+    except policy.DeniedError as denial:
+        return inline(str(denial))
     return Proposal(
         plan_id=ids.fresh(),
         goal=draft.goal,
@@ -88,15 +88,18 @@ def _proposal(draft: "Draft", catalog: "Catalog", settings: "Config") -> "Propos
         next=draft.next,
         digest=digest_of(calls),
         expires_at=datetime.now(UTC) + timedelta(seconds=settings.approval.ttl_seconds),
+        policy=requirement,
     )
 
 
-def _show(proposal: "Proposal | None", reply: str) -> None:
-    from rich.console import Console
-    from rich.markdown import Markdown
+def _print_json(answer: "Proposal | str") -> None:
+    fields = {"steps": [], "reply": answer} if isinstance(answer, str) else answer.model_dump(mode="json")
+    print(json.dumps(fields), flush=True)
 
+
+def _print_text(answer: "Proposal | str") -> None:
     from sayso.wording import plan_text
+    from sayso_cli.client.screen import Screen
 
     # Nothing here can be approved, so the closing invitation to approve is left out.
-    text = plan_text(proposal).split("\n\n---\n\n")[0] if proposal else reply
-    Console().print(Markdown(text, hyperlinks=False), "")
+    Screen().markdown(answer if isinstance(answer, str) else plan_text(answer).split("\n\n---\n\n")[0])
