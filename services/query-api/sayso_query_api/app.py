@@ -1,0 +1,46 @@
+"""The ASGI application: the routes, behind the guard."""
+
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+from starlette.types import ASGIApp
+
+from sayso_query_api.access.guard import Guard
+from sayso_query_api.backend import Backend
+from sayso_query_api.refusals import explain_errors
+from sayso_query_api.routes import conversation, health, page, plans, reports, socket
+
+# Room for the `messages` of a long conversation. What is kept of a body has tighter limits.
+BODY_BYTES = 4 * 1024 * 1024
+
+
+class _Api(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """The guard is no dependency of a route, so FastAPI does not know of the login."""
+        document = super().openapi()
+        document["components"]["securitySchemes"] = {"bearer": {"type": "http", "scheme": "bearer"}}
+        for path, operations in document["paths"].items():
+            if path.startswith("/api/") and not self.state.backend.config.single_user:
+                for operation in operations.values():
+                    operation["security"] = [{"bearer": []}]
+        return document
+
+
+def create_app(backend: Backend) -> ASGIApp:
+    api = _Api(
+        title="Sayso",
+        summary="Plans HTTP calls, holds them until a person approves, and sends those and no others.",
+        version=version("sayso"),
+        # Tried in this order, so the busiest come first.
+        routes=[route for part in (conversation, plans, socket, reports, health, page) for route in part.router.routes],
+        # Both pages would load scripts from another site.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        max_body_size=BODY_BYTES,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    api.state.backend = backend
+    explain_errors(api)
+    return Guard(api, backend.config)

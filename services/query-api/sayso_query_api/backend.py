@@ -1,0 +1,28 @@
+"""All that a route works with, wired together."""
+
+from functools import cached_property
+
+from sayso.catalog import Catalog
+from sayso.config import Config
+from sayso.runtime import Runtime
+from sayso.search import OperationSearch
+from sayso_query_api.desk import Desk
+from sayso_query_api.gateway import Gateway
+from sayso_query_api.reader import Reader
+from sayso_query_api.turns import Turns
+
+
+class Backend:
+    def __init__(self, config: Config, catalog: Catalog, runtime: Runtime) -> None:
+        self.config = config
+        self.catalog = catalog
+        self.runtime = runtime
+        self.store = runtime.store
+        self.gateway = Gateway(runtime.bus, runtime.store)
+        turns = Turns(self.gateway, runtime.stopping)
+        self.reader = Reader(self.store, self.gateway, turns)
+        self.desk = Desk(catalog, self.gateway, turns, self.reader)
+
+    @cached_property
+    def search(self) -> OperationSearch:
+        return OperationSearch(self.config, self.catalog)

@@ -1,0 +1,94 @@
+"""What callers send. A field that is not named here has no effect."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter, ValidationError, model_validator
+
+from sayso import limits
+from sayso.commands import Words, recent
+from sayso.formats import Uuid
+from sayso.planning import Utterance
+from sayso.plans import Call
+from sayso.steps import Step
+
+_WORDS: TypeAdapter[str] = TypeAdapter(Words)
+_DERIVED = Call.model_fields.keys() - Step.model_fields.keys() - {"base_url"}
+
+
+def _number_as_text(value: Any) -> Any:
+    return str(value) if type(value) is int else value
+
+
+def _blank_as_none(value: Any) -> Any:
+    return None if isinstance(value, str) and not value.strip() else value
+
+
+class ChatEntry(BaseModel):
+    role: Literal["user", "assistant", "system", "developer", "tool"]
+    content: str
+
+
+class Chat(BaseModel):
+    """One of `message` and `messages` is needed."""
+
+    message: Words | None = None
+    messages: list[ChatEntry] | None = Field(None, description="The conversation so far, ending with the user's turn.")
+    session_id: Uuid | None = None
+    conversation_id: Annotated[str, Field(max_length=256), BeforeValidator(_number_as_text)] | None = None
+    plan_id: Uuid | None = Field(None, description="The plan that an answer is meant for.")
+
+    @model_validator(mode="after")
+    def _something_said(self) -> Self:
+        if (self.message is None) == (not self.messages):
+            raise ValueError("needs either `message` or a non-empty `messages`, and not both")
+        if self.messages:
+            if self.messages[-1].role != "user":
+                raise ValueError("the last of `messages` must have the role `user`")
+            try:
+                _WORDS.validate_python(self.messages[-1].content)
+            except ValidationError as error:
+                problem = error.errors()[0]["msg"].removeprefix("Value error, ")
+                raise ValueError(f"the `content` of the last of `messages`: {problem}") from None
+        return self
+
+    @property
+    def words(self) -> str:
+        return self.messages[-1].content if self.messages else self.message or ""
+
+    @property
+    def opening(self) -> str | None:
+        return self.messages[0].content if self.messages else None
+
+    @property
+    def history(self) -> list[Utterance]:
+        earlier = (self.messages or [])[:-1]
+        return recent(
+            [Utterance(role=said.role, content=said.content) for said in earlier if said.role in ("user", "assistant")]
+        )
+
+
+class SubmittedStep(Step):
+    """One HTTP call, in the terms of the API's document. A step of a proposal can be sent back as it is."""
+
+    base_url: str | None = Field(None, description="Refused unless it is the API's own.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_derived(cls, step: Any) -> Any:
+        return {key: value for key, value in step.items() if key not in _DERIVED} if isinstance(step, dict) else step
+
+    def as_step(self) -> Step:
+        return Step.model_construct(**{name: getattr(self, name) for name in Step.model_fields})
+
+
+class Submission(BaseModel):
+    description: Words
+    steps: list[SubmittedStep] = Field(min_length=1, max_length=limits.STEPS)
+    session_id: Uuid | None = None
+    replaces: Uuid | None = Field(None, description="The pending plan that this is an edit of.")
+
+
+class Decision(BaseModel):
+    decision: Literal["approve", "reject"]
+    digest: str | None = Field(None, max_length=256, description="That of the proposal that you saw.")
+    feedback: Annotated[Words | None, BeforeValidator(_blank_as_none)] = None

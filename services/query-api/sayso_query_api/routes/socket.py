@@ -1,0 +1,93 @@
+"""A session's messages over a WebSocket: the stored ones, then each new one."""
+
+import asyncio
+import contextlib
+import time
+
+from fastapi import APIRouter, HTTPException, WebSocket, WebSocketDisconnect
+
+from sayso.errors import UnavailableError
+from sayso_query_api.access.callers import Caller
+from sayso_query_api.backend import Backend
+from sayso_query_api.reader import parse_id
+from sayso_query_api.refusals import not_found, promptly
+
+router = APIRouter(prefix="/api/v3")
+
+_SUBPROTOCOL = "sayso"
+_BATCH = 100
+# A bell can be lost, as when NATS restarts.
+_LOOK_AGAIN_SECONDS = 3
+_POLICY_VIOLATION = 1008
+
+
+class _Feed:
+    """Everything is read from the store, so a message is the same here as anywhere, and none can be missed."""
+
+    def __init__(self, socket: WebSocket, session_id: str, seq: int) -> None:
+        self._socket = socket
+        self._backend: Backend = socket.app.state.backend
+        self._caller: Caller = socket.scope["user"]
+        self._session_id = session_id
+        self._seq = seq
+        self._allowed = self._caller.only is None
+
+    async def check_owner(self) -> None:
+        """A session that does not exist yet has no owner, so this is asked again until it does."""
+        if not self._allowed:
+            async with promptly():
+                session = await self._backend.gateway.session(self._session_id)
+            if session and not self._caller.may_read(session.user):
+                raise not_found("Session")
+            self._allowed = session is not None
+
+    async def run(self) -> None:
+        with self._backend.gateway.watch(self._session_id) as watch:
+            while time.time() < self._caller.until:
+                try:
+                    await self.check_owner()
+                    await self._send_new()
+                except UnavailableError:
+                    pass  # It catches up when the store is back.
+                except HTTPException as error:
+                    await self._socket.close(_POLICY_VIOLATION, error.detail)
+                    return
+                await watch.wait(_LOOK_AGAIN_SECONDS)
+        await self._socket.close(_POLICY_VIOLATION, "The token has expired. Sign in again.")
+
+    async def _send_new(self) -> None:
+        while self._allowed:
+            messages = await self._backend.store.messages.after(self._session_id, self._seq, _BATCH)
+            for message in messages:
+                await self._socket.send_text(message.model_dump_json())
+                self._seq = message.metadata["seq"]
+            if len(messages) < _BATCH:
+                return
+
+
+@router.websocket("/socket/{session_id}")
+async def session_socket(socket: WebSocket, session_id: str, after: str = "0") -> None:
+    if not (after.isascii() and after.isdigit() and len(after) <= 10):
+        raise HTTPException(422, "after: must be the `metadata.seq` of the last message that you have, or 0")
+    feed = _Feed(socket, str(parse_id(session_id, "Session")), int(after))
+    await feed.check_owner()
+    await socket.accept(_SUBPROTOCOL if _SUBPROTOCOL in socket.scope["subprotocols"] else None)
+    with contextlib.suppress(WebSocketDisconnect):
+        await _until_closed(socket, feed)
+
+
+async def _until_closed(socket: WebSocket, feed: _Feed) -> None:
+    sending = asyncio.create_task(feed.run())
+    listening = asyncio.create_task(_ignore_input(socket))
+    try:
+        done, _ = await asyncio.wait((sending, listening), return_when=asyncio.FIRST_COMPLETED)
+        for task in done:
+            task.result()
+    finally:
+        sending.cancel()
+        listening.cancel()
+
+
+async def _ignore_input(socket: WebSocket) -> None:
+    while (await socket.receive())["type"] != "websocket.disconnect":
+        pass

@@ -1,0 +1,81 @@
+"""Runs the query API."""
+
+import asyncio
+import contextlib
+import resource
+import socket
+from collections.abc import Iterator
+
+import uvicorn
+
+from sayso.catalog import Catalog
+from sayso.config import Config
+from sayso.config.identity import is_loopback
+from sayso.errors import ConfigError, SaysoError
+from sayso.runtime import Runtime, until_available
+from sayso_query_api.app import create_app
+from sayso_query_api.backend import Backend
+
+_DEFAULT_PORT = 8000
+_OPEN_FILES = 65_536
+
+
+class _Server(uvicorn.Server):
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """They are the runtime's."""
+        yield
+
+
+async def serve(config: Config, catalog: Catalog, host: str, port: int | None) -> None:
+    if config.single_user and not is_loopback(host):
+        raise ConfigError(
+            f"With no users configured, anyone who reached {host} could approve plans. "
+            "Listen on a loopback address such as 127.0.0.1, or add a [users.NAME] table with a token."
+        )
+    runtime = Runtime("query-api", store_timeout_seconds=3)
+    backend = Backend(config, catalog, runtime)
+    server = _Server(
+        uvicorn.Config(
+            create_app(backend),
+            http="httptools",
+            ws="websockets-sansio",
+            # A client has nothing to send, and compression would cost each open socket some 50 KB.
+            ws_max_size=64 * 1024,
+            ws_per_message_deflate=False,
+            lifespan="off",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            # Longer than clients and load balancers keep theirs, so that we do not close one that they are reusing.
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=3,
+        )
+    )
+
+    async def listen() -> None:
+        await until_available(backend.gateway.listen)
+        await asyncio.Future()
+
+    async def stop_with_runtime() -> None:
+        await runtime.stopping.wait()
+        server.should_exit = True
+
+    _allow_many_connections()
+    listener = _bind(host, port or _DEFAULT_PORT)
+    await asyncio.gather(server.serve([listener]), runtime.run(background=listen), stop_with_runtime())
+
+
+def _allow_many_connections() -> None:
+    """The usual soft limit of 1,024 open files is fewer than the sockets of a busy inbox."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise SaysoError(f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port.") from None
