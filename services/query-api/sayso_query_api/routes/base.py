@@ -38,7 +38,11 @@ class Visit(Request):
 class _Route(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
-        return lambda request: handle(Visit(request.scope, request.receive))
+
+        async def as_visit(request: Request) -> Response:
+            return await handle(Visit(request.scope, request.receive))
+
+        return as_visit
 
 
 def new_router(prefix: str = "/api/v3") -> APIRouter:
