@@ -1,5 +1,6 @@
 """A session's messages as they come: each once, in order, across lost connections."""
 
+import contextlib
 import time
 from collections.abc import Iterator
 
@@ -20,6 +21,7 @@ class Feed:
         self._address = f"ws{str(client.url).removeprefix('http').rstrip('/')}/api/v3/socket/{session_id}"
         self._seq = after
         self._socket: ClientConnection | None = None
+        self._open = contextlib.ExitStack()
         self._retry_at = 0.0
 
     def next(self, seconds: float) -> Message | None:
@@ -48,8 +50,7 @@ class Feed:
         yield from filter(self._is_new, stored)
 
     def close(self) -> None:
-        if self._socket:
-            self._socket.close()
+        self._open.close()
         self._socket = None
 
     def _is_new(self, message: Message) -> bool:
@@ -58,8 +59,8 @@ class Feed:
 
     def _connected(self) -> ClientConnection | None:
         if self._socket is None and time.monotonic() >= self._retry_at:
-            try:
-                self._socket = connect(
+            with contextlib.suppress(OSError, WebSocketException):
+                socket = connect(
                     f"{self._address}?after={self._seq}",
                     additional_headers=self._client.headers,
                     proxy=None if self._client.local else True,
@@ -67,7 +68,6 @@ class Feed:
                     close_timeout=1,
                     max_size=None,
                 )
-            except (OSError, WebSocketException):
-                self._socket = None
+                self._socket = self._open.enter_context(socket)
             self._retry_at = time.monotonic() + _RECONNECT_SECONDS
         return self._socket

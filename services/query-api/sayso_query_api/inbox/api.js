@@ -1,0 +1,87 @@
+// The query API. `events` tells of "online", "offline" and "unauthorized".
+
+import { parse, stringify } from "./json.js";
+
+const BASE = new URL("../api/v3/", import.meta.url);
+const WAIT_SECONDS = 20;
+const TRIES = 15;
+
+export const events = new EventTarget();
+
+export class ApiError extends Error {
+  /** `status` is 0 if no answer came. */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+
+  get passing() {
+    return [0, 429, 502, 503, 504].includes(this.status);
+  }
+}
+
+export const token = {
+  get: () => sessionStorage.getItem("token"),
+  set: (value) => sessionStorage.setItem("token", value),
+  forget: () => sessionStorage.removeItem("token"),
+};
+
+export function address(path, query = {}) {
+  const url = new URL(path, BASE);
+  for (const [name, values] of Object.entries(query)) {
+    for (const value of [values ?? []].flat()) url.searchParams.append(name, value);
+  }
+  return url;
+}
+
+export async function get(path, query) {
+  return (await request(address(path, query), {})).body;
+}
+
+/** Resolves with the turn, once the session has taken the request in. Every try has one key, so it counts once. */
+export async function post(path, body, { wait = WAIT_SECONDS, enough = () => false } = {}) {
+  const headers = { "Content-Type": "application/json", "Idempotency-Key": freshId() };
+  for (let failures = 0; ; ) {
+    try {
+      const answer = await request(address(path, { wait }), { method: "POST", headers, body: stringify(body) });
+      if (answer.status !== 202 || enough(answer.body)) return answer.body;
+    } catch (error) {
+      if (!error.passing) throw error;
+      if (++failures === TRIES) throw new ApiError(0, `${error.message} This may have been accepted: look first.`);
+      await pause(1000);
+    }
+  }
+}
+
+export function pause(milliseconds) {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+}
+
+function freshId() {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}
+
+async function request(url, options) {
+  const headers = { ...options.headers, ...(token.get() && { Authorization: `Bearer ${token.get()}` }) };
+  const signal = AbortSignal.timeout((WAIT_SECONDS + 10) * 1000);
+  let status, text;
+  try {
+    const response = await fetch(url, { ...options, headers, signal, cache: "no-store" });
+    [status, text] = [response.status, await response.text()];
+  } catch {
+    events.dispatchEvent(new Event("offline"));
+    throw new ApiError(0, "Sayso did not answer.");
+  }
+  events.dispatchEvent(new Event(status === 401 ? "unauthorized" : status >= 502 ? "offline" : "online"));
+  if (status >= 400) throw new ApiError(status, detailOf(text) ?? `Sayso answered ${status}.`);
+  return { status, body: parse(text) };
+}
+
+function detailOf(text) {
+  try {
+    const { detail } = JSON.parse(text);
+    return Array.isArray(detail) ? detail.map((fault) => `${fault.loc.join(".")}: ${fault.msg}`).join("; ") : detail;
+  } catch {
+    return null;
+  }
+}
