@@ -52,8 +52,6 @@ def load_api(name: str, config: ApiConfig) -> Api:
 def _check_version(root: Any) -> None:
     if root is None:
         raise DocumentError("it is empty")
-    if isinstance(root, str) and root.startswith("<"):
-        raise DocumentError("it is a web page or XML; give the address of the JSON or YAML document itself")
     fields = mapping(root)
     version = text(fields.get("openapi") or fields.get("swagger") or fields.get("swaggerVersion"))
     if not version:

@@ -45,7 +45,7 @@ class Link:
     parameters: dict[str, Any]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Paging:
     """The query parameter that asks for more of a list, and the one that sets a page's size."""
 

@@ -32,7 +32,10 @@ _TYPED = {f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float
 
 def parse(content: bytes, name: str) -> Any:
     source = _decode(content)
-    if source.lstrip()[:1] in ("{", "["):
+    start = source.lstrip()[:2]
+    if start.startswith("<") and start != "<<":
+        raise DocumentError("it is a web page or XML; give the address of the JSON or YAML document itself")
+    if start.startswith(("{", "[")):
         try:
             return json.loads(_join_surrogates(source), strict=False, parse_constant=str)
         except RecursionError:
@@ -43,6 +46,9 @@ def parse(content: bytes, name: str) -> Any:
     try:
         return _parse_yaml(_UNREADABLE.sub(" ", source))
     except yaml.MarkedYAMLError as error:
+        # Newer versions of libyaml have a bound of their own, which their look-ahead reaches first.
+        if "nesting depth" in str(error.problem):
+            raise DocumentError(TOO_DEEP) from None
         place = f": line {mark.line + 1} column {mark.column + 1}" if (mark := error.problem_mark) else ""
         raise DocumentError(f"it is not valid YAML: {error.problem}{place}") from None
     except (yaml.YAMLError, UnicodeError):

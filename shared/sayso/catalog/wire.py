@@ -81,15 +81,21 @@ def _has(operation: Operation, name: str) -> bool:
 
 
 def _query_pairs(parameter: Parameter, value: Any) -> list[tuple[str, str]]:
+    if parameter.style != "json" and _holds_nothing(value):
+        raise StepError(field_of(parameter), "holds an empty list or object, which a query cannot carry")
     sparing = parameter.allow_reserved and (parameter.explode or not isinstance(value, dict | list))
     escape = styles.escape_sparing_reserved if sparing else styles.escape
     try:
-        found = list(styles.pairs(parameter.name, value, parameter.style, parameter.explode, escape))
+        return list(styles.pairs(parameter.name, value, parameter.style, parameter.explode, escape))
     except StyleError as error:
         raise StepError(field_of(parameter), str(error)) from None
-    if not found:
-        raise StepError(field_of(parameter), "holds no value to send; give it one, or leave it out")
-    return found
+
+
+def _holds_nothing(value: Any) -> bool:
+    """Whether some part of the value would leave no trace in a query."""
+    if not isinstance(value, dict | list):
+        return False
+    return not value or any(map(_holds_nothing, value.values() if isinstance(value, dict) else value))
 
 
 def header_texts(values: Values) -> dict[str, str]:
