@@ -91,7 +91,7 @@ def _matches(pattern: str, path: str, *, certain: bool) -> bool:
     """Walks the path once, keeping the places in the pattern that it could have reached."""
     places = _past_wildcards(pattern, {0})
     for character in path:
-        following = set()
+        following: set[int] = set()
         for place in places - {len(pattern)}:
             if character == _UNKNOWN and not certain:
                 end = pattern.find("/", place)

@@ -123,9 +123,10 @@ class Runner:
         step, reply = self._run.steps[index], attempt.reply
         self._unsaved = index
         step.answered_at, step.error = utc_now(), text.shorten(attempt.error, 1000)
-        step.http_status, step.summary, step.reply, step.reply_id = reply and reply.status, "", None, None
+        step.http_status, step.summary, step.reply, step.reply_id = None, "", None, None
         if reply is None:
             return
+        step.http_status = reply.status
         if step.status == "completed":
             self._keep_values(index + 1, reply)
             if index >= len(self._run.steps) - _SUMMARISED_STEPS and reply.kind != "empty":

@@ -76,7 +76,7 @@ class Collection:
 
     async def index(self, indexes: Sequence[IndexModel]) -> None:
         with _guard():
-            await self._driver.create_indexes(indexes)
+            await self._driver.create_indexes(list(indexes))
 
     async def _read_many(self, ids: list[str]) -> list[Document | None]:
         with _guard():
