@@ -8,11 +8,12 @@ from starlette.types import ASGIApp
 
 from sayso_query_api.access.guard import Guard
 from sayso_query_api.backend import Backend
+from sayso_query_api.mcp.endpoint import McpEndpoint
 from sayso_query_api.refusals import explain_errors
-from sayso_query_api.routes import conversation, health, page, plans, reports, socket
+from sayso_query_api.routes import conversation, health, operations, page, plans, reports, socket
 
-# Room for the `messages` of a long conversation. What is kept of a body has tighter limits.
-BODY_BYTES = 4 * 1024 * 1024
+# Tried in this order, so the busiest come first.
+_PARTS = (conversation, plans, socket, operations, reports, health, page)
 
 
 class _Api(FastAPI):
@@ -32,15 +33,14 @@ def create_app(backend: Backend) -> ASGIApp:
         title="Sayso",
         summary="Plans HTTP calls, holds them until a person approves, and sends those and no others.",
         version=version("sayso"),
-        # Tried in this order, so the busiest come first.
-        routes=[route for part in (conversation, plans, socket, reports, health, page) for route in part.router.routes],
+        routes=[route for part in _PARTS for route in part.router.routes],
         # Both pages would load scripts from another site.
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        max_body_size=BODY_BYTES,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     api.state.backend = backend
+    api.add_route("/mcp", McpEndpoint(api), include_in_schema=False)
     explain_errors(api)
     return Guard(api, backend.config)

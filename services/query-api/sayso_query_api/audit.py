@@ -3,8 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator
 
-from pydantic import Field
-
 from sayso.formats import Versioned
 from sayso.plans import Requirement
 from sayso.records import PlanRecord
@@ -23,7 +21,7 @@ class AuditedStep(StepResult):
 class AuditLine(PlanDetail, Versioned):
     digest: str | None
     policy: Requirement | None
-    results: list[AuditedStep] = Field()  # type: ignore[assignment]
+    results: list[AuditedStep]  # type: ignore[assignment]
 
 
 async def lines(reader: Reader, records: AsyncIterator[PlanRecord]) -> AsyncIterator[bytes]:

@@ -84,4 +84,5 @@ def _fault(fault: Mapping[str, Any]) -> str:
             place = f"Step {index + 1}, {'.'.join(map(str, within))}".removesuffix(", ")
         case [whole, *within]:
             place = ".".join(map(str, within)) or whole
-    return f"{place[:200]}: {fault['msg'].removeprefix('Value error, ')}"
+    problem = "must be a JSON object" if fault["type"] in ("model_type", "model_attributes_type") else fault["msg"]
+    return f"{place[:200]}: {problem.removeprefix('Value error, ')}"

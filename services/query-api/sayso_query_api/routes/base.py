@@ -14,6 +14,8 @@ from sayso_query_api.backend import Backend
 
 # Replies hold other people's data: no cache may keep them, and no browser may take them for a page.
 PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+# Room for the `messages` of a long conversation. What is kept of a body has tighter limits.
+_BODY_BYTES = 4 * 2**20
 
 
 class Visit(Request):
@@ -26,6 +28,16 @@ class Visit(Request):
     @property
     def backend(self) -> Backend:
         return cast(Backend, self.app.state.backend)
+
+    async def body(self) -> bytes:
+        if not hasattr(self, "_body"):
+            received = bytearray()
+            async for chunk in self.stream():
+                received += chunk
+                if len(received) > _BODY_BYTES:
+                    raise HTTPException(413, f"body: is larger than {_BODY_BYTES // 2**20} MiB; send less")
+            self._body = bytes(received)
+        return self._body
 
     async def json(self) -> Any:
         """Unlike the standard parser, this one refuses lone surrogates, and says where on any failure."""

@@ -1,0 +1,1 @@
+"""The MCP server, through which any agent can be the planner."""
