@@ -1,0 +1,267 @@
+"""Weighs whether a stretch of the request is the value of a slot, and finds the flags and choices that words set."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sayso.search import stem, stems
+from sayso.steps import Source
+from sayso_planner.builtin import weights
+from sayso_planner.builtin.actions import Action
+from sayso_planner.builtin.clauses import Clause
+from sayso_planner.builtin.english import NEGATIONS, OPPOSITES, SWITCHES, stemmed
+from sayso_planner.builtin.mentions import Mention
+from sayso_planner.builtin.paths import KEY_WORDS, head_noun
+from sayso_planner.builtin.readings import Given, Option, Support
+from sayso_planner.builtin.slots import Slot
+from sayso_planner.builtin.tokens import MONTHS, Token
+from sayso_planner.builtin.vocabulary import Vocabulary
+
+_WORDS_OF_PREPOSITIONS = {
+    "from": stemmed("old source from start head since origin"),
+    "to": stemmed("new target to destination end until base"),
+    "into": stemmed("new target destination base"),
+    "by": stemmed("due by author"),
+}
+_BACK = frozenset({"it", "its", "them", "that", "this", "those", "him", "her"})
+_FORMS = {
+    "email": re.compile(r"[^@\s]+@[^@\s]+\.\w+"),
+    "url": re.compile(r"https?://\S+"),
+    "color": re.compile(r"#[0-9a-fA-F]{6}"),
+}
+_WORDS_OF_FORMS = {
+    "email": stemmed("email mail"),
+    "url": stemmed("url uri website homepage link addr"),
+    "color": stemmed("color colour"),
+    "date": stemmed("date due deadline"),
+}
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One clause, with all that is needed to weigh readings of it."""
+
+    tokens: list[Token]
+    clause: Clause
+    mentions: list[Mention]
+    vocabulary: Vocabulary
+    # A value that the user gave in answer to a question, with the name of the slot asked about.
+    pins: dict[str, str]
+
+    @property
+    def places(self) -> list[int]:
+        return [place for place in self.clause.span if self.tokens[place].worth]
+
+    @property
+    def refers_back(self) -> bool:
+        return self.has(_BACK)
+
+    def score(self, support: Support) -> float:
+        return support.bonus + sum(self.tokens[place].worth * share for place, share in support.credit.items())
+
+    def means(self, place: int | None, wanted: frozenset[str] | set[str] | tuple[str, ...]) -> float:
+        return 0 if place is None else self.tokens[place].means(wanted)
+
+    def said(self, wanted: frozenset[str] | set[str] | tuple[str, ...], but: range = range(0)) -> dict[int, float]:
+        """The tokens that mean any of the words, and how nearly."""
+        found = {place: self.means(place, wanted) for place in self.clause.span if place not in but}
+        return {place: strength for place, strength in found.items() if strength and self.tokens[place].worth}
+
+    def share_said(self, wanted: tuple[str, ...], but: range = range(0)) -> float:
+        return sum(max(self.said((word,), but).values(), default=0) for word in wanted) / max(len(wanted), 1)
+
+    def has(self, wanted: frozenset[str]) -> bool:
+        return any(self.tokens[place].word in wanted for place in self.clause.span if place not in self.clause.silent)
+
+
+def taking(scene: Scene, mention: Mention) -> Support:
+    """What using the mention as a value explains and costs, whichever slot it goes to."""
+    if mention.span.start not in scene.clause.span:
+        return Support(bonus=-mention.cost - weights.BORROWED)
+    credit = {place: weights.SWALLOWED if scene.tokens[place].worth == weights.WORD else 1 for place in mention.span}
+    return Support(frozenset(mention.span), credit, -mention.cost)
+
+
+def as_thing(scene: Scene, slot: Slot, nouns: tuple[str, ...], mention: Mention) -> tuple[Support, bool]:
+    """The mention as the name or id of a thing, and whether a noun beside it says that it is one of this kind."""
+    support = taking(scene, mention)
+    if scene.pins.get(mention.values[0]) == slot.name:
+        return support + Support(credit=_cue_credit(scene, mention), bonus=weights.PINNED), True
+    for place in (mention.before, mention.after):
+        strength = 0 if mention.possessive and place == mention.after else scene.means(place, nouns)
+        if place is not None and strength and place != scene.clause.verb:
+            credit = {place: 1.0} if place in scene.clause.span else {}
+            return support + Support(credit=credit, bonus=weights.BESIDE_ITS_NOUN * strength), True
+    bonus = -weights.BESIDE_ANOTHER_NOUN if _beside_a_noun(scene, mention) else 0
+    if slot.in_path and bool(mention.preposition) != slot.target:
+        bonus += weights.FITTING_PLACE
+    return support + Support(bonus=bonus), False
+
+
+def as_field(scene: Scene, action: Action, slot: Slot, mention: Mention) -> tuple[Support, bool]:
+    """The mention as the value of a field or filter, and whether anything in the request points to that one."""
+    support = taking(scene, mention)
+    if scene.pins.get(mention.values[0]) == slot.name:
+        return support + Support(credit=_cue_credit(scene, mention), bonus=weights.PINNED), True
+    own = tuple(word for word in slot.words if word not in KEY_WORDS or not slot.opaque) or slot.words
+    cues = (*own, *slot.kinds)
+    share = scene.share_said(own, mention.span)
+    credit = dict.fromkeys(scene.said(cues, mention.span), 1.0)
+    beside = max(scene.means(place, cues) for place in (mention.before, mention.governor, _noun_after(mention)))
+    evidence = [
+        weights.BESIDE_ITS_NOUN * beside * max(share, 0.5 if slot.required else 0)
+        if share > 0.4 or slot.required
+        else beside * bool(slot.kinds)
+    ]
+    if share > 0.7 and (mention.preposition in ("to", "as", "with") or scene.clause.verb in credit or slot.opaque):
+        evidence.append(weights.FIELD_NAMED_ELSEWHERE * share)
+    evidence.append(_by_convention(scene, action, slot, mention))
+    bonus = max(evidence) + _by_form(slot, mention)
+    if not beside and _beside_a_noun(scene, mention, unless=_subject_nouns(action)):
+        bonus -= weights.BESIDE_ANOTHER_NOUN
+    if not _WORDS_OF_PREPOSITIONS.get(mention.preposition, frozenset()).isdisjoint(slot.words):
+        bonus += weights.FITTING_PREPOSITION
+    return support + Support(credit=credit, bonus=bonus), bonus > weights.FITTING_PLACE
+
+
+def _by_convention(scene: Scene, action: Action, slot: Slot, mention: Mention) -> float:
+    """A new thing's name stands beside its noun or after "called", and its text is quoted."""
+    beside = max(scene.means(place, _subject_nouns(action)) for place in (mention.before, _noun_after(mention)))
+    if slot is action.search:
+        return weights.BESIDE_ITS_NOUN * max(beside, mention.named)
+    if slot.is_name and "create" in action.effects and (slot.required or len(slot.words) == 1):
+        said = scene.tokens[mention.span.start - 1].word in ("saying", "says")
+        return 0 if said else weights.BESIDE_ITS_NOUN * max(beside * (1 if slot.required else 0.8), mention.named)
+    if slot.is_prose and "create" in action.effects and (mention.form == "quoted" or len(mention.span) > 1):
+        return weights.FIELD_NAMED_ELSEWHERE * (mention.named or not mention.preposition) / 2
+    if slot.is_name and mention.named and "update" in action.effects and scene.clause.verb is not None:
+        return weights.FIELD_NAMED_ELSEWHERE * (scene.tokens[scene.clause.verb].word == "call")
+    return 0
+
+
+def _by_form(slot: Slot, mention: Mention) -> float:
+    value = mention.values[0]
+    form = "date" if mention.form == "date" else next((name for name in _FORMS if _FORMS[name].fullmatch(value)), "")
+    takes = {name for name, nouns in _WORDS_OF_FORMS.items() if not nouns.isdisjoint(slot.words)}
+    takes |= {"date"} if slot.shape.format.startswith("date") else {slot.shape.format} & {"email"}
+    if form and not slot.opaque and form in takes:
+        return weights.FITTING_FORM
+    odd_number = mention.form == "number" and not slot.is_number and not slot.opaque
+    odd_pair = mention.is_pair and mention.form != "quoted" and mention.preposition in ("in", "on", "of", "for")
+    odd_text = mention.form != "quoted" and len(mention.span) > 1 and slot.is_person and len(mention.values) == 1
+    return -weights.ODD_FORM if (form and not slot.is_prose) or odd_number or odd_pair or odd_text else 0
+
+
+def _subject_nouns(action: Action) -> tuple[str, ...]:
+    return (
+        *(action.kinds if action.search else [head_noun(action.operation.path)]),
+        *(head[-1] for head in action.heads[1:]),
+    )
+
+
+def _noun_after(mention: Mention) -> int | None:
+    return None if mention.possessive else mention.after
+
+
+def _beside_a_noun(scene: Scene, mention: Mention, unless: tuple[str, ...] = ()) -> bool:
+    place = mention.before
+    if place is None and not mention.preposition and not mention.is_pair:
+        place = _noun_after(mention)
+    if place is None or place == scene.clause.verb or scene.tokens[place].role or scene.means(place, unless):
+        return False
+    return scene.means(place, scene.vocabulary.kinds) == 1 or (mention.named and not unless)
+
+
+def _cue_credit(scene: Scene, mention: Mention) -> dict[int, float]:
+    start = mention.span.start
+    opener = next(
+        (place for place in range(start - 1, max(start - 6, 0), -1) if scene.tokens[place].word == "with"), start
+    )
+    return dict.fromkeys(range(opener, start), 1)
+
+
+def converted(slot: Slot, mention: Mention) -> tuple[Any, ...] | None:
+    """The mention's values as the slot takes them, if it can take them as they are."""
+    values = tuple(_converted(slot, value, mention) for value in mention.values)
+    return None if None in values else values
+
+
+def _converted(slot: Slot, text: str, mention: Mention) -> Any:
+    number = text.removeprefix("#")
+    is_number = re.fullmatch(r"-?\d{1,30}(\.\d+)?", number) is not None and (
+        mention.form != "quoted" or mention.by_id or not slot.opaque
+    )
+    if mention.ordinal and (not slot.is_number or len(slot.words) < 2):
+        return None
+    if slot.shape.choices:
+        return next((choice for choice in slot.shape.choices if str(choice).lower() == text.lower()), None)
+    if slot.is_number or (slot.opaque and not slot.shape.type):
+        if not is_number or ("." in number and slot.shape.type != "number"):
+            return None
+        return float(number) if "." in number else int(number)
+    if slot.shape.format.startswith("date"):
+        return _date(text, slot.shape.format) if mention.form == "date" or text[:4].isdigit() else None
+    if slot.opaque:
+        looks_like_id = re.fullmatch(r"(?=.*\d)[\w:-]{8,}|[a-z]+_\w*\d\w*|[A-Z]+-\d+", text) and mention.form == "code"
+        return number if is_number else text if mention.by_id or looks_like_id or not slot.kinds else None
+    if slot.is_person and mention.form != "quoted":
+        return text.removeprefix("@")
+    return None if slot.shape.type == "boolean" else text
+
+
+def _date(text: str, form: str) -> str:
+    if month := next((place for place, name in enumerate(MONTHS, 1) if name in text.lower()), None):
+        numbers = re.findall(r"\d+", text)
+        text = f"{numbers[-1]}-{month:02}-{int(numbers[0]):02}"
+    return f"{text}T00:00:00Z" if form == "date-time" and len(text) == len("2000-01-01") else text
+
+
+def chosen(scene: Scene, slot: Slot, free: list[int]) -> Iterator[Option]:
+    """Each of the slot's choices that the free tokens spell, the last said first."""
+    spelt: list[tuple[Any, dict[int, float]]] = []
+    for choice in slot.choices:
+        found = [{p: s for p, s in scene.said((word,)).items() if p in free} for word in stems(str(choice))]
+        if found and all(found):
+            spelt.append((choice, {place: strength for said in found for place, strength in said.items()}))
+    for choice, said in sorted(spelt, key=lambda entry: -max(entry[1])):
+        if any(_is_denied(scene, place) for place in said):
+            continue
+        source = Source(kind="document", note=f'the document\'s choice for "{scene.tokens[max(said)].text}"')
+        named = dict.fromkeys(scene.said(slot.words), 1.0)
+        yield Option(
+            {slot: Given((choice,), source)}, Support(credit=named | said, bonus=(len(named) - len(slot.words)) / 100)
+        )
+
+
+def flagged(scene: Scene, slot: Slot, free: list[int]) -> Iterator[Option]:
+    """A yes or no that the free tokens set, as "not private" and "turn off alerts" do."""
+    said = {place: strength for place, strength in scene.said(slot.words).items() if place in free}
+    opposed = [place for place in free if OPPOSITES.get(stem(scene.tokens[place].word)) in slot.words[-1:]]
+    if not (said and scene.share_said(slot.words) >= weights.SAME_ROOT) and not (opposed and len(slot.words) == 1):
+        return
+    place = max([*said, *opposed])
+    switches = [near for near in scene.clause.span if _is_switch(scene, near, place)]
+    if not switches and scene.means(place, scene.vocabulary.kinds) == 1 and stems(slot.name)[0] not in slot.words:
+        return
+    denied = _is_denied(scene, place)
+    undone = scene.clause.undoes and place == scene.clause.verb
+    value = SWITCHES[scene.tokens[switches[-1]].word] if switches else not denied and not undone
+    credit = dict.fromkeys([*said, *opposed, *switches, *([place - 1, place - 2] if denied else [])], 1.0)
+    source = Source(kind="request", note=f'from "{scene.tokens[place].text}" in your request')
+    yield Option({slot: Given((value != (place in opposed),), source)}, Support(credit=credit))
+
+
+def _is_switch(scene: Scene, place: int, flag: int) -> bool:
+    word = scene.tokens[place].word
+    if word in ("on", "off"):
+        verb = scene.clause.verb
+        return verb is not None and scene.tokens[verb].word in ("turn", "switch") and place in (verb + 1, flag + 1)
+    return word in SWITCHES
+
+
+def _is_denied(scene: Scene, place: int) -> bool:
+    before = [token.word for token in scene.tokens[max(place - 2, scene.clause.span.start) : place]]
+    return bool(before) and (
+        before[-1] in NEGATIONS or (before[0] in NEGATIONS and before[-1] in ("a", "an", "longer"))
+    )

@@ -1,0 +1,159 @@
+"""Ranks the readings of each clause of a request."""
+
+from dataclasses import dataclass, field
+
+from sayso_planner.builtin import weights
+from sayso_planner.builtin.actions import Action
+from sayso_planner.builtin.binding import Scene
+from sayso_planner.builtin.chaining import Chainer
+from sayso_planner.builtin.clauses import Clause, split
+from sayso_planner.builtin.english import EFFECTS, EVERY, SEARCH_VERBS, SELECTORS
+from sayso_planner.builtin.fitting import asks_for, explained_by, unsaid, verb_fit
+from sayso_planner.builtin.index import Index
+from sayso_planner.builtin.mentions import mentions_in
+from sayso_planner.builtin.readings import Found, Given, Node, Option, Reading, Support
+from sayso_planner.builtin.tokens import tokenize
+
+MOST_TOKENS = 200
+
+
+class TooLongError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Part:
+    """One thing that the request asks for."""
+
+    text: str
+    # Where it ends in the request.
+    end: int
+    clause: Clause
+    # The best first, and one for each route.
+    readings: list[Reading] = field(default_factory=list)
+
+
+def understand(index: Index, request: str, context: str = "", pins: dict[str, str] | None = None) -> list[Part]:
+    """`context` is an earlier request, which "it" and "there" may refer to."""
+    text = f"{request}\n{context}"
+    tokens = tokenize(text, index.vocabulary)
+    count = sum(token.start < len(request) for token in tokens)
+    if count > MOST_TOKENS:
+        raise TooLongError
+    clauses = split(tokens, range(count), index.vocabulary)
+    background = split(tokens, range(count, min(len(tokens), count + MOST_TOKENS)), index.vocabulary)
+    mentions = {clause: mentions_in(clause, tokens, text) for clause in (*clauses, *background)}
+    parts: list[Part] = []
+    for place, clause in enumerate(clauses):
+        scene = Scene(tokens, clause, mentions[clause], index.vocabulary, pins or {})
+        others = [*reversed(clauses[:place]), *clauses[place + 1 :], *reversed(background)]
+        borrowed = [
+            mention for other in others[:4] for mention in mentions[other] if mention.cost < weights.KNOWN_AS_VALUE
+        ]
+        earlier = [part.readings[0].node for part in parts if part.readings]
+        readings = [] if clause.negated else _rank(index, scene, Chainer(index, scene, earlier, borrowed))
+        end = max((tokens[at].end for at in clause.span if tokens[at].form != "mark"), default=0)
+        if scene.places:
+            parts.append(Part(request[tokens[scene.places[0]].start : end], end, clause, readings))
+    return parts
+
+
+def route_of(node: Node) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(each.action.key for each in node.walk()))
+
+
+def _rank(index: Index, scene: Scene, chainer: Chainer) -> list[Reading]:
+    readings = [
+        reading
+        for action, base in _candidates(index, scene)
+        for option in chainer.goal(action, base)
+        if (reading := _reading(scene, action, option))
+    ]
+    best: dict[tuple[str, ...], Reading] = {}
+    for reading in sorted(readings, key=lambda reading: -reading.score):
+        best.setdefault(route_of(reading.node), reading)
+    return list(best.values())
+
+
+def _candidates(index: Index, scene: Scene) -> list[tuple[Action, Support]]:
+    """The operations that are worth filling in, by their words alone."""
+    verb = scene.clause.verb
+    senses = {sense for place in scene.places for sense in scene.tokens[place].senses}
+    pair = any(mention.is_pair for mention in scene.mentions)
+    ranked = []
+    for action in index.actions:
+        if (fit := verb_fit(scene, action)) is None:
+            continue
+        base = explained_by(scene, action)
+        if verb is not None:
+            base = Support(
+                credit={**base.credit, verb: fit if fit or action.operation.write else base.credit.get(verb, 0)}
+            )
+        promise = scene.score(base) - unsaid(scene, action, base)
+        promise += weights.FIELD_NAMED_ELSEWHERE * (not senses.isdisjoint(action.field_words))
+        promise += weights.FITTING_FORM * (pair and any(slot.partner for slot in action.slots))
+        ranked.append((promise - sum(slot.required for slot in action.slots) / 20, action, base))
+    ranked.sort(key=lambda entry: -entry[0])
+    return [(action, base) for _, action, base in ranked[: weights.GOALS]]
+
+
+def _reading(scene: Scene, action: Action, option: Option) -> Reading | None:
+    support, verb, operation = option.support, scene.clause.verb, action.operation
+    node = Node(action, option.fills)
+    score = scene.score(support) - unsaid(scene, action, support)
+    if operation.write:
+        sets_a_field = any(not slot.in_path for slot in option.fills)
+        if verb is None or (support.credit.get(verb, 0) < weights.LOOSE_VERB and not _updates(scene, sets_a_field)):
+            return None
+        if not sets_a_field and operation.body and action.effects & {"update"} and not action.heads:
+            score -= weights.MISSING_VALUE
+    else:
+        score += weights.ASKED_FOR * asks_for(scene, action, support)
+        if action.search and not scene.means(verb, SEARCH_VERBS):
+            score -= weights.UNSAID_SEARCH
+    worth = sum(scene.tokens[place].worth for place in scene.places)
+    share = (scene.score(support) - support.bonus) / worth if worth else 0
+    if not operation.write and not _is_grounded(scene, node, support):
+        share = 0
+    leftover = [place for place in scene.places if support.credit.get(place, 0) < weights.EXPLAINED]
+    words = tuple(scene.tokens[place].text for place in leftover if _matters(scene, place, node))
+    return Reading(node, score, share, words, operation.write and _is_guess(scene, node, support))
+
+
+def _updates(scene: Scene, sets_a_field: bool) -> bool:
+    return sets_a_field and "update" in scene.clause.effects
+
+
+def _matters(scene: Scene, place: int, node: Node) -> bool:
+    token = scene.tokens[place]
+    if token.word in SELECTORS:
+        return token.word not in EVERY or not any(isinstance(fill, Found) for fill in node.fills.values())
+    return token.worth > weights.MINOR_WORD
+
+
+def _is_grounded(scene: Scene, node: Node, support: Support) -> bool:
+    """Whether a read rests on more than that some name could be searched for."""
+    verb = scene.clause.verb
+    words = [
+        place for place in scene.places if place not in support.taken and scene.tokens[place].worth > weights.MINOR_WORD
+    ]
+    words = [place for place in words if place != verb or not scene.means(verb, tuple(EFFECTS))]
+    explained = [place for place in words if support.credit.get(place, 0) >= weights.EXPLAINED]
+    if verb is None and not scene.clause.question:
+        return len(explained) == len(words) > 0
+    return bool(explained) or (not words and bool(support.credit.keys() - {verb}))
+
+
+def _is_guess(scene: Scene, node: Node, support: Support) -> bool:
+    action = node.action
+    if (
+        unsaid(scene, action, support)
+        >= weights.UNSAID_HEAD * 0.8 + weights.UNSAID_NOUN * sum(slot.in_path for slot in action.slots) / 2
+    ):
+        return True
+    verb = scene.clause.verb
+    for slot, fill in node.fills.items():
+        if slot.target and isinstance(fill, Given) and fill.mention and not fill.mention.is_pair and not action.heads:
+            by_field = not scene.clause.effects and verb is not None
+            return not by_field and not scene.said(slot.kinds) and fill.mention.span.start in scene.clause.span
+    return False

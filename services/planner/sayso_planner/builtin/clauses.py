@@ -1,0 +1,166 @@
+"""Splits a request into the things that it asks for, and finds each one's verb."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from sayso.search import stem
+from sayso_planner.builtin import weights
+from sayso_planner.builtin.english import (
+    AUXILIARIES,
+    COURTESIES,
+    EFFECTS,
+    NEGATIONS,
+    PHRASES,
+    PREPOSITIONS,
+    PRONOUNS,
+    QUESTION_WORDS,
+    UNDOING,
+    listed,
+)
+from sayso_planner.builtin.tokens import Token
+from sayso_planner.builtin.vocabulary import Vocabulary
+
+_POLITE = re.compile(
+    r"((can|could|would|will) you|(i|we) (would like|would love|want|need|wish|have)( you)? to|let's|lets|let us"
+    r"|go ahead and|help me( to)?|be sure to|make sure to|try to|time to|after that)\b"
+)
+_WISH = re.compile(r"(i|we) (would like|want|need)\b|(can|could|may) i (have|get|see)\b")
+_JOINERS = listed("and then but , ; . ! ? \n")
+_ASIDES = listed("because since")
+_REMARKS = listed("it it's we i they that thanks thank as")
+_AMENDING = listed("make name call title")
+
+
+@dataclass(eq=False)
+class Clause:
+    # Places in the request's tokens.
+    span: range
+    verb: int | None = None
+    # What a general verb asks for. Empty for a verb that only the document can explain.
+    effects: frozenset[str] = frozenset()
+    # "Unpin", "stop sharing".
+    undoes: bool = False
+    question: bool = False
+    negated: bool = False
+    # Places of tokens that only dress the request up.
+    silent: set[int] = field(default_factory=set)
+
+    @property
+    def may_write(self) -> bool:
+        return self.verb is not None and not self.question
+
+
+def split(tokens: list[Token], span: range, vocabulary: Vocabulary) -> list[Clause]:
+    clauses: list[Clause] = []
+    for part in _parts(tokens, span):
+        clause = _read(tokens, part, vocabulary)
+        previous = clauses[-1] if clauses else None
+        if previous and not _stands_alone(clause, previous, tokens):
+            previous.span = range(previous.span.start, part.stop)
+            previous.silent |= _silenced(clause, tokens)
+        elif previous and previous.verb is None and not previous.question and not previous.negated:
+            # "In the shop, cancel order 7."
+            clauses[-1] = replace(clause, span=range(previous.span.start, part.stop))
+        else:
+            # "Don't close it and delete it" forbids both.
+            clause.negated |= bool(previous and previous.negated and tokens[part.start].word == "and")
+            clauses.append(clause)
+    for clause in clauses:
+        polite = any(tokens[place].word == "you" for place in clause.silent)
+        clause.question |= not polite and any(tokens[place].text == "?" for place in clause.span)
+        aside = next((place for place in clause.span if _is_aside(tokens, place)), clause.span.stop)
+        clause.silent.update(range(aside, clause.span.stop))
+        for place in clause.silent:
+            tokens[place].worth = 0
+    return clauses
+
+
+def _parts(tokens: list[Token], span: range) -> list[range]:
+    starts = [place for place in span[1:] if tokens[place].word in _JOINERS and tokens[place - 1].word not in _JOINERS]
+    edges = [span.start, *starts, span.stop]
+    return [range(start, stop) for start, stop in zip(edges, edges[1:], strict=False) if start < stop]
+
+
+def _is_aside(tokens: list[Token], place: int) -> bool:
+    following = tokens[place + 1].word if place + 1 < len(tokens) else ""
+    return tokens[place].word == "because" or (tokens[place].word in _ASIDES and following in _REMARKS)
+
+
+def _stands_alone(clause: Clause, previous: Clause, tokens: list[Token]) -> bool:
+    if clause.verb is None:
+        return clause.question and tokens[clause.span.start].word != ","
+    verb, rest = tokens[clause.verb], tokens[clause.verb + 1 : clause.span.stop]
+    if verb.word in _AMENDING and rest and rest[0].word == "it" and "create" in previous.effects:
+        return False
+    if verb.form == "capital":
+        return False
+    # A noun that can be a verb continues the list before it: "with title A and label B".
+    opener = {tokens[place].word for place in range(clause.span.start, clause.verb)}
+    lists = any(tokens[place].word == "with" for place in previous.span) and not opener & {"then", ".", ";"}
+    acts = any(token.word in PRONOUNS | PREPOSITIONS for token in rest)
+    return bool(clause.effects) or clause.negated or (not previous.question and (acts or not lists))
+
+
+def _silenced(clause: Clause, tokens: list[Token]) -> set[int]:
+    """What adds nothing when a part is joined to the clause before it."""
+    said = [place for place in clause.span if tokens[place].word not in _JOINERS]
+    opening = [tokens[place].word for place in said[:2]]
+    if opening[1:] == ["it"] and opening[0] == "make":
+        return set(said[:2])
+    remark = opening and opening[0] in _REMARKS - {"as"} and tokens[clause.span.start].word in (",", ".", ";")
+    doubts = any(tokens[place].word in NEGATIONS | {"if", "unless"} or tokens[place].is_value for place in said)
+    return set(said) if remark and not doubts else set()
+
+
+def _read(tokens: list[Token], span: range, vocabulary: Vocabulary) -> Clause:
+    clause = Clause(span)
+    place = _after_courtesies(tokens, span)
+    rest = " ".join(token.word for token in tokens[place : span.stop])
+    if wish := _WISH.match(rest):
+        place += len(wish[0].split())
+        wants_new = "new" in rest.split()[:6]
+        place += wants_new and tokens[place].word in ("a", "an")
+        clause.question = not wants_new
+    clause.silent.update(range(span.start, place))
+    if negation := re.match(r"(do not|don't|dont|never|no need to|(i|we) (do not|don't) want( you)? to) ", rest):
+        clause.negated = True
+        place = _after_courtesies(tokens, range(place + len(negation[0].split()), span.stop))
+    if place < span.stop and not clause.question:
+        clause.question = tokens[place].word in QUESTION_WORDS | AUXILIARIES
+        if not clause.question:
+            _find_verb(clause, tokens, place, vocabulary)
+    return clause
+
+
+def _after_courtesies(tokens: list[Token], span: range) -> int:
+    place = span.start
+    while place < span.stop:
+        ahead = " ".join(token.word for token in tokens[place : min(place + 6, span.stop)])
+        if polite := _POLITE.match(ahead):
+            place += len(polite[0].split())
+        elif tokens[place].form == "mark" or (tokens[place].word in COURTESIES and place + 1 < span.stop):
+            place += 1
+        else:
+            break
+    return place
+
+
+def _find_verb(clause: Clause, tokens: list[Token], place: int, vocabulary: Vocabulary) -> None:
+    verb = tokens[place]
+    said = tuple(token.word for token in tokens[place : clause.span.stop])
+    for phrase, meant in PHRASES.items():
+        if said[: len(phrase)] == phrase:
+            verb.senses = {stem(meant): 1}
+            clause.silent.update(range(place + 1, place + len(phrase)))
+    if verb.word in UNDOING and said[1:] and said[1].endswith("ing") and tokens[place + 1].means(vocabulary.undoable):
+        clause.silent.add(place)
+        clause.verb, clause.undoes = place + 1, True
+        return
+    undone = vocabulary.senses(verb.word[2:].lstrip("-")) if verb.word.startswith("un") else {}
+    if undone.keys() & vocabulary.verbs:
+        verb.senses, clause.undoes = verb.senses | undone, True
+    general = [sense for sense, strength in verb.senses.items() if strength == 1 and sense in EFFECTS]
+    if not clause.undoes:
+        clause.effects = frozenset(effect for sense in general for effect in EFFECTS[sense])
+    if clause.effects or verb.means(vocabulary.verbs):
+        clause.verb, verb.worth = place, weights.WORD

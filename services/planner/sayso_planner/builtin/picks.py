@@ -1,0 +1,55 @@
+"""Reads which of a list's things are meant: "the third", "all", "the newest", "two"."""
+
+from dataclasses import replace
+
+from sayso_planner.builtin import weights
+from sayso_planner.builtin.binding import Scene, taking
+from sayso_planner.builtin.english import EMPTYING_VERBS, EVERY, FOREMOST, NEWEST, NUMBERS, OLDEST, ORDINALS
+from sayso_planner.builtin.mentions import Mention
+from sayso_planner.builtin.readings import Pick, Support
+from sayso_planner.builtin.tokens import Token
+
+_REACH = 3
+
+
+def pick_for(scene: Scene, nouns: list[int], support: Support, indefinite: bool) -> tuple[Pick, Support]:
+    """`nouns` are the places of the words for the things. With `indefinite`, "a" and "some" accept any of them."""
+    pick = Pick(every=bool(scene.means(scene.clause.verb, EMPTYING_VERBS)))
+    credit = {}
+    for noun in sorted(nouns)[:2]:
+        for place in range(noun, max(noun - _REACH, scene.clause.span.start) - 1, -1):
+            token = scene.tokens[place]
+            if place in support.taken or token.word in ("of", "in", "to", "from", "'s"):
+                break
+            if (narrowed := _narrowed(pick, token, indefinite)) is not pick:
+                pick, credit[place] = narrowed, 1.0
+    roles = tuple(scene.tokens[place].word for place in scene.places if scene.tokens[place].role and place in nouns)
+    return replace(pick, hints=roles), Support(credit=credit)
+
+
+def _narrowed(pick: Pick, token: Token, indefinite: bool) -> Pick:
+    word = token.word
+    if rank := ORDINALS.get(word) or token.rank or -(word == "last"):
+        return replace(pick, rank=rank)
+    if word in NEWEST | OLDEST:
+        return replace(pick, order="newest" if word in NEWEST else "oldest", rank=pick.rank or 1)
+    if word in NUMBERS or (word.isascii() and word.isdigit() and len(word) < 3):
+        return replace(pick, count=NUMBERS.get(word) or int(word))
+    if word in EVERY:
+        return replace(pick, every=True)
+    if word in FOREMOST or (indefinite and word in ("a", "an", "one", "some", "any")):
+        return replace(pick, rank=pick.rank or 1)
+    return pick
+
+
+def hints_in(scene: Scene, name: Mention, taken: frozenset[int]) -> tuple[tuple[str, ...], Support]:
+    """The Y of "X by Y", which tells things of one name apart."""
+    following = [
+        mention
+        for mention in scene.mentions
+        if mention.span.start == name.span.stop + 1 and mention.preposition == "by" and taken.isdisjoint(mention.span)
+    ]
+    if not following:
+        return (), Support()
+    longest = max(following, key=lambda mention: (mention.form == "capital", len(mention.span)))
+    return longest.values, taking(scene, longest) + Support(bonus=weights.FITTING_PREPOSITION)

@@ -1,0 +1,156 @@
+"""Decides, for one turn, between a plan, a question and no plan."""
+
+import asyncio
+from collections.abc import Sequence
+from functools import cached_property
+
+from sayso.catalog import Catalog
+from sayso.config import Config
+from sayso.errors import StepError
+from sayso.planning import Ask, Draft
+from sayso.steps import Route
+from sayso.text import code, inline, shorten
+from sayso_planner.builtin import weights
+from sayso_planner.builtin.abilities import abilities
+from sayso_planner.builtin.choosing import MOST_TOKENS, Part, TooLongError, understand
+from sayso_planner.builtin.conversation import Task, advance
+from sayso_planner.builtin.doubts import Doubt, MissingValue, UnclearRoute
+from sayso_planner.builtin.drafting import Drafter
+from sayso_planner.builtin.index import Index
+from sayso_planner.builtin.readings import Found, Node, Reading
+from sayso_planner.interface import Lookup
+from sayso_planner.search import OperationSearch
+from sayso_planner.validator import validate
+
+
+class BuiltinPlanner:
+    """Plans from the documents alone, with no model and no network."""
+
+    def __init__(self, config: Config, catalog: Catalog) -> None:
+        self._config = config
+        self._catalog = catalog
+
+    @cached_property
+    def _index(self) -> Index:
+        return Index(self._config, self._catalog)
+
+    @cached_property
+    def _search(self) -> OperationSearch:
+        return OperationSearch(self._config, self._catalog)
+
+    async def plan(self, ask: Ask, lookups: Sequence[Lookup]) -> Draft:
+        return await asyncio.to_thread(self._plan, ask, lookups)
+
+    def _plan(self, ask: Ask, lookups: Sequence[Lookup]) -> Draft:
+        task = Task.model_validate(ask.memo) if "request" in ask.memo else Task(request=ask.goal or ask.message)
+        try:
+            task = advance(self._index, ask)
+            draft = self._draft(task, lookups)
+            draft = validate(draft, ask, lookups, self._catalog, self._config)
+        except TooLongError:
+            reply = f"I read at most {MOST_TOKENS} words of a request. Shorten it, or put its long texts in quotes."
+            return Draft(kind="no_plan", goal=shorten(ask.message, 200), reply=reply)
+        except Doubt as doubt:
+            task.question = doubt.question
+            draft = Draft(kind="question", reply=doubt.reply)
+        except StepError as error:
+            problem = f"{code(error.field)}: {inline(error.problem)}"
+            draft = Draft(
+                kind="question", reply=f"The API's document does not allow that. {problem}. What should it be?"
+            )
+        memo = {} if draft.kind == "no_plan" else task.model_dump(mode="json", exclude_defaults=True)
+        return draft.model_copy(update={"goal": task.request, "memo": memo})
+
+    def _draft(self, task: Task, lookups: Sequence[Lookup]) -> Draft:
+        parts = understand(self._index, task.request, task.context, task.pins)
+        asked = {place: part for place, part in enumerate(parts) if not part.clause.negated}
+        if parts and not asked:
+            return Draft(kind="no_plan", reply="Understood: I will not do that. Nothing is planned.")
+        rivals = {place: _rivals(part, place, task) for place, part in asked.items()}
+        lost = next((asked[place].text for place in asked if not rivals[place]), None if asked else task.request)
+        if lost is not None:
+            return Draft(kind="no_plan", reply=abilities(self._search, self._catalog, lost))
+        careful = any(readings[0].node.action.operation.write for readings in rivals.values())
+        drafter = Drafter(lookups, task.picked, careful)
+        route: list[Node] = []
+        for place, readings in rivals.items():
+            try:
+                for node in _settle(asked[place], readings, drafter):
+                    drafter.add(node)
+                    route += node.walk()
+            except Doubt as doubt:
+                doubt.question.part = place
+                raise
+        if not drafter.wanted:
+            return Draft(kind="plan", steps=drafter.steps)
+        return Draft(kind="plan", phase="resolution", steps=drafter.wanted, next=_routes(route, drafter.settled))
+
+
+def _rivals(part: Part, place: int, task: Task) -> list[Reading]:
+    """The readings that may be meant, the best first. Raises Doubt if a write is not clear enough to look further."""
+    if chosen := [reading for reading in part.readings if reading.node.action.key == task.routes.get(str(place))]:
+        return chosen[:1]
+    if not part.readings:
+        return []
+    best = part.readings[0]
+    write = best.node.action.operation.write
+    if best.share < (weights.LEAST_SHARE_OF_WRITE if write else weights.LEAST_SHARE_OF_READ):
+        return []
+    close = [reading for reading in part.readings if best.score - reading.score < weights.CLEAR_LEAD]
+    if not write:
+        by_search = {_searches(reading.node): reading for reading in reversed(close) if _searches(reading.node)}
+        return (
+            [reading for reading in close if reading in by_search.values()][: weights.RIVALS]
+            if _searches(best.node)
+            else [best]
+        )
+    close = [reading for reading in close if reading is best or not reading.leftover]
+    close = list({(reading.node.action, _searches(reading.node)): reading for reading in reversed(close)}.values())
+    close.sort(key=lambda reading: -reading.score)
+    # Where each reading looks a name up as a different kind of thing, the results can decide.
+    decidable = len({_searches(reading.node) for reading in close} - {frozenset()}) == len(close) <= weights.RIVALS
+    if len({reading.node.action for reading in close}) == 1 and not decidable:
+        close = close[:1]
+    if best.leftover or (best.guessed and not _searches(best.node)) or (len(close) > 1 and not decidable):
+        doubt = UnclearRoute(part.text, close[:5])
+        doubt.question.part = place
+        raise doubt
+    return close
+
+
+def _searches(node: Node) -> frozenset[tuple[frozenset[str], tuple[str, ...]]]:
+    """The names that a reading looks up, each with the kind that it takes it for."""
+    fills = [fill for each in node.walk() for fill in each.fills.values() if isinstance(fill, Found)]
+    return frozenset((fill.supply.kinds, fill.pick.names) for fill in fills if fill.pick.names)
+
+
+def _settle(part: Part, readings: list[Reading], drafter: Drafter) -> list[Node]:
+    """The reading that the lookups bear out, or all that are still open."""
+    for node in readings[0].node.walk():
+        if missing := [slot for slot, fill in node.fills.items() if fill is None]:
+            raise MissingValue(node.action, missing[0])
+    if len(readings) == 1:
+        return [readings[0].node]
+    trials: list[tuple[Reading, Drafter]] = []
+    doubts = []
+    for reading in readings:
+        trial = Drafter(drafter.lookups, drafter.picked, drafter.careful)
+        try:
+            trial.add(reading.node)
+            trials.append((reading, trial))
+        except Doubt as doubt:
+            doubts.append(doubt)
+    if not trials:
+        raise max(doubts, key=lambda doubt: bool(doubt.question.choices))
+    if any(not trial.matched and trial.wanted for _, trial in trials):
+        return [reading.node for reading, _ in trials]
+    exact = [reading for reading, trial in trials if trial.exact] or [trials[0][0]]
+    if drafter.careful and len(exact) > 1:
+        raise UnclearRoute(part.text, exact)
+    return [exact[0].node]
+
+
+def _routes(nodes: list[Node], settled: set[Node]) -> list[Route]:
+    operations = [node.action.operation for node in dict.fromkeys(nodes) if node not in settled]
+    routes = [Route(api=operation.api, method=operation.method, path=operation.path) for operation in operations]
+    return list(dict.fromkeys(routes))

@@ -1,0 +1,64 @@
+"""Every number that decides between readings. One plain word of the request, fully explained, is worth 1."""
+
+# What explaining a word is worth.
+WORD = 1.0
+NAME = 1.5  # Quoted, a number, capitalised or spelt like an identifier: surely a value.
+UNKNOWN_WORD = 0.6
+MINOR_WORD = 0.4  # "my", "first", "all"
+
+# How nearly a word of the request means a word of the document.
+SYNONYM = 0.8
+SAME_ROOT = 0.75
+MISSPELT = 0.8
+ROLE = 0.7  # "who" or "the editor", for a kind of person
+
+# How much of a word an operation explains, by where the document has it.
+IN_PATH = 1.0
+IN_SUMMARY = 0.85
+IN_REPLY = 0.75
+IN_ITEMS = 0.4
+IN_DESCRIPTION = 0.4
+RESULT_FOR_HEAD = 0.65  # Naming what a read returns, rather than the read.
+SWALLOWED = 0.6  # A word of the API that is read as part of a value.
+LOOSE_VERB = 0.6  # "add" for an update that sets a field.
+
+# Evidence that a value belongs to a parameter.
+BESIDE_ITS_NOUN = 1.0
+FIELD_NAMED_ELSEWHERE = 0.7
+FITTING_PREPOSITION = 0.5
+FITTING_FORM = 0.6
+FITTING_PLACE = 0.15
+PINNED = 3.0  # The user gave it in answer to a question about this parameter.
+ASKED_FOR = 0.6  # The operation returns what the question begins by asking for.
+
+# Costs.
+BESIDE_ANOTHER_NOUN = 0.9
+ODD_FORM = 0.7
+UNKNOWN_AS_VALUE = 0.25
+KNOWN_AS_VALUE = 0.9
+JOINED_NAME = 0.1
+BORROWED = 0.3
+MISSING_VALUE = 1.1
+UNSAID_HEAD = 0.9  # The request has no word for what the operation is about.
+UNSAID_QUALIFIER = 0.45
+UNSAID_NOUN = 0.2  # It gives a value, but not the noun for it.
+UNSAID_SEARCH = 0.4
+UNSAID_SELF = 0.15
+ASSUMED_SELF = 0.5
+LOOKUP = 0.35
+NAME_LOOKUP = 0.15
+UNSCOPED_LIST = 0.25
+FOREIGN_LIST = 0.15
+DEPRECATED = 0.5
+
+# Decisions.
+EXPLAINED = 0.3  # Below this share, a word is left over.
+CLEAR_LEAD = 0.25  # A reading must lead a different one by this much to be taken without a doubt.
+LEAST_SHARE_OF_READ = 0.4
+LEAST_SHARE_OF_WRITE = 0.55  # Below this, a write is not even asked about.
+
+# Bounds of the search.
+GOALS = 30
+BEAM = 6
+CHAIN = 3
+RIVALS = 3
