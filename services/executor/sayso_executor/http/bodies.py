@@ -2,6 +2,7 @@
 
 import base64
 import codecs
+import contextlib
 import json
 import math
 import re
@@ -39,7 +40,7 @@ def to_reply(response: Response, redactor: Redactor) -> Reply:
     body: Any
     if not data:
         kind, body = "empty", None
-    elif (text := _decoded(data, content_type.lower(), response.charset)) is None:
+    elif (text := _decoded(data, content_type.lower(), response.charset, complete)) is None:
         kind, body = "binary", base64.b64encode(redactor.data(data)).decode()
     else:
         try:
@@ -52,18 +53,20 @@ def to_reply(response: Response, redactor: Redactor) -> Reply:
     return Reply(status=response.status, content_type=content_type, kind=kind, body=body, complete=complete)
 
 
-def _decoded(data: bytes, content_type: str, charset: str | None) -> str | None:
+def _decoded(data: bytes, content_type: str, charset: str | None, complete: bool) -> str | None:
     """The body as text, or None if it is not text."""
     said_to_be_text = _TEXT_TYPE.search(content_type) and "openxml" not in content_type
     if not said_to_be_text and _BINARY_TYPE.search(content_type):
         return None
     marked = next((encoding for bom, encoding in _BOMS.items() if data.startswith(bom)), None)
-    try:
-        text = data.decode(marked or charset or "utf-8", "replace" if marked or charset else "strict")
-    except (LookupError, ValueError):
+    text = None
+    if declared := marked or charset:
+        with contextlib.suppress(LookupError, ValueError):
+            text = data.decode(declared, "replace")
+    if text is None:
         try:
-            # Not final, so that a body cut in the middle of a character is still UTF-8.
-            text = codecs.getincrementaldecoder("utf-8")().decode(data)
+            # A body that was cut may end in the middle of a character.
+            text = codecs.getincrementaldecoder("utf-8")().decode(data, final=complete)
         except ValueError:
             if not said_to_be_text:
                 return None

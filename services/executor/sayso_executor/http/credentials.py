@@ -58,9 +58,8 @@ class Credentials:
         headers = {name.lower(): (name, value) for name, value in request.headers.items()}
         for name, value in own.items():
             key = name.lower()
-            if key == "cookie" and key in headers:
-                headers[key] = (name, f"{headers[key][1]}; {value}")
-            elif key != "content-type" or key not in headers:
+            # How the body is encoded was part of the plan.
+            if key != "content-type" or key not in headers:
                 headers[key] = (name, value)
         url = with_query(request.url, self._query) if self._query else request.url
         return replace(request, url=url, headers=dict(headers.values()))

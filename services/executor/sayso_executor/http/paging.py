@@ -45,8 +45,12 @@ class Pages:
 
     def add(self, response: Response, body: Any) -> None:
         self.asked += 1
-        rows = find_rows(body)
+        rows, paging = find_rows(body), self._operation.paging
         if rows is None or (rows and rows in (self._last_page, self._rows[: self._first_size])):
+            if rows and paging and paging.kind == "page" and _query(response.url).get(paging.parameter) == "1":
+                # The document allowed a page 0, yet the API counts from 1.
+                self.next_url = with_query(response.url, {paging.parameter: "2"})
+                return
             # An API that ignores the parameter repeats itself. The list is whole unless it said that there is more.
             self.more, self.next_url = self._promised or (rows is None and bool(body)), None
             return
@@ -80,7 +84,7 @@ class Pages:
         if not self._last_page:
             return False
         if (pages := _number(_PAGES, signs)) is not None and (page := _number(_PAGE, signs)):
-            return page < pages
+            return max(page, self.count) < pages
         total = _integer(response.headers.get("X-Total-Count"))
         if total is not None or (total := _number(_TOTAL, signs)) is not None:
             return self._skipped(response.url) + len(self._rows) < total
@@ -116,7 +120,8 @@ class Pages:
         if paging.kind == "offset":
             value: Any = (current or 0) + len(self._last_page)
         elif paging.kind == "page":
-            known = (current, _number(_PAGE, signs), _integer(self._schema(paging.parameter).get("default")), 1)
+            schema = self._schema(paging.parameter)
+            known = (current, _number(_PAGE, signs), *(_integer(schema.get(key)) for key in ("default", "minimum")), 1)
             value = next(number for number in known if number is not None) + 1
         else:
             value = self._cursor(_plain(paging.parameter), signs)

@@ -1,10 +1,11 @@
 """One request and its response, on a pool of connections: no retry, no redirect, no cookies, and bounded."""
 
 import asyncio
+import contextlib
 import math
 import re
 import ssl
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,6 +18,7 @@ from sayso.replies import Attempt
 
 # Servers drop idle connections after as little as two seconds. A write sent at that moment would have no known outcome.
 _IDLE_SECONDS = 1.0
+_GRACE_SECONDS = 0.5
 # Some APIs send a Link or Content-Security-Policy header longer than aiohttp's 8 KB.
 _HEADER_BYTES = 64 * 1024
 _LINK = re.compile(r"<([^<>]*)>([^<]*)")
@@ -87,21 +89,39 @@ class Transport:
         if seconds <= 0:
             raise NoResponse(Attempt(verdict="refused", error="The time allowed for the call ran out.", transient=True))
         # Connecting gives up first, so that "never sent" is not mistaken for "no reply".
-        timeout = aiohttp.ClientTimeout(total=seconds, connect=seconds / 2, ceil_threshold=math.inf)
+        timeout = aiohttp.ClientTimeout(connect=seconds / 2, ceil_threshold=math.inf)
         try:
-            response = await self._session.request(
-                request.method,
-                URL(request.url, encoded=True),
-                headers=request.headers,
-                data=request.body,
-                allow_redirects=False,
-                timeout=timeout,
-            )
+            async with _until(deadline):
+                response = await self._session.request(
+                    request.method,
+                    URL(request.url, encoded=True),
+                    headers=request.headers,
+                    data=request.body,
+                    allow_redirects=False,
+                    timeout=timeout,
+                )
         except (aiohttp.ClientError, TimeoutError) as error:
             raise NoResponse(_explained(error, origin(request.url))) from None
         async with response:
-            data, cut = await _read(response, most)
+            data, cut = await _read(response, deadline, most)
         return Response(request.url, response.status, response.headers, _links(response), response.charset, data, cut)
+
+
+@contextlib.asynccontextmanager
+async def _until(deadline: float) -> AsyncIterator[None]:
+    """A timeout that, in a process that was paused, leaves a moment to read the reply that came meanwhile."""
+    loop = asyncio.get_running_loop()
+    async with asyncio.timeout(None) as timeout:
+
+        def expire() -> None:
+            now = loop.time()
+            timeout.reschedule(now + _GRACE_SECONDS if now > deadline + _GRACE_SECONDS else now)
+
+        timer = loop.call_at(deadline, expire)
+        try:
+            yield
+        finally:
+            timer.cancel()
 
 
 async def _only_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
@@ -114,13 +134,14 @@ async def _only_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandler
         raise aiohttp.ClientConnectionError from error
 
 
-async def _read(response: aiohttp.ClientResponse, most: int) -> tuple[bytes, Cut | None]:
+async def _read(response: aiohttp.ClientResponse, deadline: float, most: int) -> tuple[bytes, Cut | None]:
     data = bytearray()
     try:
-        async for chunk in response.content.iter_any():
-            data += chunk
-            if len(data) > most:
-                return bytes(data), "size"
+        async with _until(deadline):
+            async for chunk in response.content.iter_any():
+                data += chunk
+                if len(data) > most:
+                    return bytes(data), "size"
     except TimeoutError:
         return bytes(data), "time"
     except (aiohttp.ClientError, aiohttp.http.HttpProcessingError):
