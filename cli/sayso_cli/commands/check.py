@@ -1,0 +1,25 @@
+"""`sayso check`."""
+
+from collections import Counter
+
+import typer
+
+from sayso.text import visible
+from sayso_cli.options import DEFAULT_CONFIG, ConfigOption
+
+_COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
+
+
+def check(config: ConfigOption = DEFAULT_CONFIG) -> None:
+    """Say what is wrong with the configuration, documents, servers and keys. Exits 1 on a problem."""
+    from sayso.config import load_config
+    from sayso_cli.configuring.findings import findings
+
+    levels: Counter[str] = Counter()
+    for level, text in findings(load_config(config)):
+        levels[level] += 1
+        typer.echo(f"{typer.style(f'{level:8}', fg=_COLOURS[level])} {visible(' '.join(text.split()))}")
+    counts = (f"{levels[level] or 'no'} {level}{'s' * (levels[level] != 1)}" for level in ("problem", "warning"))
+    typer.echo(f"\n{config}: {', '.join(counts)}.")
+    if levels["problem"]:
+        raise typer.Exit(1)

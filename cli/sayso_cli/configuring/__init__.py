@@ -1,0 +1,1 @@
+"""Writes a first `sayso.toml`, and finds what is wrong with one."""
