@@ -13,7 +13,8 @@ from sayso.connections import NatsSettings
 from sayso.errors import ConfigError
 from sayso_cli.local.binaries import locate
 from sayso_cli.local.nats_permissions import logins, server_configuration
-from tests.local.support import environment, eventually, free_port, listening, running
+from tests.harness.processes import eventually, free_port, listening
+from tests.local.support import environment, running
 
 PASSWORD = "for-this-test"
 INTERNAL = [

@@ -1,33 +1,20 @@
 """Starts programs for the tests of `sayso up` and of deployment."""
 
 import os
-import socket
 import subprocess
-import time
+import sys
 from contextlib import contextmanager
+from pathlib import Path
 
-from sayso_cli.local.data_dir import usable_port
+from sayso_cli.demo import DOCUMENT
+from tests.harness.client import Client
 
-
-def free_port():
-    return usable_port("127.0.0.1", 0)
+ROOT = Path(__file__).parents[2]
+SAYSO = Path(sys.executable).with_name("sayso")
 
 
 def environment(**variables):
     return {name: value for name, value in os.environ.items() if not name.startswith("SAYSO_")} | variables
-
-
-def eventually(check, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not (result := check()):
-        assert time.monotonic() < deadline, f"still false after {seconds} s"
-        time.sleep(0.05)
-    return result
-
-
-def listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @contextmanager
@@ -41,3 +28,22 @@ def running(command, log, **variables):
     finally:
         process.kill()
         process.wait()
+
+
+def demo_config(folder, api_port):
+    path = folder / "sayso.toml"
+    path.write_text(
+        f'[apis.watchlist]\nspec = "{DOCUMENT}"\nbase_url = "http://127.0.0.1:{api_port}"\n'
+        'read_only = ["POST /pokemon/search"]\n'
+    )
+    return path
+
+
+def remove_metapod(url, token=None):
+    """A task that needs all four services and both servers."""
+    client = Client(url, token)
+    turn = client.chat("Remove Metapod from my watchlist")
+    for method in ("POST", "DELETE"):
+        assert [step["method"] for step in turn["proposal"]["steps"]] == [method], turn
+        turn = client.approve(turn)
+    assert turn["state"] == "done", turn

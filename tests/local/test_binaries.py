@@ -10,7 +10,7 @@ import pytest
 
 from sayso.errors import SaysoError
 from sayso_cli.local import binaries
-from tests.local.support import free_port
+from tests.harness.processes import free_port
 
 SYSTEM_TOOLS = "/usr/bin:/bin"
 

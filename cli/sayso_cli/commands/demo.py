@@ -50,7 +50,7 @@ def demo(
             chat.start()
             stack.supervise(chat.running)
         finally:
-            stop([chat], 2, signal.SIGINT)
+            stop([chat], grace_seconds=2)
         if chat.exit_code:
             raise typer.Exit(1)
 
@@ -72,6 +72,9 @@ def _serve_api(api_socket: socket) -> None:
 
 
 def _chat(url: str) -> None:
+    # Ctrl-C reaches the parent too, which passes it on. A second interruption could leave the terminal unrestored.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     from sayso_cli.client.chat import run_chat
 
     run_chat(url, None)

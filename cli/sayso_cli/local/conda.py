@@ -34,7 +34,7 @@ async def _install(spec: str, prefix: Path, cache: Path) -> None:
     client = Client.default_client(timeout=_TIMEOUT_SECONDS)
     gateway = Gateway(cache_dir=cache / "index", client=client)
     records = await solve(["conda-forge"], [spec], gateway=gateway, virtual_packages=VirtualPackage.detect())
-    reporter = _Reporter(sum(record.size or 0 for record in records))
+    reporter = _Reporter(sum(record.size or 0 for record in records))  # type: ignore[abstract]
     await install(records, prefix, cache_dir=cache / "packages", client=client, reporter=reporter)
 
 

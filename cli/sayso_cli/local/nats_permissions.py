@@ -88,7 +88,7 @@ def _may_publish(service: Service) -> list[str]:
             intake = f"{_API}.CONSUMER.INFO.{topology.INTAKE.stream}.{topology.INTAKE.name}"
             return [subjects.COMMANDS, subjects.RELAY, intake]
         case Service.APPROVAL:
-            decisions = [events.PlanRequested, events.PlanApproved, events.PlanRejected, events.PlanExpired]
+            decisions = (events.PlanRequested, events.PlanApproved, events.PlanRejected, events.PlanExpired)
             allowed = [*(event.subject for event in decisions), subjects.COMMANDS, subjects.SESSIONS, subjects.BELLS]
             for stream in topology.STREAMS:
                 allowed += [f"{_API}.STREAM.INFO.{stream}", f"{_API}.STREAM.CREATE.{stream}"]

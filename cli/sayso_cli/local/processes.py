@@ -153,13 +153,13 @@ class Child:
                 os._exit(code)  # Returning would run the parent's clean-up.
 
 
-def stop(children: Iterable[Child], grace_seconds: float, signal_number: int = signal.SIGTERM) -> None:
+def stop(children: Iterable[Child], grace_seconds: float) -> None:
     """Asks the children to end, and kills those that take too long, or at once on another Ctrl-C."""
     waiting = [child for child in children if child.running()]
     deadline = time.monotonic() + grace_seconds
     try:
         for child in waiting:
-            child.send(signal_number)
+            child.send(signal.SIGTERM)
         while any(child.running() for child in waiting) and time.monotonic() < deadline:
             time.sleep(POLL_SECONDS)
     except KeyboardInterrupt:

@@ -1,0 +1,182 @@
+"""`sayso up`, run as a person would run it."""
+
+import json
+import signal
+import subprocess
+import sys
+import threading
+import uuid
+from contextlib import ExitStack, suppress
+
+import httpx
+import nats
+import psutil
+import pymongo
+import pytest
+
+from tests.harness.client import Client, create
+from tests.harness.processes import eventually, free_port
+from tests.harness.servers import NatsServer
+from tests.harness.stack import shop
+from tests.harness.target import Answer
+from tests.local.support import SAYSO, environment, running
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="tells the children apart by their Linux names")
+
+SERVICES = {"sayso-planner", "sayso-approval", "sayso-executor", "sayso-query-api"}
+SECRETS = {"SHOP_KEY": "key-of-the-shop", "ADA_TOKEN": "token-of-ada-0123456789abcdef"}
+
+
+class Up:
+    def __init__(self, folder, target, cleanup):
+        self.config, self.data, self.log = folder / "sayso.toml", folder / ".sayso", folder / "up.log"
+        self.config.write_text(
+            shop(target, 'bearer = "${SHOP_KEY}"')
+            + shop(target, 'bearer = "${UNSET_KEY}"', name="annex")
+            + '[users.ada]\ntoken = "${ADA_TOKEN}"\nroles = ["request", "approve"]\n'
+        )
+        self.port, self.cleanup = free_port(), cleanup
+        self.client = Client(f"http://127.0.0.1:{self.port}", SECRETS["ADA_TOKEN"])
+
+    def start(self, **variables):
+        self.log.write_text("")
+        command = [SAYSO, "up", "--port", self.port]
+        self.process = self.cleanup.enter_context(running(command, self.log, **SECRETS, **variables))
+        eventually(lambda: "Logs" in self.log.read_text() or self.process.poll() is not None, 120)
+        assert self.process.poll() is None, self.log.read_text()
+        return self
+
+    def children(self):
+        found = {}
+        for child in psutil.Process(self.process.pid).children():
+            with suppress(psutil.NoSuchProcess):
+                found[child.name()] = child
+        return found
+
+    def end(self, signal_number):
+        """The exit code, once no child is left."""
+        children = self.children().values()
+        self.process.send_signal(signal_number)
+        code = self.process.wait(90)
+        eventually(lambda: not any(map(alive, children)))
+        return code
+
+    def login(self, name):
+        lines = (self.data / "logins.env").read_text().splitlines()
+        return next(line.partition("=")[2].strip("'") for line in lines if line.startswith(f"{name}="))
+
+    def propose(self, name):
+        return self.client.submit(create(name) | {"api": "shop"})
+
+    def ready(self):
+        with suppress(httpx.TransportError):
+            return self.client.http.get("/readyz").status_code == 200
+
+
+def alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+
+
+def refusal(*arguments, **variables):
+    command = [SAYSO, "up", *map(str, arguments)]
+    finished = subprocess.run(command, env=environment(**variables), capture_output=True, text=True, timeout=120)
+    assert finished.returncode == 1
+    assert "Traceback" not in finished.stderr
+    return finished.stderr
+
+
+@pytest.fixture(scope="module")
+def up(tmp_path_factory, shared_target):
+    with ExitStack() as cleanup:
+        yield Up(tmp_path_factory.mktemp("up"), shared_target, cleanup).start()
+
+
+@pytest.fixture
+def own_up(tmp_path, target):
+    with ExitStack() as cleanup:
+        yield Up(tmp_path, target, cleanup)
+
+
+def test_a_missing_credential_is_named_and_the_other_api_works(up, target):
+    assert "the API annex cannot be used without UNSET_KEY" in up.log.read_text()
+    assert up.client.approve(up.propose("Teapot"))["state"] == "done"
+    assert [request.headers["Authorization"] for request in target.requests] == ["Bearer key-of-the-shop"]
+
+
+def test_each_child_holds_only_its_own_secrets(up):
+    children = up.children()
+    assert set(children) == {*SERVICES, "mongod", "nats-server"}
+    for variable, owner in {"SHOP_KEY": "sayso-executor", "ADA_TOKEN": "sayso-query-api"}.items():
+        assert [name for name, child in children.items() if SECRETS[variable] in child.environ().values()] == [owner]
+
+
+def test_the_servers_are_private(up):
+    for child in up.children().values():
+        assert {socket.laddr.ip for socket in child.net_connections("inet")} == {"127.0.0.1"}
+    assert all(path.stat().st_mode & 0o077 == 0 for path in [up.data, *up.data.iterdir()])
+    with pymongo.MongoClient(up.login("SAYSO_MONGO_URL")) as owner:
+        assert "sessions" in owner.sayso.list_collection_names()
+        with pymongo.MongoClient(*owner.address) as stranger, pytest.raises(pymongo.errors.OperationFailure):
+            stranger.sayso.sessions.find_one()
+
+
+async def test_a_nats_client_talks_to_sayso_with_its_login(up):
+    session = str(uuid.uuid4())
+    async with await nats.connect(up.login("NATS_URL_ADA")) as connection:
+        messages = await connection.subscribe(f"session.ada.{session}")
+        query = {"id": session, "session_id": session, "message": "approve"}
+        await connection.jetstream().publish("query.submitted.ada", json.dumps(query).encode())
+        assert json.loads((await messages.next_msg(60)).data)["content"] == "approve"
+
+
+def test_a_second_up_is_told_what_is_in_its_way(up, tmp_path):
+    assert f"Another `sayso up` (process {up.process.pid})" in refusal("-c", up.config, "--port", up.port)
+    assert f"Port {up.port} is in use" in refusal("-c", up.config, "--port", up.port, "--data-dir", tmp_path)
+    assert up.ready()
+
+
+def test_a_service_that_cannot_start_gives_its_own_reason(up, tmp_path):
+    arguments = ("-c", up.config, "--port", 0, "--data-dir", tmp_path)
+    servers = {"SAYSO_MONGO_URL": up.login("SAYSO_MONGO_URL"), "SAYSO_NATS_URL": f"nats://127.0.0.1:{free_port()}"}
+    assert "SAYSO_NATS_REPLICAS must be a number" in refusal(*arguments, **servers, **SECRETS, SAYSO_NATS_REPLICAS="x")
+
+
+def test_children_that_die_come_back(up, target):
+    turn, before = up.propose("Kettle"), up.children()
+    for child in before.values():
+        child.kill()
+    eventually(lambda: not any(map(alive, before.values())) and up.ready())
+
+    assert up.client.approve(turn)["state"] == "done"
+    assert target.lines == ["POST /orders"]
+    assert "executor was ended by SIGKILL; starting it again" in up.log.read_text()
+
+
+def test_stopping_finishes_the_call_in_flight_and_loses_nothing(own_up, target):
+    up, gate = own_up.start(), threading.Event()
+    pending, login = up.propose("Pending"), up.login("NATS_URL_ADA")
+    target.script("POST /orders", Answer(201, {"id": 1}, gate=gate))
+    in_flight = up.client.approve(up.propose("In flight"), wait=0)
+    target.wait_for(1)
+    query_api = up.children()["sayso-query-api"]
+    threading.Thread(target=lambda: (eventually(lambda: not alive(query_api)), gate.set())).start()
+    assert up.end(signal.SIGTERM) == 0
+
+    up.start().client.until(in_flight, "done")
+    assert up.end(signal.SIGKILL) == -signal.SIGKILL
+
+    assert up.start().client.approve(pending)["state"] == "done"
+    assert [request.body["name"] for request in target.requests] == ["In flight", "Pending"]
+    assert up.login("NATS_URL_ADA") == login
+    assert up.end(signal.SIGINT) == 0
+
+
+def test_only_the_server_with_no_address_is_started(own_up, tmp_path):
+    server = NatsServer(tmp_path / "other")
+    own_up.cleanup.callback(server.kill)
+    up = own_up.start(SAYSO_NATS_URL=server.start().wait().url)
+    assert set(up.children()) == {*SERVICES, "mongod"}
+    assert up.client.approve(up.propose("Teapot"))["state"] == "done"
+    assert up.end(signal.SIGHUP) == 0
+    assert server.running
