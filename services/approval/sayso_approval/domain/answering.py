@@ -39,7 +39,7 @@ def on_message(change: Change, say: Say) -> None:
         change.say("error", f"{text.inline(text.shorten(str(error), 2000))}\n\n{prompt}")
     else:
         if change.session.state != "awaiting_help":
-            change.session.answered_plan_id = say.plan_id
+            change.session.answered = (say.plan_id, word[:100])
             keywords.hold_against_double_tap(change, say)
 
 
@@ -48,7 +48,7 @@ def _answers_this_question(change: Change, say: Say, word: str) -> bool:
     if word in keywords.REJECTING:
         return say.plan_id in (*named, session.plan_id)
     # The failed plan's id names the question too, but not for words that could be a repeat of what started that plan.
-    if word not in keywords.APPROVING and session.plan_id != session.answered_plan_id:
+    if word not in keywords.APPROVING and session.answered != (session.plan_id, word[:100]):
         named.add(session.plan_id)
     return say.plan_id in named and keywords.sent_after_presentation(session, say)
 
@@ -167,23 +167,15 @@ def _take_json(change: Change, content: str) -> None:
 def _take_steps(change: Change, lines: Sequence[Step | str], supplied: dict[str, Any]) -> None:
     steps = [line for line in lines if isinstance(line, Step)]
     if len(steps) == len(lines):
-        return take_plan(change, _prepare_own(change, steps), supplied)
+        return take_plan(change, proposing.prepare(change, change.task.goal, steps), supplied)
     _use_lifeline(change, supplied)
     change.task.message = "\n".join(line for line in lines if isinstance(line, str))
     return planning.request(change, lines, cause="request", previous=[], memo={})
 
 
-def _prepare_own(change: Change, steps: Sequence[Step]) -> Proposal:
-    """The user's own lookups stand in for those that failed, and planning goes on from them."""
-    help = asking.open_help(change)
-    proposal = proposing.prepare(change, change.task.goal, steps)
-    if help.phase == "resolution" and not any(call.write for call in proposal.steps):
-        return proposal.model_copy(update={"phase": help.phase, "next": help.next})
-    return proposal
-
-
 def take_plan(change: Change, proposal: Proposal, supplied: dict[str, Any]) -> None:
     _check_lifelines(change)
+    proposal = proposing.in_place_of(asking.open_help(change), proposal)
     _use_lifeline(change, supplied)
     proposing.present(change, proposal, preface=asking.USING_STORED)
 

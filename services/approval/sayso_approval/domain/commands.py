@@ -95,6 +95,8 @@ def on_submit(change: Change, submit: Submit) -> None:
         _open_submitted(change, submit)
         return proposing.refuse(change, error)
     if session.state != "awaiting_help":
+        if submit.replaces and change.plan.proposal:
+            proposal = proposing.in_place_of(change.plan.proposal, proposal)
         _open_submitted(change, submit)
         return proposing.present(change, proposal)
     planning.note_editor(change, submit)
@@ -119,7 +121,7 @@ def _open_submitted(change: Change, submit: Submit) -> None:
     old = change.close_plan("rejected", "superseded") if change.session.plan else None
     if old is None:
         change.start_task(submit.description)
-    change.session.question, change.session.memo = None, {}
+        change.session.question, change.session.memo = None, {}
     planning.note_editor(change, submit)
     change.open_plan(submit.description)
     change.hear(submit, submit.description)

@@ -11,6 +11,7 @@ from sayso.records import AgentType
 from sayso.steps import Route, Step
 from sayso_approval.domain import voting
 from sayso_approval.domain.change import Change
+from sayso_approval.domain.session import Help
 
 # Leaves room in one NATS message for what is said around the plan.
 _TEXT_BYTES = limits.EVENT_BYTES - 200 * 1024
@@ -43,6 +44,13 @@ def prepare(
     if len(json.dumps(wording.plan_text(proposal), ensure_ascii=False).encode()) > _TEXT_BYTES:
         raise SaysoError(f"Shown in full, this plan is over {_TEXT_BYTES // 1024} KiB. Split it into smaller plans.")
     return proposal
+
+
+def in_place_of(old: Proposal | Help, own: Proposal) -> Proposal:
+    """A person's own lookups stand in for the planner's, and planning goes on from them."""
+    if old.phase == "resolution" and not any(call.write for call in own.steps):
+        return own.model_copy(update={"phase": old.phase, "next": old.next})
+    return own
 
 
 def attach(change: Change, proposal: Proposal) -> Proposal:

@@ -86,8 +86,8 @@ class Session(SessionView):
     # The message that presented the pending plan or question. Only what was sent after it can answer it.
     presented_seq: int = 0
     presented_at: Timestamp | None = None
-    # The plan id that the latest answer to a failure named, which cannot answer the next failure too.
-    answered_plan_id: str | None = None
+    # The plan id and the start of the latest answer to a failure. A repeat of it cannot answer the next failure too.
+    answered: tuple[str | None, str] | None = None
     # Nothing new is presented before this.
     hold_until: Timestamp | None = None
     said_at: Timestamp | None = None
