@@ -4,6 +4,7 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
+from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from sayso_query_api.access.guard import Guard
@@ -21,9 +22,9 @@ class _Api(FastAPI):
         """The guard is no dependency of a route, so FastAPI does not know of the login."""
         document = super().openapi()
         document["components"]["securitySchemes"] = {"bearer": {"type": "http", "scheme": "bearer"}}
-        for path, operations in document["paths"].items():
+        for path, item in document["paths"].items():
             if path.startswith("/api/") and not self.state.backend.config.single_user:
-                for operation in operations.values():
+                for operation in item.values():
                     operation["security"] = [{"bearer": []}]
         return document
 
@@ -41,6 +42,6 @@ def create_app(backend: Backend) -> ASGIApp:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     api.state.backend = backend
-    api.add_route("/mcp", McpEndpoint(api), include_in_schema=False)
+    api.router.routes.append(Route("/mcp", McpEndpoint(api)))
     explain_errors(api)
     return Guard(api, backend.config)

@@ -51,10 +51,9 @@ class Reader:
     async def _turn(self, caller: Caller, session_id: str) -> Turn | None:
         async with promptly():
             session = await self._gateway.session(session_id)
-        if promise := self._turns.promised(session_id):
-            if session is None or session.receipt(promise.command_id) is None:
-                return promise.turn if caller.may_read(session.user if session else promise.user) else None
-            self._turns.kept(session_id)
+        promise = self._turns.of_sessions.get(session_id)
+        if promise and promise.open(session):
+            return promise.turn if caller.may_read(session.user if session else promise.user) else None
         return session.turn() if session and caller.may_read(session.user) else None
 
     async def record(self, caller: Caller, plan_id: str) -> PlanRecord:
@@ -69,11 +68,10 @@ class Reader:
     async def _record(self, caller: Caller, plan_id: str) -> PlanRecord | None:
         async with promptly():
             record = await self._store.plans.get(plan_id)
-            if record is None and (promise := self._turns.promised(plan_id)) and promise.plan:
-                session = await self._gateway.session(promise.plan.session_id)
-                handled = session and session.receipt(promise.command_id)
-                record = await self._store.plans.get(plan_id) if handled else promise.plan
-        return record if record and record.id == plan_id and caller.may_read(record.user) else None
+            if record is None and (promise := self._turns.of_plans.get(plan_id)):
+                session = await self._gateway.session(promise.turn.session_id)
+                record = promise.plan if promise.open(session) else await self._store.plans.get(plan_id)
+        return record if record and caller.may_read(record.user) else None
 
     async def with_messages(self, record: PlanRecord) -> views.PlanWithMessages:
         async with promptly():
@@ -103,7 +101,8 @@ class Reader:
             return await self._store.runs.get(record.id) if record.proposal else None
 
     async def detail(self, record: PlanRecord, run: Run | None) -> views.PlanDetail:
-        calls, results = views.calls_of(record), []
+        calls = views.calls_of(record)
+        results: list[views.StepResult] = []
         steps = run.steps if run else [StepRun()] * len(calls)
         for call, status, step in zip(calls, views.step_statuses(record, run), steps, strict=False):
             late = await self._late(run, len(results) + 1) if run else None

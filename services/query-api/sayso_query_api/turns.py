@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import time
-from collections import OrderedDict
 from dataclasses import dataclass
 
 from sayso import ids
@@ -33,21 +32,25 @@ class Promise:
     plan: PlanRecord | None
     until: float
 
+    def open(self, session: SessionView | None) -> bool:
+        return time.monotonic() < self.until and not (session and session.receipt(self.command_id))
+
 
 class Turns:
     def __init__(self, gateway: Gateway, stopping: asyncio.Event) -> None:
         self._gateway = gateway
         self._stopping = stopping
-        # By session id and by plan id, oldest first.
-        self._promises: OrderedDict[str, Promise] = OrderedDict()
+        # The latest promises, oldest first, so that a GET after a 202 agrees with it.
+        self.of_sessions: dict[str, Promise] = {}
+        self.of_plans: dict[str, Promise] = {}
 
     async def send(self, command: Command, wait: float, *, new_session: bool) -> Answer:
         give_up = time.monotonic() + wait
         answer = await self._gateway.send(command, min(wait, _SLICE_SECONDS), new_session=new_session)
         if not answer.settled and time.monotonic() < give_up:
             answer = await self._follow(command, answer, give_up)
-        if answer.receipt and self._promises:
-            self._promises.pop(command.session_id, None)
+        if answer.receipt:
+            self.of_sessions.pop(command.session_id, None)
         return answer
 
     async def _follow(self, command: Command, answer: Answer, give_up: float) -> Answer:
@@ -73,19 +76,17 @@ class Turns:
         reply = "Received, and waiting to be handled."
         turn = Turn(session_id=command.session_id, plan_id=plan_id, state=state, reply=reply, proposal=None)
         promise = Promise(command.id, command.user, turn, plan, time.monotonic() + _REMEMBERED_SECONDS)
-        for key in filter(None, (command.session_id, plan and plan.id)):
-            self._promises[key] = promise
-            self._promises.move_to_end(key)
-        while len(self._promises) > _REMEMBERED:
-            self._promises.popitem(last=False)
+        _remember(self.of_sessions, command.session_id, promise)
+        if plan:
+            _remember(self.of_plans, plan.id, promise)
         return turn
 
-    def promised(self, id: str) -> Promise | None:
-        promise = self._promises.get(id)
-        return promise if promise and time.monotonic() < promise.until else None
 
-    def kept(self, id: str) -> None:
-        self._promises.pop(id, None)
+def _remember(promises: dict[str, Promise], id: str, promise: Promise) -> None:
+    promises.pop(id, None)
+    promises[id] = promise
+    if len(promises) > _REMEMBERED:
+        del promises[next(iter(promises))]
 
 
 def _plan_to_come(command: Command, session: SessionView | None) -> PlanRecord | None:

@@ -83,7 +83,8 @@ class _Tools:
         """
         give_up, pause = time.monotonic() + timeout_seconds, 0.05
         while (plan := await self._get(f"/plans/{plan_id}"))["status"] not in _ENDED and time.monotonic() < give_up:
-            await asyncio.sleep(min(pause := min(pause * 2, 1), give_up - time.monotonic()))
+            pause = min(pause * 2, 1, give_up - time.monotonic())
+            await asyncio.sleep(pause)
         outcome = {
             "plan_id": plan["id"],
             "status": plan["status"],
@@ -112,7 +113,7 @@ class _Tools:
         if later:
             messages += (await self._get("/plan", plan_id=later))["messages"]
         said = [message["content"] for message in messages if message["agent_type"] == "human"]
-        return {"feedback": said, "continued_in": later}
+        return {"feedback": [words for words in said if words not in ("approve", "reject")], "continued_in": later}
 
     async def _get(self, route: str, /, **params: Any) -> Json:
         return await self._request("GET", route, params=params)

@@ -7,6 +7,8 @@ import time
 from fastapi import APIRouter, HTTPException, WebSocket, WebSocketDisconnect
 
 from sayso.errors import UnavailableError
+from sayso.records import Message
+from sayso.sessions import SessionView
 from sayso_query_api.access.callers import Caller
 from sayso_query_api.backend import Backend
 from sayso_query_api.reader import parse_id
@@ -57,12 +59,21 @@ class _Feed:
 
     async def _send_new(self) -> None:
         while self._allowed:
-            messages = await self._backend.store.messages.after(self._session_id, self._seq, _BATCH)
+            messages = await self._next_messages()
             for message in messages:
                 await self._socket.send_text(message.model_dump_json())
                 self._seq = message.metadata["seq"]
             if len(messages) < _BATCH:
                 return
+
+    async def _next_messages(self) -> list[Message]:
+        store = self._backend.store
+        messages = await store.messages.after(self._session_id, self._seq, _BATCH)
+        if not messages or messages[-1].metadata["seq"] == self._seq + len(messages):
+            return messages
+        # A gap is for good if retention made it, but not if an interrupted flush has yet to be finished.
+        stored = await store.sessions.get(self._session_id, SessionView)
+        return [] if stored and stored.outbox else await store.messages.after(self._session_id, self._seq, _BATCH)
 
 
 @router.websocket("/socket/{session_id}")

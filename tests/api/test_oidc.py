@@ -1,0 +1,142 @@
+"""Tokens from an issuer that runs on loopback."""
+
+import time
+
+import jwt
+import pytest
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
+from pydantic import ValidationError
+from websockets.exceptions import ConnectionClosedError
+from websockets.sync.client import connect
+
+from sayso.config.identity import OidcConfig
+from sayso.errors import UnavailableError
+from sayso_query_api.access import oidc
+from sayso_query_api.access.callers import LoginError
+from tests.harness.stack import shop
+from tests.harness.target import Answer, Target
+
+KEYS = {"RS256": rsa.generate_private_key(65537, 2048), "ES256": ec.generate_private_key(ec.SECP256R1())}
+
+
+class LocalIssuer(Target):
+    published = ("RS256",)
+
+    def usual(self, request):
+        if request.path == "/.well-known/openid-configuration":
+            return Answer(200, {"issuer": self.url, "jwks_uri": f"{self.url}/keys"})
+        keys = [
+            {**jwt.get_algorithm_by_name(name).to_jwk(KEYS[name].public_key(), as_dict=True), "kid": name}
+            for name in self.published
+        ]
+        return Answer(200, {"keys": keys}) if keys else Answer(500)
+
+    def token(self, algorithm="RS256", key=None, kid=None, **claims):
+        claims = {"iss": self.url, "aud": "sayso", "sub": "ada", "exp": time.time() + 600, **claims}
+        present = {name: value for name, value in claims.items() if value is not None}
+        return jwt.encode(present, key or KEYS.get(algorithm), algorithm, {"kid": kid or algorithm})
+
+    def verifier(self, **settings):
+        return oidc.Issuer(OidcConfig(issuer=self.url, audience="sayso", **settings))
+
+
+@pytest.fixture
+def issuer():
+    with LocalIssuer() as issuer:
+        yield issuer
+
+
+async def test_roles_come_from_the_configured_claim(issuer):
+    verifier = issuer.verifier(user_claim="email", roles_claim="realm.groups", roles={"approve": ["on-call"]})
+
+    caller = await verifier.caller_of(issuer.token(email="a@example.com", realm={"groups": ["on-call", "request"]}))
+
+    assert (caller.user, caller.roles) == ("oidc:a@example.com", ["approve"])
+    assert (await verifier.caller_of(issuer.token(email="b", realm={"groups": "not-on-call"}))).roles == []
+    with pytest.raises(LoginError, match="verified"):
+        await verifier.caller_of(issuer.token(email="a@example.com", email_verified=False))
+
+
+@pytest.mark.parametrize(
+    "flaw",
+    [
+        {"exp": 1},
+        {"exp": None},
+        {"nbf": 2**33},
+        {"aud": "other"},
+        {"aud": None},
+        {"iss": "https://other.example"},
+        {"sub": None},
+        {"sub": "a\nb"},
+        {"algorithm": "none", "kid": "RS256"},
+        {"algorithm": "HS256", "kid": "RS256", "key": "k" * 32},
+        {"algorithm": "ES256", "kid": "RS256"},
+        {"key": rsa.generate_private_key(65537, 2048)},
+    ],
+    ids=lambda flaw: "-".join(flaw),
+)
+async def test_a_flawed_token_is_refused(issuer, flaw):
+    with pytest.raises(LoginError):
+        await issuer.verifier().caller_of(issuer.token(**flaw))
+
+
+async def test_unknown_keys_do_not_flood_the_issuer_and_a_new_key_is_picked_up(issuer, monkeypatch):
+    verifier = issuer.verifier()
+    monkeypatch.setattr(oidc, "_REFETCH_SECONDS", 3600)
+    for number in range(10):
+        with pytest.raises(LoginError):
+            await verifier.caller_of(issuer.token(kid=str(number)))
+    assert issuer.lines.count("GET /keys") == 1
+
+    issuer.published = ("ES256",)
+    monkeypatch.setattr(oidc, "_REFETCH_SECONDS", 0)
+
+    assert (await verifier.caller_of(issuer.token("ES256"))).user == "oidc:ada"
+    with pytest.raises(LoginError):
+        await verifier.caller_of(issuer.token("RS256"))
+
+
+async def test_known_keys_outlast_an_outage_of_the_issuer(issuer, monkeypatch):
+    verifier = issuer.verifier(jwks_url=f"{issuer.url}/keys")
+    await verifier.caller_of(issuer.token())
+    issuer.published = ()
+    monkeypatch.setattr(oidc, "_REFETCH_SECONDS", 0)
+
+    with pytest.raises(UnavailableError):
+        await verifier.caller_of(issuer.token("ES256"))
+    assert (await verifier.caller_of(issuer.token())).user == "oidc:ada"
+
+
+def test_keys_are_not_fetched_in_the_clear():
+    with pytest.raises(ValidationError, match="https"):
+        OidcConfig(issuer="http://login.example", audience="sayso")
+
+
+def test_the_service_takes_both_kinds_of_token_and_limits_each_user(make_stack, target, issuer):
+    settings = f"""
+        [users.ada]
+        token = "ada-token"
+        [oidc]
+        issuer = "{issuer.url}"
+        audience = "sayso"
+        [http]
+        requests_per_minute = 2
+    """
+    stack = make_stack(shop(target, settings), replicas={"planner": 0, "executor": 0})
+    configured, issued = stack.as_user("ada-token"), stack.as_user(issuer.token(roles=["approve"]))
+
+    replies = [configured.http.get("/api/v3/me") for _ in range(3)]
+
+    assert [reply.status_code for reply in replies] == [200, 200, 429]
+    assert 1 <= int(replies[2].headers["Retry-After"]) <= 30
+    assert issued.get("/api/v3/me") == {"user": "oidc:ada", "roles": ["approve"]}
+    assert stack.as_user(issuer.token(aud="other")).http.get("/api/v3/me").status_code == 401
+
+    # Accepted for five more seconds, within the allowance for clocks that differ.
+    ending = {"Authorization": f"Bearer {issuer.token(sub='bob', exp=time.time() - 5)}"}
+    url = f"{stack.url.replace('http', 'ws')}/api/v3/socket/{'0' * 32}"
+    with (
+        connect(url, additional_headers=ending, proxy=None) as socket,
+        pytest.raises(ConnectionClosedError, match="expired"),
+    ):
+        socket.recv(60)
