@@ -19,10 +19,10 @@ from tests.catalog.support import BASE, INTEGER, WAREHOUSE, parameter, swagger, 
 ROUNDS = int(os.environ.get("SAYSO_FUZZ_ROUNDS", "400"))
 KEYS = """$ref $id $anchor type enum const items prefixItems properties patternProperties additionalProperties required
     allOf anyOf oneOf not if then contains dependentRequired dependentSchemas unevaluatedProperties propertyNames
-    pattern minimum maxLength multipleOf uniqueItems nullable default format name in schema content style explode encoding
-    contentType collectionFormat consumes produces parameters requestBody responses links operationRef 200 servers url
-    variables host schemes get post patch securitySchemes flow x-ms-paths application/json multipart/form-data */*
-    /a/{b} /a?b={c} /{bin}.{id} /items?q=1 /items#x /{ /..""".split()  # noqa: SIM905
+    pattern minimum maxLength multipleOf uniqueItems nullable default format name in schema content style explode
+    encoding contentType collectionFormat consumes produces parameters requestBody responses links operationRef 200
+    servers url variables host schemes get post patch securitySchemes flow x-ms-paths application/json
+    multipart/form-data */* /a/{b} /a?b={c} /{bin}.{id} /items?q=1 /items#x /{ /..""".split()  # noqa: SIM905
 WORDS = """. .. / // % %2e%2e %ff a/b a?b#c { {bin} {{ | , ; é 😀 \\ 7 007 1.5 true # #/ #/paths
     #/components/schemas/Bin #/components/schemas/Bin/properties ( http://[ string integer array object file path
     query header cookie body formData matrix label deepObject pipeDelimited multi tsv apiKey me bin id""".split()  # noqa: SIM905
@@ -32,7 +32,7 @@ FIELDS = {"path": "path_params", "query": "query", "header": "headers"}
 
 ARRAY = {"type": "array", "items": INTEGER, "collectionFormat": "pipes"}
 SEEDS = [
-    parse(WAREHOUSE.read_bytes(), WAREHOUSE.name),
+    parse(WAREHOUSE.read_bytes(), WAREHOUSE.name)[0],
     swagger(
         {
             "/a/{id}": {"get": taking({"name": "id", "in": "path", **ARRAY}, {"name": "X", "in": "header"})},

@@ -77,7 +77,9 @@ def test_json_with_tabs_and_broken_text(tmp_path):
         ("a.yaml", "a: 1", "not an OpenAPI document"),
         ("a.yaml", "swagger: 1.2", "version is 1.2"),
         ("a.yaml", "openapi: 3.0.0\npaths: [a]", "`paths`"),
-        ("a.yaml", "a: 1\n b: [", "not valid YAML: .* line 2"),
+        ("a.yaml", "a: 1\n b: [", "not valid YAML at line 2"),
+        ("a.yaml", "a:\n\tb: 1", "not tabs"),
+        ("a.yaml", "a:\xa01\nb: 2", "no-break space"),
         ("a.yaml", "a: 1\n---\nb: 2", "several YAML documents"),
         ("a.yaml", "a: &a [*a]", "alias on line 1"),
         ("a.yaml", BOMB, "aliases expand"),
@@ -85,13 +87,24 @@ def test_json_with_tabs_and_broken_text(tmp_path):
         ("a.yaml", "- " * 100_000, "nested more than 200"),
         ("a.json", "[" * 100_000, "nested more than 200"),
         ("a.json", "[" * 300 + "]" * 300, "nested more than 200"),
-        ("a.json", '{"a": 1,\n}', "not valid JSON: .* line"),
+        ("a.json", '{"a": 1,\n}', "not valid JSON at line .*comma"),
+        ("a.json", "// ours\n{}", "no comments"),
     ],
     ids=lambda value: value[:20],
 )
 def test_unusable_documents(tmp_path, name, content, said):
     with pytest.raises(ConfigError, match=f"apis.shop.spec: cannot load .*{name}: .*{said}"):
         api_of(tmp_path, content, name)
+
+
+@pytest.mark.parametrize(
+    "document",
+    ['{"openapi": "3.0.0", "paths": {"/a": {}, "/a": {"get": {}}}}', "openapi: 3.0.0\npaths:\n /a:\n /a: {get: {}}"],
+)
+def test_a_repeated_key_is_a_warning_and_a_fence_is_no_flaw(tmp_path, document):
+    api = api_of(tmp_path, f"```\n{document}\n```\n", "spec", base_url=BASE)
+    (warning,) = api.warnings
+    assert warning.endswith("only the last counts: /a") and len(api.operations) == 1
 
 
 def test_a_missing_file_and_a_pipe(tmp_path):

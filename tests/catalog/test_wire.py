@@ -214,6 +214,14 @@ def test_multipart_fields(tmp_path):
     assert sent(catalog, "POST", "/b", body=body) == request
 
 
+@pytest.mark.parametrize("media_type", [FORM, MULTIPART])
+def test_a_small_step_cannot_make_a_huge_request(tmp_path, media_type):
+    operation = with_body({}, media_type) | taking(parameter("q", "query", {}))
+    catalog, repeated = catalog_of(tmp_path, openapi({"/b": {"post": operation}})), {"n" * 100_000: [0] * 50_000}
+    assert "body: takes more than" in refusal(catalog, "POST", "/b", body=repeated)
+    assert "query: takes more than 65,536 bytes" in refusal(catalog, "POST", "/b", query={"q": repeated}, body={})
+
+
 def test_swagger_file_makes_the_form_multipart(tmp_path):
     operation = taking({"name": "file", "in": "formData", "type": "file", "required": True})
     catalog = catalog_of(tmp_path, swagger({"/b": {"post": operation}}))

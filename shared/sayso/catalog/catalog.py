@@ -14,6 +14,8 @@ from sayso.errors import StepError
 from sayso.plans import Call
 from sayso.steps import VALUE_FIELDS, Step
 
+_WRITTEN = ("method", "path", "description", *VALUE_FIELDS)
+
 
 class Catalog:
     def __init__(self, configs: dict[str, ApiConfig]) -> None:
@@ -31,15 +33,15 @@ class Catalog:
             raise StepError("steps", "is empty; a plan needs at least one step")
         if len(steps) > limits.STEPS:
             raise StepError("steps", f"has {len(steps)} steps, and the limit is {limits.STEPS}; split the plan")
-        _check_size(steps)
+        _check_size(steps, _WRITTEN)
         calls = []
         for number, step in enumerate(steps, 1):
             try:
                 calls.append(self._checker(step).check(step, number))
             except StepError as error:
                 raise StepError(error.field, error.problem, number) from None
-        # Calls can be larger than their steps, and must pass when they are checked again.
-        _check_size(calls)
+        # Calls are what is stored and published, and escaping can make them much larger than their steps.
+        _check_size(calls, (*_WRITTEN, "target"))
         return calls
 
     def recheck(self, call: Call) -> Call:
@@ -64,8 +66,8 @@ def load_catalog(config: Config) -> Catalog:
     return Catalog(config.apis)
 
 
-def _check_size(steps: Sequence[Step]) -> None:
-    written = [[getattr(step, name) for name in ("method", "path", "description", *VALUE_FIELDS)] for step in steps]
+def _check_size(steps: Sequence[Step], fields: tuple[str, ...]) -> None:
+    written = [[getattr(step, name) for name in fields] for step in steps]
     try:
         size = len(json.dumps(written, ensure_ascii=False, separators=(",", ":")).encode())
     except ValueError:

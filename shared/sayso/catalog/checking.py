@@ -169,13 +169,14 @@ class Checker:
         texts = wire.path_texts(values["path"])
         segments = wire.path_segments(self.router.templates[operation], texts)
         entries = wire.query_entries(operation, values["query"], texts, self._reserved)
+        target = wire.target(segments, entries)
         settled = not holds_pending(list(values["path"].values()))
         if settled and (rival := self.router.rival(operation, segments, [e for e in entries if "{" not in e])):
             raise StepError(
                 self._field_to_blame(operation, rival),
                 f"would make this a call to {rival.method} {rival.path}; use that operation, or another value",
             )
-        return "/" + "/".join(segments) + ("?" if entries else "") + "&".join(entries)
+        return target
 
     def _field_to_blame(self, operation: Operation, rival: Operation) -> str:
         own, other = self.router.templates[operation], self.router.templates[rival]

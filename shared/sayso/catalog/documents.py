@@ -6,8 +6,10 @@ from typing import Any
 from urllib.parse import unquote, urljoin
 
 from sayso.catalog import fetching
-from sayso.catalog.parsing import DEPTH, TOO_DEEP, parse
+from sayso.catalog.hints import listed
+from sayso.catalog.parsing import parse
 from sayso.catalog.tolerant import DocumentError, mapping
+from sayso.catalog.yaml12 import DEPTH, TOO_DEEP
 from sayso.config.apis import ApiConfig
 from sayso.steps import follow_pointer
 from sayso.text import shorten
@@ -126,7 +128,10 @@ class Documents:
         else:
             content = fetching.read_file(location)
         self._bytes += len(content)
-        document = parse(content, location.partition("?")[0])
+        document, repeated = parse(content, location.partition("?")[0])
+        if repeated:
+            keys = listed(dict.fromkeys(repeated))
+            self.flaws.append(f"{fetching.shown(location)} repeats a key, of which only the last counts: {keys}")
         self._index(document, location)
         return self._files.setdefault(location, document), location
 

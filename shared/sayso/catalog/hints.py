@@ -1,8 +1,10 @@
 """The parts of a refusal that help a person mend the mistake."""
 
 import difflib
+import heapq
 import json
 from collections.abc import Collection
+from itertools import pairwise
 from typing import Any
 
 from sayso.text import shorten
@@ -20,8 +22,11 @@ def listed(names: Collection[str]) -> str:
 
 
 def nearest(wrong: str, names: Collection[str], most: int = 1) -> list[str]:
-    by_lower = {name[:200].lower(): name for name in names}
-    return [by_lower[name] for name in difflib.get_close_matches(wrong[:200].lower(), by_lower, most, cutoff=0.7)]
+    wrong, by_lower = wrong[:200].lower(), {name[:200].lower(): name for name in names}
+    # difflib takes seconds over thousands of paths, so it sees only those that share the most pairs of letters.
+    pairs = set(pairwise(wrong))
+    likely = heapq.nlargest(50, by_lower, key=lambda name: len(pairs.intersection(pairwise(name))) - len(name) / 4)
+    return [by_lower[name] for name in difflib.get_close_matches(wrong, likely, most, cutoff=0.7)]
 
 
 def suggestion(wrong: str, names: Collection[str], otherwise: str = "leave it out") -> str:

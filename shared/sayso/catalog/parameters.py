@@ -33,7 +33,7 @@ def declared_parameters(documents: Documents, item: dict[str, Any], operation: d
         for node in sequence(listed):
             if (parameter := documents.follow(node)) is None:
                 continue
-            name, location = text(mapping(parameter).get("name")), text(mapping(parameter).get("in")).lower()
+            name, location = text(mapping(parameter).get("name")), text(mapping(parameter).get("in")).strip().lower()
             if location == "body" or (name and location in (*_STYLES, "cookie", "formdata")):
                 name = variable_name(name) if location == "path" else name
                 key = location, name.lower() if location == "header" else name

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from sayso.errors import StepError
 from sayso.steps import Reference, as_reference
+from sayso.text import shorten
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ def mark_references(value: Any, field: str, step: int) -> Any:
     if not isinstance(value, dict):
         return value
     if "$step" not in value and "$pointer" not in value:
-        return {key: mark_references(item, f"{field}.{key}", step) for key, item in value.items()}
+        return {key: mark_references(item, f"{field}.{shorten(key, 80)}", step) for key, item in value.items()}
     reference = as_reference(value)
     if reference is None or re.search("~(?![01])", reference.pointer):
         raise StepError(field, 'is not a well-formed reference; write it as {"$step": 1, "$pointer": "/id"}')

@@ -16,6 +16,7 @@ from sayso.errors import StepError
 from sayso.steps import check_json
 from sayso.text import shorten
 
+_LONGEST_PATH = 8192
 _DEEP_NAME = re.compile(r"([^\[\]]+)\[([^\[\]]+)\]")
 
 
@@ -42,6 +43,8 @@ class Router:
     def find(self, method: str, path: str) -> Match:
         if operation := self._exact.get((method, path)):
             return Match(operation)
+        if len(path) > _LONGEST_PATH:
+            raise StepError("path", "is too long; write the document's template, and give the values as parameters")
         if not path.startswith("/") or path.startswith("//"):
             raise StepError("path", f"must start with one /, and a step cannot name a host{self._advice(method, path)}")
         matches = self._matches(method, path)

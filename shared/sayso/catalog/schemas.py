@@ -111,7 +111,7 @@ def _plain(key: str, value: Any) -> Any:
 def _type(value: Any) -> str | list[str] | None:
     # In a list, YAML reads an unquoted `null` as no name at all.
     written = [name or "null" for name in value] if isinstance(value, list) else [value]
-    names = [_TYPES.get(text(name).lower(), "") for name in written]
+    names = [_TYPES.get(text(name).strip().lower(), "") for name in written]
     if not names or not all(names):
         return None
     return names if len(names) > 1 else names[0]

@@ -41,7 +41,8 @@ def choices_of(schema: Schema) -> list[Any]:
 def properties_of(schema: Schema) -> dict[str, Schema]:
     properties: dict[str, Schema] = {}
     for branch in branches(schema):
-        properties = branch.get("properties", {}) | properties
+        for name, rule in branch.get("properties", {}).items():
+            properties.setdefault(name, rule)
     return properties
 
 

@@ -1,5 +1,6 @@
 """The keys of a document's `paths`, and the concrete paths that fit them."""
 
+import functools
 import re
 from urllib.parse import quote, unquote
 
@@ -9,6 +10,7 @@ PATH_CHARACTERS = "/%:@!$&'()*+,;="
 _QUERY_EXPRESSION = re.compile(r"\{[?&][^{}]*\}")
 
 
+@functools.lru_cache(maxsize=4096)
 def escape_literal(text: str) -> str:
     return quote(re.sub(r"%(?![0-9a-fA-F]{2})", "%25", text), safe=PATH_CHARACTERS)
 

@@ -14,6 +14,7 @@ from sayso.catalog.model import Schema
 from sayso.catalog.pending import Pending, holds_pending
 from sayso.catalog.shapes import branches, choices_of, is_of_type, own_types, properties_of
 from sayso.errors import StepError
+from sayso.text import shorten
 
 _NOUNS = {"integer": "an integer", "array": "an array", "object": "an object", "null": "null"}
 _WORK = 1_000_000
@@ -45,7 +46,7 @@ class Validator:
         except (RecursionError, _TooMuchWorkError):
             raise StepError(field, "is too involved to check against its schema; make it smaller") from None
         if mismatch:
-            raise StepError(".".join((field, *mismatch.path)), mismatch.problem())
+            raise StepError(".".join(shorten(part, 80) for part in (field, *mismatch.path)), mismatch.problem())
 
     def fits(self, value: Any, schema: Schema) -> bool:
         try:
