@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sayso import ids
 from sayso.errors import SaysoError
 from sayso.records import Message
-from sayso.sessions import WAITING, Turn
+from sayso.sessions import RESTING, WAITING, Turn
 from sayso_cli.client import answers
 from sayso_cli.client.api import Client, RefusedError, UnreachableError
 from sayso_cli.client.feed import Feed
@@ -18,14 +18,14 @@ _STEPS_HINT = "One step a line. A blank line sends them."
 _HINTS = {"modify": _STEPS_HINT, "custom": _STEPS_HINT, "json": "Paste the object. Two blank lines send it as it is."}
 
 
-def run_chat(url: str, token: str | None, session_id: str | None = None) -> None:
-    """Returns at the end of the input, or on Ctrl-C."""
+def run_chat(url: str, token: str | None, session_id: str | None = None) -> str | None:
+    """Ends with the input, or on Ctrl-C. Returns the session's id if its task is still open."""
     with Client(url, token) as client, contextlib.closing(_Chat(client, session_id)) as chat:
         try:
             chat.run(resume=session_id is not None)
         except (EOFError, KeyboardInterrupt):
             print()
-        chat.say_what_is_left()
+        return chat.open_session()
 
 
 class _Chat:
@@ -55,9 +55,8 @@ class _Chat:
                     raise
                 self._screen.note(f"{error}\n", "red")
 
-    def say_what_is_left(self) -> None:
-        if self._turn.state in (*WAITING, "planning", "executing"):
-            self._screen.note(f"This task is still open. To return to it: sayso chat --session {self._session_id}")
+    def open_session(self) -> str | None:
+        return None if self._turn.state in RESTING else self._session_id
 
     def close(self) -> None:
         self._feed.close()

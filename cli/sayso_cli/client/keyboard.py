@@ -41,6 +41,8 @@ class Keyboard:
 
     def idle(self, prompt: str, has_news: Callable[[], bool]) -> bool:
         """Shows the prompt until a key is pressed (False) or `has_news` says so (True)."""
+        if not sys.stdout.isatty():
+            return False
         with self.muted():
             print(prompt, end="", flush=True)
             try:
@@ -49,7 +51,7 @@ class Keyboard:
                         return True
                 return False
             finally:
-                print("\r\x1b[K", end="", flush=True)
+                print(f"\r{' ' * len(prompt)}\r", end="", flush=True)
 
     def discard_typed(self) -> None:
         termios.tcflush(sys.stdin, termios.TCIFLUSH)

@@ -16,4 +16,5 @@ def chat(
     """Talk to a running Sayso: ask, review each plan, and approve it or say what to change."""
     from sayso_cli.client.chat import run_chat
 
-    run_chat(url, token, str(session) if session else None)
+    if left_open := run_chat(url, token, str(session) if session else None):
+        print(f"This task is still open. To return to it: sayso chat --session {left_open}")

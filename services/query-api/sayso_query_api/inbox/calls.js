@@ -16,7 +16,8 @@ export function showCalls(list, plan) {
     const item = list.children[index] ?? list.appendChild(el(`li.card.call.${effectOf(call)}`, {}));
     const result = !["pending", "rejected"].includes(plan.status) && plan.results[index];
     // Once sent, it is shown with its references filled in.
-    update(item, [result], () => [description(result?.sent ?? call, index + 1), result && outcome(plan.id, index + 1, result)]);
+    const shown = result?.sent ?? call;
+    update(item, [result], () => [description(shown, index + 1), result && outcome(plan.id, index + 1, result)]);
   });
 }
 
@@ -31,10 +32,10 @@ function description(call, number) {
       "header",
       {},
       el("span.number", {}, `${number}`),
-      el("h3", {}, call.description || `${call.method} ${call.path}`),
+      call.description ? el("h3", {}, call.description) : requestLine(call),
       el("span.effect", {}, EFFECTS[effectOf(call)], pages),
     ),
-    requestLine(call),
+    call.description && requestLine(call),
     el("p.server", {}, `${call.api} at ${call.base_url}`, call.content_type && `, as ${call.content_type}`),
     valuesTable(call),
   ];
@@ -51,7 +52,7 @@ export function outcome(planId, number, result) {
     {},
     el("p.facts", {}, stepStatus(result.status), facts.filter(Boolean).map((fact) => el("span", {}, fact))),
     result.error && el("pre", {}, result.error),
-    result.late && el("p.muted", {}, `A result came late: ${result.late.status}.`),
+    result.late && el("p", {}, `A result came after that: ${result.late.status}.`),
     (result.http_status || result.late?.http_status) && fullReply(`plans/${planId}/steps/${number}/reply`, result),
   );
 }
@@ -68,7 +69,8 @@ function fullReply(path, { status }) {
 function replyContent(reply) {
   if (reply.kind === "empty") return el("p.muted", {}, "The reply had no body.");
   const cut = !reply.complete && el("p.muted", {}, "The API had more than Sayso fetched.");
-  if (reply.kind === "binary") return [cut, saveButton(() => Uint8Array.from(atob(reply.body), (c) => c.charCodeAt(0)))];
+  const bytes = () => Uint8Array.from(atob(reply.body), (character) => character.charCodeAt(0));
+  if (reply.kind === "binary") return [cut, saveButton(bytes)];
   const text = reply.kind === "json" ? stringify(reply.body, 2) : reply.body.replaceAll("\r\n", "\n");
   return [
     cut,

@@ -11,7 +11,7 @@ const HELP_FORMS = {
     "Changes to the suggested plan, one a line",
     '2: PATCH /orders/7 {"state": "held"}\ndrop 3\nor plain words',
   ],
-  custom: ["Custom plan", "Your own steps, one a line", 'POST /orders {"item": 7}\nor plain words'],
+  custom: ["Custom", "Your own steps, one a line", 'POST /orders {"item": 7}\nor plain words'],
   json: ["JSON", "Your own answer, or an object with steps", '{"final_answer": "…"}'],
 };
 
@@ -48,19 +48,15 @@ function planChoices(plan, me, { actions, run, open }) {
     const label = "What should change? Sayso plans again from it. Leave it empty to discard the plan.";
     open("Reject", () => actions.decide("reject", box.value.trim() || undefined), field(label, box));
   }
-  function edit() {
-    const { node, steps } = editor(plan);
-    open("Propose as a new plan", () => actions.replace(steps()), node);
-  }
   return [
     button("button", "Reject…", reject, { "aria-keyshortcuts": "r" }),
-    button("button", "Edit values", edit, { "aria-keyshortcuts": "e" }),
+    editButton(plan, actions, open),
     !obstacle(plan, me) && sendButton(plan, "Approve", run(() => actions.decide("approve"))),
   ];
 }
 
 function helpChoices(plan, me, { actions, run, open }) {
-  const giveUp = button("button", "Give up", run(() => actions.decide("reject")));
+  const giveUp = armedButton("button", "Give up", run(() => actions.decide("reject")));
   const own = plan.user === me.user;
   const written = Object.entries(HELP_FORMS).map(([word, [name, label, placeholder]]) =>
     button("button", name, () => {
@@ -73,8 +69,16 @@ function helpChoices(plan, me, { actions, run, open }) {
     const resend = armedButton("button.danger", "Send it again", run(() => actions.say("resend")));
     return [giveUp, own && [written, done, resend]];
   }
-  const accept = plan.proposal && !obstacle(plan, me) && sendButton(plan, "Accept", run(() => actions.decide("approve")));
-  return [giveUp, own && written, accept];
+  const accept = !obstacle(plan, me) && sendButton(plan, "Accept", run(() => actions.decide("approve")));
+  return [giveUp, own && written, plan.proposal && editButton(plan, actions, open), accept];
+}
+
+function editButton(plan, actions, open) {
+  function edit() {
+    const { node, steps } = editor(plan);
+    open("Propose as a new plan", () => actions.replace(steps()), node);
+  }
+  return button("button", "Edit values", edit, { "aria-keyshortcuts": "e" });
 }
 
 function sendButton(plan, verb, act) {

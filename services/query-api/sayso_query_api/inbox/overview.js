@@ -2,8 +2,11 @@
 
 import { outcome, requestLine } from "./calls.js";
 import { counted, el } from "./dom.js";
+import { markdown } from "./markdown.js";
 import { linkTo, planStatus, titleOf } from "./status.js";
 import { timeAgo, timeLeft } from "./time.js";
+
+const UNCERTAIN = "Nothing proves whether it took effect. Check before you send it again: Sayso will not do so by itself.";
 
 export function facts(plan) {
   return [
@@ -18,6 +21,11 @@ export function request(plan) {
   return plan.request !== titleOf(plan) && el("blockquote", {}, plan.request);
 }
 
+/** How the task ended. The address of the full reply is left out, since each call offers its own below. */
+export function conclusion(message) {
+  return el("div.card.conclusion", {}, markdown(message.content.replace(/\n\nIn full: `[^`]*`$/, "")));
+}
+
 export function callsHeading({ proposal, help, status }) {
   if (!proposal) return null;
   if (help === "unknown") return el("h2", {}, "If sent again");
@@ -28,17 +36,18 @@ export function callsHeading({ proposal, help, status }) {
 }
 
 /** The step of `failed` that the pending plan is to make good. */
-export function trouble(plan, failed) {
+export function trouble(failed) {
   const index = failed.results.findIndex(({ status }) => status !== "completed");
   if (index < 0) return null;
-  const unknown = plan.help === "unknown";
+  const result = failed.results[index];
+  const heading = result.uncertain ? "failed, but may have happened" : "failed";
   return el(
     "section.card.trouble",
     {},
-    el("h3", {}, unknown ? `Step ${index + 1} may have happened` : `Step ${index + 1} failed`),
-    unknown && el("p", {}, "It was sent, and nothing proves whether it took effect. Sayso will not repeat it by itself."),
-    requestLine(failed.results[index].sent ?? failed.proposal.steps[index]),
-    outcome(failed.id, index + 1, failed.results[index]),
+    el("h3", {}, `Step ${index + 1} ${result.status === "unknown" ? "may have happened" : heading}`),
+    (result.uncertain || result.status === "unknown") && el("p", {}, UNCERTAIN),
+    requestLine(result.sent ?? failed.proposal.steps[index]),
+    outcome(failed.id, index + 1, result),
     el(
       "p.muted",
       {},

@@ -86,7 +86,7 @@ export class PlanPage {
     const [turn, { plans }, failed] = await Promise.all([
       get(`sessions/${plan.session_id}`),
       get("plans", { session_id: plan.session_id, limit: 1 }),
-      this.#failed ?? (plan.help && plan.follows ? get(`plans/${plan.follows}`) : null),
+      plan.help && get(`plans/${plan.follows}`).catch(() => this.#failed),
     ]);
     if (this.#closed.signal.aborted) return;
     const before = this.#plan;
@@ -132,9 +132,9 @@ export class PlanPage {
     update(parts.title, [titleOf(plan)], () => titleOf(plan));
     update(parts.request, [titleOf(plan)], () => overview.request(plan));
     update(parts.news, [turn.state, this.#newest.id], () => this.#news(current));
-    update(parts.conclusion, [ending], () => ending && el("div.card.conclusion", {}, markdown(ending.content)));
+    update(parts.conclusion, [ending], () => ending && overview.conclusion(ending));
     update(parts.reply, [mayReply], () => mayReply && this.#replyBox());
-    update(parts.trouble, [plan.status], () => plan.help && overview.trouble(plan, this.#failed));
+    update(parts.trouble, [this.#failed], () => this.#failed && overview.trouble(this.#failed));
     update(parts.heading, plan, () => overview.callsHeading(plan));
     showCalls(parts.calls, plan);
     update(parts.terms, plan, () => overview.terms(plan));

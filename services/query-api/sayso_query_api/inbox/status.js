@@ -22,6 +22,7 @@ const REASONS = {
 
 export function planStatus(plan) {
   if (plan.reason in REASONS) return pill(REASONS[plan.reason], "plain");
+  if (plan.steps.some(({ status }) => status === "unknown")) return stepStatus("unknown");
   if (plan.status !== "pending") return stepStatus(plan.status);
   if (plan.help) return pill(plan.help === "unknown" ? "Outcome unknown" : "Needs help", "warn");
   return plan.proposal ? pill("Needs approval", "wait") : pill("Planning", "busy");
