@@ -169,6 +169,7 @@ def test_stopping_finishes_the_call_in_flight_and_loses_nothing(own_up, target):
     assert up.start().client.approve(pending)["state"] == "done"
     assert [request.body["name"] for request in target.requests] == ["In flight", "Pending"]
     assert up.login("NATS_URL_ADA") == login
+    assert list(up.data.glob("nats/jetstream/*/streams/SAYSO_PLANS"))
     assert up.end(signal.SIGINT) == 0
 
 

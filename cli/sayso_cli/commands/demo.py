@@ -28,8 +28,8 @@ def demo(
 ) -> None:
     """Try Sayso in a chat, on a small bundled API. Needs no configuration, key or server."""
     from sayso_cli.local.data_dir import claim, listen, usable_port
-    from sayso_cli.local.processes import Child, say, stop
-    from sayso_cli.local.stack import Stack, until_signal
+    from sayso_cli.local.processes import Child, say, stop, until_signal
+    from sayso_cli.local.stack import Stack
 
     # The demo must never write to a real deployment's servers.
     for name in ("SAYSO_MONGO_URL", "SAYSO_NATS_URL"):

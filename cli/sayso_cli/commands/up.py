@@ -25,8 +25,8 @@ def up(
     """Run all four services, with MongoDB and NATS unless SAYSO_MONGO_URL and SAYSO_NATS_URL are set."""
     from sayso.config import load_config
     from sayso_cli.local.data_dir import claim, usable_port
-    from sayso_cli.local.processes import say
-    from sayso_cli.local.stack import Stack, until_signal
+    from sayso_cli.local.processes import say, until_signal
+    from sayso_cli.local.stack import Stack
 
     settings = load_config(config)
     with (

@@ -2,23 +2,27 @@
 
 import ctypes
 import gc
+import json
+import math
 import os
 import shutil
 import signal
 import sys
 import time
 import traceback
-from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import FrameType
 from typing import NoReturn
 
 from sayso.errors import SaysoError
-from sayso.text import visible
+from sayso.text import shorten, visible
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 POLL_SECONDS = 0.02
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_ECHO_SECONDS = 0.5
 _LOG_BYTES = 50_000_000
 _LONGEST_PAUSE_SECONDS = 30
 _ERROR_PREFIX = "sayso: "
@@ -32,6 +36,25 @@ _libc.getenv.restype = ctypes.c_void_p
 def say(line: str) -> None:
     with suppress(OSError):  # The terminal may be gone, and the children must still be stopped.
         print(visible(line), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def until_signal() -> Iterator[None]:
+    """SIGTERM and SIGHUP act like Ctrl-C, and each ends the block quietly."""
+    last = -math.inf
+
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        nonlocal last
+        # Shells and wrappers pass on a signal that also came directly. That is not a demand to hurry.
+        if time.monotonic() - last > _ECHO_SECONDS:
+            last = time.monotonic()
+            raise KeyboardInterrupt
+
+    for number in _STOP_SIGNALS:
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # Honour nohup.
+            signal.signal(number, interrupt)
+    with suppress(KeyboardInterrupt):
+        yield
 
 
 @dataclass(eq=False)
@@ -59,13 +82,13 @@ class Child:
         parent = os.getpid()
         sys.stdout.flush()
         gc.freeze()  # Keeps the collector from copying the memory that parent and child share.
-        signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+        signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
         try:
             self._pid = os.fork()
             if self._pid == 0:
                 self._be_the_child(parent)
         finally:
-            signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
 
     def running(self) -> bool:
         if self._pid is not None:
@@ -96,19 +119,20 @@ class Child:
 
     def failure(self) -> SaysoError:
         """Why it ended, in its own words."""
-        lines = self.logged_lines()
+        lines = self._logged_lines()
         for index, line in enumerate(lines):
             if line.startswith(_ERROR_PREFIX):
                 return SaysoError("\n".join(lines[index:]).removeprefix(_ERROR_PREFIX))
         return SaysoError(f"{self.name} {self._ending()} while starting.\n{self.log_excerpt()}")
 
     def log_excerpt(self) -> str:
-        lines = self.logged_lines()
+        lines = self._logged_lines()
         # mongod logs its whole shutdown after the error that caused it.
         errors = [line for line in lines if '"s":"E"' in line or '"s":"F"' in line]
-        return "".join(f"  {line[:500]}\n" for line in errors[:3] or lines[-5:]) + f"Its log is {self.log}"
+        excerpt = dict.fromkeys(map(_gist, errors[:3] or lines[-5:]))
+        return "".join(f"  {shorten(line, 500)}\n" for line in excerpt) + f"Its log is {self.log}"
 
-    def logged_lines(self) -> list[str]:
+    def _logged_lines(self) -> list[str]:
         if not self.log or not self.log.exists():
             return []
         with self.log.open("rb") as file:
@@ -135,7 +159,7 @@ class Child:
             signal.signal(signal.SIGINT, signal.default_int_handler)
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
             signal.signal(signal.SIGHUP, signal.SIG_IGN)
-            signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
             self.main()
             code = 0
         except KeyboardInterrupt:
@@ -178,6 +202,15 @@ def become(program: Path, arguments: list[str], variables: Mapping[str, str]) ->
         raise SaysoError(f"Cannot run {program}: {error.strerror}. Install it again.") from error
 
 
+def _gist(line: str) -> str:
+    """The message of a service's or mongod's JSON log line. Any other line stays as it is."""
+    try:
+        entry = json.loads(line)
+        return ": ".join(str(entry[key]) for key in ("event", "cause", "msg", "attr") if key in entry) or line
+    except (ValueError, TypeError):
+        return line
+
+
 def _die_with(parent: int, name: str) -> None:
     """If the parent is killed outright, so is the child. Everything is built to recover from that."""
     if sys.platform == "linux":
@@ -192,7 +225,7 @@ def _forget(variables: Iterable[str]) -> None:
         if (value := os.environb.get(name.encode())) is not None:
             # Unsetting alone would leave the value where `ps e` and /proc show it.
             if address := _libc.getenv(name.encode()):
-                ctypes.memset(address, 0, len(value))
+                ctypes.memset(address, ord("*"), len(value))
             del os.environ[name]
 
 

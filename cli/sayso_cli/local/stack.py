@@ -4,14 +4,12 @@ import http.client
 import importlib
 import json
 import os
-import signal
 import socket
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from pathlib import Path
-from types import FrameType
 from typing import TYPE_CHECKING
 
 from sayso.config import Config
@@ -19,7 +17,7 @@ from sayso.config.variables import value_of
 from sayso.errors import SaysoError
 from sayso_cli.local.data_dir import DataDir
 from sayso_cli.local.mongo_server import MongoServer
-from sayso_cli.local.processes import POLL_SECONDS, STOP_SIGNALS, Child, say, stop
+from sayso_cli.local.processes import POLL_SECONDS, Child, say, stop
 from sayso_cli.local.secrecy import hidden_from
 from sayso_cli.local.services import LOOPBACK, Service
 
@@ -31,20 +29,6 @@ _WORKERS = (Service.PLANNER, Service.APPROVAL, Service.EXECUTOR)
 _PATIENCE_SECONDS = 10
 _START_SECONDS = 120
 _STOP_SECONDS = 30
-
-
-@contextmanager
-def until_signal() -> Iterator[None]:
-    """SIGTERM and SIGHUP act like Ctrl-C, and each ends the block quietly."""
-
-    def interrupt(number: int, frame: FrameType | None) -> None:
-        raise KeyboardInterrupt
-
-    for number in STOP_SIGNALS:
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # Honour nohup.
-            signal.signal(number, interrupt)
-    with suppress(KeyboardInterrupt):
-        yield
 
 
 class Stack:
@@ -78,7 +62,7 @@ class Stack:
             if server:
                 self._wait_for(server.child, partial(_port_trouble, server.port))
         if self.mongo:
-            self._run_once(Child("mongod-user", self.mongo.ensure_user, self.mongo.child.log))
+            self._run_once(Child("mongod-user", self.mongo.ensure_user, self._data.log("mongod-user")))
         for service in Service:
             main = partial(self._serve, service, catalog)
             child = Child(service, main, self._data.log(service), hidden_from(service, self._config))
@@ -161,7 +145,7 @@ class Stack:
             if waited > _START_SECONDS:
                 raise SaysoError(f"{child.name} did not become ready. {trouble}\n{child.log_excerpt()}")
             if waited > _PATIENCE_SECONDS and not told:
-                say(f"{child.name} is not ready yet. {trouble} Its log is {child.log}")
+                say(f"{child.name} is not ready yet. {trouble}\n{child.log_excerpt()}")
                 told = True
             time.sleep(POLL_SECONDS)
 
