@@ -10,6 +10,7 @@ import nats
 import pymongo
 
 from tests.harness.client import Client
+from tests.harness.cluster import shard_if_routed
 from tests.harness.processes import Process, free_port
 from tests.harness.servers import NatsServer
 from tests.harness.target import DOCUMENT
@@ -62,6 +63,7 @@ class Stack:
 
     def start(self, *names):
         """The named services, or else all, and wait until they are ready."""
+        shard_if_routed(self.database)
         if self.nats:
             self.nats.start().wait()
         for process in [process.start() for process in self.processes(*names)]:

@@ -20,7 +20,7 @@ from sayso.store import Store
 from sayso.store.sessions import Stored
 from sayso_approval import metrics, outbox
 from sayso_approval.domain.change import World
-from sayso_approval.domain.decide import RECEIPTS_KEPT, Input, Tick, decide, may_enter, seconds_to_hold
+from sayso_approval.domain.decide import RECEIPTS_KEPT, Input, Tick, decide, may_enter, seconds_to_hold, with_receipt
 from sayso_approval.domain.session import Session
 
 log = structlog.get_logger()
@@ -58,7 +58,7 @@ class Engine:
         stored = await self._store.sessions.get(input.session_id, Session)
         if stored is None:
             if isinstance(input, Say | Submit):
-                return Stored(Session(id=input.session_id, user=input.user), 0, {})
+                return Stored(Session(id=input.session_id, user=input.user), {})
             if isinstance(input, Tick):
                 return None
             raise BadMessageError("It names a session that does not exist.")
@@ -70,7 +70,10 @@ class Engine:
         """False if another replica saved the session first."""
         session = stored.session
         if await self._handled_long_ago(session, input):
-            input = Tick(input.id, session.id)
+            if isinstance(input, Command):
+                session = session.model_copy(update={"receipts": with_receipt(session, input)})
+            else:
+                input = Tick(input.id, session.id)
         # A task is one trace, although people continue it with requests of their own.
         with tracing.span("decide", None if session.state in RESTING else session.trace):
             world, now = await self._current_world(), utc_now()
@@ -79,8 +82,9 @@ class Engine:
             if stored.session.state in RESTING:
                 session.trace = tracing.carrier()
             # Saved even if nothing changed: what was read may not be journaled yet, and the flush acts on it.
-            saved = Stored(session, stored.revision + 1, outbox.extended(stored.outbox, change))
-            if not await self._store.sessions.save(saved, min(session.deadline or now + _STRANDED, now + _STRANDED)):
+            saved = Stored(session, outbox.extended(stored.outbox, change))
+            wake_at = min(filter(None, (session.deadline, now + _STRANDED)))
+            if not await self._store.sessions.save(saved, stored, wake_at):
                 return False
             logs.about(plan_id=session.plan_id or "")
             log.info("decided", input=type(input).__name__, state=session.state)

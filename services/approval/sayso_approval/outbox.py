@@ -39,7 +39,7 @@ def _message_document(message: Message) -> Document:
 
 
 async def flush(outbox: Outbox, user: str, store: Store, bus: Bus) -> None:
-    """Safe to repeat. A message is published only once it can be read over HTTP too."""
+    """Safe to repeat. Plans, then messages, then their publication: what someone is told of can be read."""
 
     def events(*, urgent: bool) -> list[Awaitable[None]]:
         return [
@@ -52,9 +52,9 @@ async def flush(outbox: Outbox, user: str, store: Store, bus: Bus) -> None:
     await asyncio.gather(
         *events(urgent=True),
         *map(store.plans.write, outbox.get("plans", ())),
-        *map(store.messages.collection.insert, messages),
         *map(store.outcomes.collection.insert, outbox.get("outcomes", ())),
     )
+    await asyncio.gather(*map(store.messages.collection.insert, messages))
     await asyncio.gather(
         *events(urgent=False),
         *(

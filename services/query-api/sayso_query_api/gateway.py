@@ -18,7 +18,7 @@ from sayso.store import Store
 
 # A bell can be lost, as when NATS restarts.
 _LOOK_AGAIN_SECONDS = 2
-_FLUSH_SECONDS = 0.5
+_FLUSH_SECONDS = 2
 
 
 class Watch:
@@ -42,11 +42,13 @@ class Answer:
     session: SessionView | None
     # None if it has yet to handle the command.
     receipt: Receipt | None
+    # False while the plans and messages could lag behind the session.
+    flushed: bool = True
 
     @property
     def settled(self) -> bool:
         """The command was refused, or the session now needs its user or rests."""
-        if self.session is None or self.receipt is None:
+        if self.session is None or self.receipt is None or not self.flushed:
             return False
         return self.receipt.refusal is not None or self.session.state not in BUSY
 
@@ -57,9 +59,17 @@ class Gateway:
         self._store = store
         self._watches: dict[str, set[Watch]] = {}
         self._intake = Batcher(self._intake_is_behind)
+        self._released = False
 
     async def listen(self) -> None:
         await self._bus.listen(subjects.BELLS, self._on_bell)
+
+    def release(self) -> None:
+        """For a service that is stopping: every `send` answers now, with what it knows."""
+        self._released = True
+        for watches in self._watches.values():
+            for watch in watches:
+                watch.rung.set()
 
     @contextlib.contextmanager
     def watch(self, session_id: str, *, while_busy: bool = True) -> Iterator[Watch]:
@@ -84,16 +94,16 @@ class Gateway:
 
     async def send(self, command: Command, wait_seconds: float, *, new_session: bool = False) -> Answer:
         """Raises UnavailableError only if the command may not have been accepted."""
-        give_up = time.monotonic() + wait_seconds
+        give_up, answer = time.monotonic() + wait_seconds, Answer(None, None)
         with self.watch(command.session_id, while_busy=False) as watch:
             await self._publish(command, new_session)
             while True:
                 await watch.wait(min(give_up - time.monotonic(), _LOOK_AGAIN_SECONDS))
-                answer = Answer(None, None)
+                # The command is accepted, so an outage from here on is no reason to say that it failed.
                 with contextlib.suppress(UnavailableError):
-                    session = await self.session(command.session_id)
-                    answer = Answer(session, session.receipt(command.id) if session else None)
-                if answer.settled or time.monotonic() >= give_up:
+                    if stored := await self._store.sessions.get(command.session_id, SessionView):
+                        answer = Answer(stored.session, stored.session.receipt(command.id), not stored.outbox)
+                if answer.settled or self._released or time.monotonic() >= give_up:
                     return answer
 
     async def _publish(self, command: Command, new_session: bool) -> None:

@@ -20,7 +20,7 @@ from sayso.bus import subjects, topology
 from sayso.bus.delivery import Deliveries, Handler
 from sayso.bus.topology import Consumer, Service
 from sayso.connections import NatsSettings
-from sayso.errors import SaysoError, UnavailableError
+from sayso.errors import ConfigError, SaysoError, UnavailableError
 from sayso.events import PlanEvent
 
 log = structlog.get_logger()
@@ -101,7 +101,10 @@ class Bus:
 
     async def start(self) -> None:
         """Connect, waiting for as long as it takes, then provision and begin to consume."""
-        self._nats = await self._broker.connect()
+        try:
+            self._nats = await self._broker.connect()
+        except NatsError as error:
+            raise ConfigError(f"NATS refused the login or the address ({error}). Check SAYSO_NATS_URL.") from None
         self._jetstream = self._nats.jetstream(timeout=_REQUEST_SECONDS)
         await self._provision()
         with self._guard():
@@ -195,7 +198,9 @@ class Bus:
         self._reconnected.set()
 
     async def _on_error(self, error: Exception) -> None:
-        if repr(error) != self._last_error:
+        # Expected of a service that starts first and may not provision.
+        expected = not self._background and 'permissions violation for publish to "$js.api.' in str(error).lower()
+        if repr(error) != self._last_error and not expected:
             self._last_error = repr(error)
             log.warning("NATS connection failed; check SAYSO_NATS_URL", cause=str(error) or type(error).__name__)
 

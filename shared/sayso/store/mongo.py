@@ -25,6 +25,10 @@ def _guard() -> Iterator[None]:
     except PyMongoError as error:
         if isinstance(error, OperationFailure) and error.code in _LOGIN_REFUSED:
             raise UnavailableError("MongoDB refused the login or its rights. Check SAYSO_MONGO_URL.") from error
+        if "SSL" in str(error):
+            raise UnavailableError(
+                "MongoDB's TLS handshake failed. Check the tls options of SAYSO_MONGO_URL."
+            ) from error
         raise UnavailableError(f"MongoDB did not answer ({type(error).__name__}). Try again shortly.") from error
 
 

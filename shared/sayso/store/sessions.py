@@ -1,7 +1,8 @@
 """Sessions. One compare-and-set saves a session's new state together with all that has to follow from it."""
 
+import secrets
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Generic, TypeVar
 
@@ -20,8 +21,9 @@ Outbox = dict[str, list[Document]]
 @dataclass(frozen=True)
 class Stored(Generic[View]):
     session: View
-    revision: int
     outbox: Outbox
+    # Random, not counted: a write lost before it was journaled would give its number to another.
+    revision: str = field(default_factory=lambda: secrets.token_hex(8))
 
 
 class Sessions:
@@ -32,13 +34,13 @@ class Sessions:
 
     async def get(self, session_id: str, model: type[View]) -> Stored[View] | None:
         document = await self.collection.get(session_id)
-        return Stored(unpack(model, document), document["revision"], document.get("outbox", {})) if document else None
+        return Stored(unpack(model, document), document.get("outbox", {}), document["revision"]) if document else None
 
-    async def save(self, stored: Stored[View], wake_at: datetime) -> bool:
-        """False if the stored session is no longer the revision before this one."""
+    async def save(self, stored: Stored[View], over: Stored[View], wake_at: datetime) -> bool:
+        """False if the stored session is no longer `over`."""
         session = stored.session
         document = pack(session.id, session, revision=stored.revision, outbox=stored.outbox, wake_at=wake_at)
-        return await self.collection.put(document, {"revision": stored.revision - 1})
+        return await self.collection.put(document, {"revision": over.revision})
 
     async def flushed(self, stored: Stored[View], deadline: datetime | None, now: datetime) -> None:
         """Empty the outbox. A session with no deadline is at rest."""

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sayso.commands import Command, Decide, Say, Submit
 from sayso.events import PlanFailed, PlanProposed, RunEnded, RunProgressed
-from sayso.sessions import WAITING, Receipt, State
+from sayso.sessions import WAITING, Receipt, Refusal, State
 from sayso_approval.domain import commands, planning, results, voting
 from sayso_approval.domain.change import Change, RefusedError, World
 from sayso_approval.domain.session import Session
@@ -82,9 +82,13 @@ def _obey(change: Change, command: Command) -> Change:
         change, refusal = before, error.refusal
         if isinstance(command, Say):
             commands.tell_refusal(change, command, error)
-    receipt = Receipt(id=command.id, fingerprint=command.fingerprint, refusal=refusal)
-    change.session.receipts = [*change.session.receipts, receipt][-RECEIPTS_KEPT:]
+    change.session.receipts = with_receipt(change.session, command, refusal)
     return change
+
+
+def with_receipt(session: Session, command: Command, refusal: Refusal | None = None) -> list[Receipt]:
+    receipt = Receipt(id=command.id, fingerprint=command.fingerprint, refusal=refusal)
+    return [*session.receipts, receipt][-RECEIPTS_KEPT:]
 
 
 def _take_queued(change: Change) -> None:
