@@ -13,7 +13,9 @@ MUGS = [{"id": 7, "name": "Blue mug", "stock": 31}, {"id": 8, "name": "Red mug",
 
 
 def shop(planner=None, document=DOCUMENT, **api):
-    config = Config.model_validate({"apis": {"shop": {"spec": str(document), **api}}, "planner": planner or {}})
+    config = Config.model_validate(
+        {"apis": {"shop": {"spec": str(document), "base_url": "http://127.0.0.1:9", **api}}, "planner": planner or {}}
+    )
     return config, load_catalog(config)
 
 

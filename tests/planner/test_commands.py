@@ -8,13 +8,21 @@ import sys
 import pytest
 
 from sayso.plans import Proposal, digest_of
-from tests.planner.shop import DOCUMENT
+
+DOCUMENT = """
+openapi: 3.1.0
+servers: [{url: "http://127.0.0.1:9"}]
+paths:
+  /products/{id}:
+    delete: {summary: Delete a product, parameters: [{name: id, in: path, required: true, schema: {type: integer}}]}
+"""
 
 
 @pytest.fixture
 def sayso(tmp_path):
     def run(*arguments, settings="", stdin=b""):
-        (tmp_path / "sayso.toml").write_text(f"[apis.shop]\nspec = {json.dumps(str(DOCUMENT))}\n{settings}")
+        (tmp_path / "sayso.toml").write_text(f'[apis.shop]\nspec = "shop.yaml"\n{settings}')
+        (tmp_path / "shop.yaml").write_text(DOCUMENT)
         environment = {name: value for name, value in os.environ.items() if not name.startswith("SAYSO_")}
         command = [sys.executable, "-m", "sayso_cli", *arguments]
         done = subprocess.run(command, input=stdin, capture_output=True, cwd=tmp_path, env=environment, check=False)

@@ -5,6 +5,7 @@ import pytest
 from sayso.planning import Ask
 from sayso_planner.choose import choose_planner
 from sayso_planner.model.planner import ATTEMPTS
+from tests.harness.data import shared_file
 from tests.planner.provider import running_provider
 from tests.planner.shop import DOCUMENT, MUGS, SEARCH, create, delete, found, shop
 
@@ -153,3 +154,15 @@ async def test_a_thousand_operations_and_a_long_list_fit_a_small_context(provide
     assert len(provider.prompt()) < 6500
     for needed in ("DELETE /products/{id}", "GET /products", '"id":7,"name":"Blue mug"', "the list goes on"):
         assert needed in provider.prompt()
+
+    draft = await plan(provider, {"steps": []}, document=document, message="Sing")
+    assert draft.kind == "no_plan"
+    assert "GET /kind0" in provider.prompt()
+
+
+@pytest.mark.parametrize("name", ["discord-3.1.json", "qdrant-3.0.json", "oai-petstore-separate-2.0/spec/swagger.yaml"])
+async def test_documents_with_cycles_and_unions_give_a_finite_prompt_and_schema(provider, name):
+    draft = await plan(provider, {"steps": []}, message="Create or update it", document=shared_file(f"openapi/{name}"))
+    assert draft.kind == "no_plan"
+    assert len(provider.prompt()) < 6500
+    assert len(json.dumps(provider.requests[0]["response_format"])) < 200_000

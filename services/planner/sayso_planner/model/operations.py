@@ -23,16 +23,19 @@ class Menu:
         self._search = OperationSearch(config, catalog)
         self._operations = list(catalog.operations)
         self._several_apis = len(catalog.apis) > 1
+        self._reads = {(each.api, each.path): each for each in self._operations if not each.write}
+        # The reads that need no id, with the words of their paths.
+        self._finders = [(read, set(name_words(read.path))) for read in self._reads.values() if "{" not in read.path]
 
     def for_request(self, text: str, first: Sequence[Operation], characters: int) -> dict[Operation, str]:
         """The best operations whose descriptions fit, each followed by the lookups that supply its ids."""
         ranked = [*first, *self._ranked(_QUOTED.sub(" ", text))]
-        if len(self._operations) <= _CANDIDATES:
-            ranked += self._operations
+        if len(self._operations) <= _CANDIDATES or not ranked:
+            ranked += self._operations[:_CANDIDATES]
         said = set(name_words(text[:2000]))
         chosen: dict[Operation, str] = {}
         for operation in dict.fromkeys(each for best in ranked for each in (best, *self._suppliers(best))):
-            entry = shorten(self._describe(operation, said), characters)
+            entry = shorten(self._describe(operation, said, max(characters // 400, _OPTIONAL_FIELDS)), characters)
             if len(entry) > characters - sum(map(len, chosen.values())):
                 break
             chosen[operation] = entry
@@ -50,27 +53,26 @@ class Menu:
         return sorted(self._search.top(text, _CANDIDATES), key=lambda operation: not named(operation))
 
     def _suppliers(self, operation: Operation) -> Iterator[Operation]:
-        reads = [other for other in self._operations if other.api == operation.api and not other.write]
         collection, templated, rest = operation.path.rpartition("/{")
         nouns = {word for name in _required(operation) if is_id(name) for word in name_words(name)} - {"id"}
         if templated:
-            yield from (read for read in reads if read.path == collection)
+            yield from filter(None, [self._reads.get((operation.api, collection))])
             nouns |= {*name_words(collection.rpartition("/")[2]), *name_words(rest.partition("}")[0])} - {"id"}
-        finders = [(read, set(name_words(read.path))) for read in reads if "{" not in read.path]
+        finders = [(read, terms) for read, terms in self._finders if read.api == operation.api]
         # A search for the noun, a plain list of it, or the API's one search for everything.
         fitting = [read for read, terms in finders if terms & nouns and len(terms - nouns - _SEARCH_WORDS) <= 1]
         fitting += [read for read, terms in finders if nouns and terms and terms <= _SEARCH_WORDS]
         yield from (read for read, terms in finders if "user" in nouns and terms == {"me"})
         yield from sorted(fitting, key=lambda read: _SEARCH_WORDS.isdisjoint(name_words(read.path)))[:2]
 
-    def _describe(self, operation: Operation, said: set[str]) -> str:
+    def _describe(self, operation: Operation, said: set[str], most: int) -> str:
         api = f" (api: {operation.api})" if self._several_apis else ""
         lines = [
             f"{operation.method} {operation.path}{api} [{'write' if operation.write else 'read'}] {purpose(operation)}"
         ]
         for place, schema in inputs(operation).items():
             if place != "path_params":
-                lines.append(f"  {place}: {_outline(schema, said)}")
+                lines.append(f"  {place}: {_outline(schema, said, most)}")
         return "\n".join(lines)
 
 
@@ -109,13 +111,13 @@ def _required(operation: Operation) -> list[str]:
     return required_in(branches(inputs(operation).values()))
 
 
-def _outline(schema: Any, said: set[str], depth: int = 0) -> str:
-    """Such as `{title*: string, state: open|closed}`. Optional fields that the request mentions come first."""
+def _outline(schema: Any, said: set[str], most: int, depth: int = 0) -> str:
+    """Such as `{title*: string, state: open|closed}`. Of the optional fields, the `most` nearest to the request."""
     schemas = branches([schema])
     if isinstance(choices := stated(schemas, "enum"), list):
         return shorten("|".join(map(str, choices)), 160)
     if depth < 3 and (items := stated(schemas, "items")):
-        return f"[{_outline(items, said, depth + 1)}]"
+        return f"[{_outline(items, said, most, depth + 1)}]"
     if depth < 3 and (fields := properties(schemas)):
         required = [name for name in dict.fromkeys(required_in(schemas)) if name in fields]
         optional = [
@@ -123,18 +125,12 @@ def _outline(schema: Any, said: set[str], depth: int = 0) -> str:
         ]
         optional.sort(key=lambda name: (not _mentioned(name, said), len(name_words(name))))
         shown = [
-            f"{name}{'*' * (name in required)}: {_outline(fields[name], said, depth + 1)}"
-            for name in (*required, *optional[: _OPTIONAL_FIELDS >> depth])
+            f"{name}{'*' * (name in required)}: {_outline(fields[name], said, most, depth + 1)}"
+            for name in (*required, *optional[: most >> depth])
         ]
         return f"{{{', '.join(shown)}}}"
-    kind = stated(schemas, "type") or "any"
-    return (
-        "date-time"
-        if stated(schemas, "format") == "date-time"
-        else "|".join(map(str, kind))
-        if isinstance(kind, list)
-        else str(kind)
-    )
+    kind = "date-time" if stated(schemas, "format") == "date-time" else stated(schemas, "type") or "any"
+    return "|".join(map(str, kind)) if isinstance(kind, list) else str(kind)
 
 
 def _mentioned(name: str, said: set[str]) -> bool:

@@ -43,6 +43,8 @@ class ModelPlanner:
         settings = self._config.planner
         if isinstance(self._client, ConfigError):
             return _error(ask, str(self._client))
+        if not self._catalog.operations:
+            return Draft(kind="no_plan", goal=_goal(ask), reply="The configured APIs have no operations to call.")
         try:
             async with asyncio.timeout(settings.timeout_seconds):
                 return await self._attempts(self._client, ask, lookups)
@@ -117,7 +119,7 @@ def _reply(answer: Answer, operations: Sequence[Operation]) -> Draft:
     words = inline(shorten(answer.reply, 1500))
     if "?" in words:
         return Draft(kind="question", reply=f"The model asks: {words}")
-    why = f"The model found no plan: {words}" if words else "The model found no plan for that request."
+    why = f"There is no plan. The model says: {words}" if words else "The model found no plan for that request."
     return Draft(kind="no_plan", reply=f"{why}\n\n{_abilities(operations)}")
 
 
