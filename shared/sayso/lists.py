@@ -7,21 +7,30 @@ _ABOUT_THE_LIST = ("errors", "warnings", "links", "_links", "included", "facets"
 _ONLY_IN_WRAPPERS = ("results", "page", "offset", "next", "has_more", "next_cursor", "nextPageToken")
 
 
-def find_rows(body: Any, depth: int = 2) -> list[Any] | None:
-    """The list that the reply is, or wraps: the very object, not a copy. None for a single record."""
+def find_rows(body: Any, *, paged: bool = False) -> list[Any] | None:
+    """The list that the reply is, or wraps: the very object, not a copy.
+
+    None for a single record, even one that owns a list, unless the reply is known to be `paged`.
+    """
     if isinstance(body, list):
         return body
-    if not isinstance(body, dict) or depth == 0 or _is_record(body):
+    if not isinstance(body, dict) or (_is_record(body) and not paged):
         return None
-    for name in _USUAL_NAMES:
-        if isinstance(rows := body.get(name), list):
-            return rows
-    members = [value for name, value in body.items() if name not in _ABOUT_THE_LIST]
-    lists = [value for value in members if isinstance(value, list)]
-    lists = lists or [inner for value in members if (inner := find_rows(value, depth - 1)) is not None]
-    return max(lists, key=lambda rows: (bool(rows) and isinstance(rows[0], dict), len(rows)), default=None)
+    wrappers = [value for value in body.values() if isinstance(value, dict) and not _is_record(value)]
+    return _best([body]) if _lists(body) else _best(wrappers)
+
+
+def _best(wrappers: list[dict[str, Any]]) -> list[Any] | None:
+    """One with a usual name, or else the longest that holds records."""
+    lists = [found for wrapper in wrappers for found in _lists(wrapper).items()]
+    usual = [rows for name, rows in lists if name in _USUAL_NAMES]
+    candidates = usual or [rows for _, rows in lists]
+    return max(candidates, key=lambda rows: (bool(rows) and isinstance(rows[0], dict), len(rows)), default=None)
+
+
+def _lists(wrapper: dict[str, Any]) -> dict[str, list[Any]]:
+    return {name: value for name, value in wrapper.items() if isinstance(value, list) and name not in _ABOUT_THE_LIST}
 
 
 def _is_record(body: dict[str, Any]) -> bool:
-    """Whether this is one thing, which may own lists, and not a wrapper around a list."""
     return not body.keys().isdisjoint(("id", "name", "title")) and body.keys().isdisjoint(_ONLY_IN_WRAPPERS)

@@ -44,6 +44,16 @@ def by_cursor(request):
     return {"things": rows, "meta": {"next_cursor": f"+{start}=" if start else ""}}
 
 
+def by_cursor_in_header(request):
+    rows, start = after(request.query.get("cursor"))
+    return as_json(rows, X_Next_Cursor=str(start or ""))
+
+
+def by_bare_cursor(request):
+    rows, start = after(request.query.get("cursor"))
+    return {"items": rows, "prev_cursor": "0", "cursor": str(start or request.query["cursor"])}
+
+
 def by_last_id(request):
     rows, start = after(request.query.get("starting_after"))
     return {"data": rows, "has_more": bool(start)}
@@ -76,7 +86,10 @@ def rows_of(body):
         ("/by-offset", lambda request: after(request.query.get("offset"))[0]),
         ("/by-offset", lambda request: {"total": 7, "items": after(request.query.get("offset"))[0]}),
         ("/by-cursor", by_cursor),
+        ("/by-cursor", by_cursor_in_header),
+        ("/by-cursor", by_bare_cursor),
         ("/by-id", by_last_id),
+        ("/by-page", lambda request: {"name": "Shelf", "total": 7, "things": page(request)}),
     ],
 )
 async def test_pages_are_joined_with_no_request_to_spare(server, client, path, answer):
@@ -89,6 +102,17 @@ async def test_pages_are_joined_with_no_request_to_spare(server, client, path, a
 async def test_no_page_is_skipped_where_the_document_allows_a_page_zero(server, client, first):
     server.answer = lambda request: after((int(request.query.get("page", first)) - first) * 3)[0]
     assert (await client.send(path="/from-zero")).reply.body == ROWS
+
+
+async def test_an_empty_page_with_a_cursor_is_not_the_end(server, client):
+    server.answer = lambda request: {"items": ROWS} if request.query else {"items": [], "next_cursor": "x"}
+    reply = (await client.send(path="/by-cursor")).reply
+    assert (reply.body["items"], reply.complete) == (ROWS, True)
+
+
+async def test_a_row_that_moved_to_the_next_page_is_listed_once(server, client):
+    server.answer = lambda request: ROWS[3:6] if request.query else ROWS[:4]
+    assert (await client.send(path="/by-page")).reply.body == ROWS[:6]
 
 
 async def test_the_joined_list_keeps_the_shape_of_its_first_page(server, client):

@@ -18,8 +18,9 @@ from sayso.text import shorten
 from sayso_executor.http.bodies import to_reply
 from sayso_executor.http.credentials import Credentials
 from sayso_executor.http.oauth import Tokens
-from sayso_executor.http.paging import Pages, resolved
+from sayso_executor.http.paging import Pages
 from sayso_executor.http.transport import NoResponse, Response, Transport
+from sayso_executor.http.urls import on_same_server
 from sayso_executor.http.verdicts import judge
 
 log = structlog.get_logger()
@@ -91,37 +92,34 @@ class _Client:
         if response.status == 401 and self._tokens:
             attempt.transient = True
         if attempt.verdict == "succeeded" and not call.write and reply.complete:
-            await self._add_pages(
-                reply, Pages(operation, response, reply.body), request, call, deadline, len(response.data)
+            pages = Pages(operation, response, reply.body)
+            await self._fetch_rest(
+                pages, request, call.max_pages - 1, deadline, limits.REPLY_BYTES - len(response.data)
             )
+            reply.pages, reply.complete = pages.count, not pages.more
         return attempt
 
-    async def _add_pages(
-        self, reply: Reply, pages: Pages, request: WireRequest, call: Call, deadline: float, size: int
-    ) -> None:
-        while pages.next_url and pages.asked < call.max_pages:
+    async def _fetch_rest(self, pages: Pages, request: WireRequest, most: int, deadline: float, room: int) -> None:
+        for _ in range(most):
+            if pages.next_url is None:
+                return
             try:
-                response = await self._read(replace(request, url=pages.next_url), deadline, limits.REPLY_BYTES - size)
+                response = await self._read(replace(request, url=pages.next_url), deadline, room)
             except NoResponse:
-                break
+                return
             if not 200 <= response.status < 300 or response.cut:
-                break
-            size += len(response.data)
+                return
+            room -= len(response.data)
             pages.add(response, (await self._reply(response)).body)
-        reply.pages, reply.complete = pages.count, not pages.more
 
     async def _read(self, request: WireRequest, deadline: float, most: int) -> Response:
-        """Follows redirects on the same server, and only ever with a GET or HEAD."""
+        """Follows redirects on the same server. Not those of a lookup by POST, which elsewhere may be a write."""
         response = await self._exchange(request, deadline, most)
-        for _ in range(_REDIRECTS):
-            safe = request.method in ("GET", "HEAD")
-            if response.status not in ((301, 302, 303, 307, 308) if safe else (303,)):
+        for _ in range(_REDIRECTS if request.method in ("GET", "HEAD") else 0):
+            location = response.headers.get("Location") if response.status in (301, 302, 303, 307, 308) else None
+            if not location or not (url := on_same_server(response.url, location)):
                 break
-            if not (location := response.headers.get("Location")) or not (url := resolved(request.url, location)):
-                break
-            headers = {name: value for name, value in request.headers.items() if name.lower() != "content-type"}
-            request = WireRequest(request.method if safe else "GET", url, headers, None)
-            response = await self._exchange(request, deadline, most)
+            response = await self._exchange(replace(request, url=url), deadline, most)
         return response
 
     async def _exchange(self, request: WireRequest, deadline: float, most: int) -> Response:

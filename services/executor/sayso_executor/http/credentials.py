@@ -2,7 +2,7 @@
 
 from collections import deque
 from dataclasses import replace
-from urllib.parse import quote, quote_plus, unquote_plus, urlencode
+from urllib.parse import quote_plus
 
 import aiohttp
 
@@ -12,6 +12,7 @@ from sayso.config.apis import ApiConfig
 from sayso.config.variables import expand, value_of
 from sayso.errors import ConfigError
 from sayso_executor.http.redaction import Redactor, secrets_in
+from sayso_executor.http.urls import with_query
 
 
 def missing_credentials(config: Config) -> dict[str, list[str]]:
@@ -63,13 +64,6 @@ class Credentials:
                 headers[key] = (name, value)
         url = with_query(request.url, self._query) if self._query else request.url
         return replace(request, url=url, headers=dict(headers.values()))
-
-
-def with_query(url: str, values: dict[str, str]) -> str:
-    """The URL with these parameters set, and all else spelt exactly as it was."""
-    address, _, query = url.partition("?")
-    kept = [pair for pair in query.split("&") if pair and unquote_plus(pair.partition("=")[0]) not in values]
-    return f"{address}?{'&'.join([*kept, urlencode(values, quote_via=quote)])}"
 
 
 def client_login(client_id: str, secret: str) -> str:

@@ -15,6 +15,7 @@ from yarl import URL
 from sayso.catalog.model import WireRequest
 from sayso.errors import ConfigError
 from sayso.replies import Attempt
+from sayso_executor.http.urls import origin
 
 # Servers drop idle connections after as little as two seconds. A write sent at that moment would have no known outcome.
 _IDLE_SECONDS = 1.0
@@ -58,15 +59,6 @@ def tls_context(ca_file: str | None) -> ssl.SSLContext | Literal[True]:
         cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
         raise ConfigError(f"Cannot use the ca_file {ca_file}: {cause}.") from None
     return context
-
-
-def origin(url: str) -> str:
-    """Scheme, host and port, in one spelling. Empty if the URL has none, or carries a login."""
-    try:
-        parsed = URL(url)
-        return "" if "@" in parsed.raw_authority else str(parsed.origin())
-    except ValueError:
-        return ""
 
 
 class Transport:

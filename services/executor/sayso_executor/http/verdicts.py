@@ -40,5 +40,5 @@ def retry_after(response: Response) -> float | None:
 
 
 def _redirect_error(location: str, write: bool) -> str:
-    rule = "A write is never sent on" if write else "A read is sent on only as a GET, to the same server, a few times"
+    rule = "A write is never redirected" if write else "Only a GET is redirected, on its own server and a few times"
     return f"The API redirected to {location}. {rule}. If the API has moved, change its base_url."
