@@ -37,7 +37,7 @@ def findings(config: Config) -> Iterator[Finding]:
         except ConfigError as error:
             yield Finding("problem", str(error))
         else:
-            yield from _document(apis[name])
+            yield from _document(apis[name], settings)
         yield from _server(name, settings, apis.get(name))
         yield _credentials(name, settings, apis.get(name))
     yield _planner(config)
@@ -47,7 +47,7 @@ def findings(config: Config) -> Iterator[Finding]:
     yield from _webhooks(config)
 
 
-def _document(api: Api) -> Iterator[Finding]:
+def _document(api: Api, settings: ApiConfig) -> Iterator[Finding]:
     if count := len(api.operations):
         yield Finding("ok", f"{api.name}: {api.title}, {count} operation{'s' * (count != 1)}")
     else:
@@ -55,6 +55,8 @@ def _document(api: Api) -> Iterator[Finding]:
     yield from (Finding("warning", warning) for warning in api.warnings[:_WARNINGS_SHOWN])
     if (rest := len(api.warnings) - _WARNINGS_SHOWN) > 0:
         yield Finding("warning", f"{api.name}: {rest} more, which `sayso operations` lists")
+    for route in sorted(settings.examples.keys() - {f"{item.method} {item.path}" for item in api.operations}):
+        yield Finding("problem", f"apis.{api.name}.examples: {route} is not among those that `sayso operations` lists.")
 
 
 def _server(name: str, settings: ApiConfig, api: Api | None) -> Iterator[Finding]:
