@@ -39,7 +39,7 @@ bench: .venv-bench/.installed
 # $(call install,EXTRAS) leaves standard input alone, since it may be meant for the demo.
 define install
 	test -n "$(PYTHON)" || { echo "Sayso needs Python 3.11 or later, and PATH has none." >&2; exit 1; }
-	echo "Installing Sayso$(1) into $(@D) (only this once)..." >&2
+	echo "Installing Sayso$(1) into $(@D) (only this once; it takes a minute)..." >&2
 	$(@D)/bin/python -c 'import pip' </dev/null 2>/dev/null || "$(PYTHON)" -m venv $(@D) </dev/null >&2
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.$(1)' </dev/null >&2
 	touch $@ $(@D)/.installed

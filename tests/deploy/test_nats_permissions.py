@@ -7,16 +7,16 @@ import nats
 import pytest
 from nats.errors import Error as NatsError
 
-from sayso.bus import topology
+from sayso.bus import subjects, topology
 from sayso.config import Config
 from sayso.connections import NatsSettings
-from sayso.errors import ConfigError
 from sayso_cli.local.binaries import locate
-from sayso_cli.local.nats_permissions import logins, server_configuration
+from sayso_cli.local.nats_permissions import logins, server_configuration, user_logins
 from tests.harness.processes import eventually, free_port, listening
 from tests.local.support import environment, running
 
 PASSWORD = "for-this-test"
+ODD_NAME = "zoë.b@example.com"
 INTERNAL = [
     "plan.requested",
     "plan.proposed",
@@ -70,13 +70,13 @@ class Server:
         await connection.flush()
         await connection.flush()  # The client writes a ping ahead of what it has buffered.
 
-    async def permitted(self, name, action, subjects):
+    async def permitted(self, name, action, tried):
         connection = await self.connect(name)
         self.refusals.clear()
-        for subject in subjects:
+        for subject in tried:
             await getattr(connection, action)(subject)
         await self.settle(connection)
-        return [subject for subject in subjects if not any(f'"{subject.lower()}"' in text for text in self.refusals)]
+        return [subject for subject in tried if not any(f'"{subject.lower()}"' in text for text in self.refusals)]
 
     async def stored(self):
         return {name: (await self.jetstream.stream_info(name)).state.messages for name in topology.STREAMS}
@@ -84,7 +84,7 @@ class Server:
 
 @pytest.fixture
 async def server(tmp_path):
-    config, server = config_with("ada", "bob"), Server(free_port())
+    config, server = config_with("ada", "bob", ODD_NAME), Server(free_port())
     (tmp_path / "nats.conf").write_text(server_configuration(config))
     command = [locate("nats-server"), "-c", "nats.conf", "-sd", tmp_path, "-a", "127.0.0.1", "-p", server.port]
     with running(command, tmp_path / "log", **{login.variable: PASSWORD for login in logins(config)}):
@@ -126,17 +126,15 @@ async def test_a_client_reads_only_its_own_messages(server):
     assert replies.pending_msgs == 0
 
 
-async def test_a_client_catches_up_from_its_mailbox(server):
-    for user, text in [("ada", b"first"), ("bob", b"not hers"), ("ada", b"second")]:
-        await server.jetstream.publish(f"session.{user}.1", text)
-    jetstream = (await server.connect("ada")).jetstream()
-    mailbox = await jetstream.pull_subscribe_bind("client-ada", "SAYSO_SESSIONS")
+@pytest.mark.parametrize("user", ["ada", ODD_NAME])
+async def test_a_client_catches_up_from_its_mailbox(server, user):
+    for owner, text in [(user, b"first"), ("bob", b"not hers"), (user, b"second")]:
+        await server.jetstream.publish(subjects.session_subject(owner, "1"), text)
+    jetstream = (await server.connect(user_logins(config_with(user))[user].name)).jetstream()
+    mailbox = await jetstream.pull_subscribe_bind(topology.mailbox(user).name, topology.SESSIONS)
 
     messages = await mailbox.fetch(2, timeout=30)
-    assert [(message.subject, message.data) for message in messages] == [
-        ("session.ada.1", b"first"),
-        ("session.ada.1", b"second"),
-    ]
+    assert [message.data for message in messages] == [b"first", b"second"]
     for message in messages:
         await message.ack_sync(30)
     info = await mailbox.consumer_info()
@@ -193,6 +191,6 @@ def test_the_server_does_not_start_without_every_password(tmp_path):
     assert b"NATS_PASSWORD_USER_ADA" in checked.stderr
 
 
-def test_users_who_would_share_a_password_are_refused():
-    with pytest.raises(ConfigError, match="a-b, a_b"):
-        server_configuration(config_with("a-b", "a_b", "c"))
+def test_users_with_like_names_share_nothing():
+    found = logins(config_with("a-b", "a_b", "A_b", "a.b", "李", "王", "sayso.planner"))
+    assert len({login.name for login in found}) == len({login.variable for login in found}) == 11

@@ -62,6 +62,7 @@ def variables(tmp_path_factory):
             "SAYSO_NATS_URL": f"tls://sayso:{PASSWORD}@127.0.0.1:{nats_port}",
             "SAYSO_NATS_CA_FILE": f"{folder}/ca.pem",
             "SAYSO_NATS_CERT_FILE": f"{folder}/client.pem",
+            "SAYSO_NATS_KEY_FILE": f"{folder}/client.pem",
         }
 
 

@@ -5,9 +5,9 @@ to have the server itself publish anywhere in the account. That is why every use
 imports their few subjects, and why only the approval service may create consumers.
 """
 
+import hashlib
 import json
 import re
-from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +16,6 @@ from sayso.bus import subjects, topology
 from sayso.bus.client import inbox_prefix
 from sayso.config import Config
 from sayso.config.identity import LOCAL_USER
-from sayso.errors import ConfigError
 from sayso_cli.local.services import Service
 
 _ACCOUNT = "SAYSO"
@@ -39,14 +38,15 @@ def service_login(service: Service) -> Login:
 
 
 def user_logins(config: Config) -> dict[str, Login]:
-    logins = {
-        user: Login(subjects.user_token(user), f"NATS_PASSWORD_USER_{re.sub('[^A-Z0-9]', '_', user.upper())}")
-        for user in ([LOCAL_USER] if config.single_user else config.users)
-    }
-    uses = Counter(login.variable for login in logins.values())
-    if alike := [user for user, login in logins.items() if uses[login.variable] > 1]:
-        raise ConfigError(f"The users {', '.join(alike)} differ only in case or punctuation. Rename them.")
-    return logins
+    return {user: _user_login(user) for user in ([LOCAL_USER] if config.single_user else config.users)}
+
+
+def _user_login(user: str) -> Login:
+    """A login has to fit in a URL, and its variable in a shell. A digest keeps apart names that then look alike."""
+    plain = re.sub("[^a-z0-9]", "_", user.lower())
+    if plain != user:
+        plain += f"_{hashlib.sha256(user.encode()).hexdigest()[:8]}"
+    return Login(user if re.fullmatch("[A-Za-z0-9_-]+", user) else plain, f"NATS_PASSWORD_USER_{plain.upper()}")
 
 
 def logins(config: Config) -> list[Login]:
