@@ -1,0 +1,115 @@
+"""A backup: gzipped JSON Lines, with a header and then one line for each stored document."""
+
+import asyncio
+import gzip
+import hashlib
+import itertools
+import os
+import tempfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TextIO
+
+from bson import json_util
+
+from sayso import ids
+from sayso.errors import SaysoError
+from sayso.formats import FORMAT, utc_now
+from sayso.runs import Run
+from sayso.store import COLLECTIONS, Store
+from sayso.store.mongo import Document
+from sayso.store.sessions import Stored
+from sayso_approval.domain.session import Session
+
+_HEADER = {"sayso_backup": FORMAT}
+_BATCH = 200
+_RESTORED = (
+    "The store was restored from a backup made while this plan ran, so this step and later ones may have been sent."
+)
+
+
+async def write(mongo_url: str, path: Path) -> int:
+    """The file appears only once it is whole, and only its owner can read it."""
+    store = Store(mongo_url, timeout_seconds=60)
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+            draft = Path(scratch, path.name)
+            with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as raw:  # noqa: ASYNC230
+                with gzip.open(raw, "wt", encoding="utf-8", compresslevel=3) as file:
+                    count = await _dump(store, file)
+                raw.flush()
+                os.fsync(raw.fileno())
+            draft.replace(path)  # noqa: ASYNC240
+    except OSError as error:
+        raise SaysoError(f"Cannot write {path} ({error.strerror}). Choose another place.") from None
+    return count
+
+
+async def _dump(store: Store, file: TextIO) -> int:
+    before, count = await _sessions_digest(store), 0
+    print(json_util.dumps(_HEADER), file=file)
+    for name in COLLECTIONS:
+        async for document in store.database.collection(name).scan({}):
+            print(json_util.dumps([name, document]), file=file)
+            count += 1
+    if await _sessions_digest(store) != before:
+        raise SaysoError(
+            "Sessions changed during the backup, so it would not be consistent, and none was written. "
+            "Stop the approval service and try again: requests wait in NATS meanwhile."
+        )
+    return count
+
+
+async def _sessions_digest(store: Store) -> str:
+    """Plans, messages and outcomes change only with a session, and what is still in its outbox is saved with it."""
+    digest = hashlib.sha256()
+    async for session in store.sessions.collection.scan({}, fields=["revision"]):
+        digest.update(session["revision"].encode())
+    return digest.hexdigest()
+
+
+async def read(mongo_url: str, path: Path) -> tuple[int, int]:
+    """How many documents were restored, and how many runs were interrupted."""
+    store = Store(mongo_url, timeout_seconds=60)
+    collections = {name: store.database.collection(name) for name in COLLECTIONS}
+    # Read through once first, so that a damaged file leaves the store empty.
+    count = sum(1 for _ in _documents(path))
+    for name, collection in collections.items():
+        if name != "status" and await collection.find({}, [("_id", 1)], 1):
+            raise SaysoError(f"The store already holds {name}. Name an empty database in SAYSO_MONGO_URL.")
+    documents = _documents(path)
+    while batch := list(itertools.islice(documents, _BATCH)):
+        await asyncio.gather(*(collections[name].insert(document) for name, document in batch))
+    interrupted = 0
+    async for live in store.sessions.collection.scan({"wake_at": {"$exists": True}}, fields=["_id"]):
+        if (stored := await store.sessions.get(live["_id"], Session)) and stored.session.state == "executing":
+            interrupted += await _interrupt(store, stored)
+    return count, interrupted
+
+
+async def _interrupt(store: Store, stored: Stored[Session]) -> bool:
+    """The run may have gone on after the backup, and carrying on from here would send its writes again."""
+    session, now = stored.session, utc_now()
+    assert session.plan and session.plan.proposal
+    calls = session.plan.proposal.steps
+    run = await store.runs.get(session.plan.id) or Run.begin(session.plan.id, session.id, len(calls), ids.fresh(), now)
+    if (index := run.current) is not None:
+        run.steps[index].status = "in_progress"
+        run.stop(_RESTORED, write=any(call.write for call in calls[index:]))
+        await store.runs.save(run)
+    # Due now, so that the first sweep tells the user how the run ended.
+    await store.sessions.save(Stored(session.model_copy(update={"deadline": now}), stored.outbox), stored, now)
+    return index is not None
+
+
+def _documents(path: Path) -> Iterator[tuple[str, Document]]:
+    try:
+        with gzip.open(path, "rt", encoding="utf-8") as file:
+            if json_util.loads(file.readline()) != _HEADER:
+                raise SaysoError(f"{path} is not a backup in format {FORMAT}. If a newer Sayso made it, use that one.")
+            for line in file:
+                name, document = json_util.loads(line)
+                yield name, document
+    except (OSError, EOFError, ValueError, zlib.error) as error:
+        raise SaysoError(f"Cannot read {path} as a backup ({error}). Give a whole file from `sayso backup`.") from None

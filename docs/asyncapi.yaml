@@ -1,0 +1,152 @@
+asyncapi: 3.0.0
+info:
+  title: Sayso over NATS
+  version: "1"
+  description: >-
+    The public subjects, all stored in JetStream. Delivery is at least once. A payload may have fields that are not
+    listed here: ignore them, since they can change. Subjects under `sayso.` are internal.
+defaultContentType: application/json
+
+channels:
+  queries:
+    address: query.submitted.{user}
+    parameters:
+      user: {$ref: "#/components/parameters/user"}
+    messages:
+      query:
+        payload: {$ref: "#/components/schemas/Query"}
+  session:
+    address: session.{user}.{session_id}
+    parameters:
+      user: {$ref: "#/components/parameters/user"}
+      session_id: {description: The session's UUID.}
+    messages:
+      message:
+        payload: {$ref: "#/components/schemas/Message"}
+  requested:
+    address: plan.requested
+    description: The approval service asks the planner for a plan.
+    messages:
+      event:
+        payload: {$ref: "#/components/schemas/PlanEvent"}
+  proposed:
+    address: plan.proposed
+    description: The planner answers, with steps, a question, or why there are none. A submitted plan has no such event.
+    messages:
+      event:
+        payload: {$ref: "#/components/schemas/PlanEvent"}
+  approved:
+    address: plan.approved
+    description: The plan with this digest may run, if it starts in time.
+    messages:
+      event:
+        payload:
+          allOf:
+            - $ref: "#/components/schemas/PlanEvent"
+            - type: object
+              required: [digest, approved_by, start_by]
+              properties:
+                digest: {type: string}
+                approved_by: {type: array, items: {type: string}, description: Empty if the policy approved it.}
+                start_by: {type: string, format: date-time}
+  rejected:
+    address: plan.rejected
+    description: The plan will never run.
+    messages:
+      event:
+        payload:
+          allOf:
+            - $ref: "#/components/schemas/PlanEvent"
+            - type: object
+              required: [reason]
+              properties:
+                reason: {type: string, examples: [rejected, superseded, denied]}
+  expired:
+    address: plan.expired
+    description: Nobody decided in time, so the plan will never run.
+    messages:
+      event:
+        payload: {$ref: "#/components/schemas/PlanEvent"}
+  completed:
+    address: plan.completed
+    description: Every step succeeded.
+    messages:
+      event:
+        payload: {$ref: "#/components/schemas/RunEnded"}
+  failed:
+    address: plan.failed
+    description: A step failed, or its outcome is unknown. No later step was sent.
+    messages:
+      event:
+        payload: {$ref: "#/components/schemas/RunEnded"}
+
+operations:
+  takeQuery: {action: receive, channel: {$ref: "#/channels/queries"}}
+  sendMessage: {action: send, channel: {$ref: "#/channels/session"}}
+  announceRequested: {action: send, channel: {$ref: "#/channels/requested"}}
+  announceProposed: {action: send, channel: {$ref: "#/channels/proposed"}}
+  announceApproved: {action: send, channel: {$ref: "#/channels/approved"}}
+  announceRejected: {action: send, channel: {$ref: "#/channels/rejected"}}
+  announceExpired: {action: send, channel: {$ref: "#/channels/expired"}}
+  announceCompleted: {action: send, channel: {$ref: "#/channels/completed"}}
+  announceFailed: {action: send, channel: {$ref: "#/channels/failed"}}
+
+components:
+  parameters:
+    user:
+      description: The user's name. Characters other than letters, digits, `_`, `-` and `@` are percent-encoded.
+  schemas:
+    Query:
+      type: object
+      required: [id, message]
+      properties:
+        id: {type: string, minLength: 1, maxLength: 256, description: The same id twice from one user counts once.}
+        message: {type: string, minLength: 1}
+        session_id: {type: [string, "null"], format: uuid}
+        conversation_id: {type: [string, "null"], description: Names the session if `session_id` does not.}
+        plan_id: {type: [string, "null"], format: uuid, description: The plan that an answer is meant for.}
+        format: {const: 1}
+    Message:
+      type: object
+      required: [plan_id, agent_name, agent_type, content, timestamp, metadata]
+      properties:
+        plan_id: {type: string, format: uuid}
+        agent_name: {type: string, minLength: 1}
+        agent_type: {enum: [human, planner, approval, executor]}
+        content: {type: string, minLength: 1, description: "A person's words as they came, or else Markdown."}
+        timestamp: {type: string, format: date-time}
+        metadata:
+          type: object
+          required: [format, session_id, seq, kind, state]
+          properties:
+            format: {const: 1}
+            session_id: {type: string, format: uuid}
+            seq: {type: integer, minimum: 1, description: Counts the session's messages. Drop one that you have seen.}
+            kind: {type: string, examples: [said, plan, notice, progress, result, question, help, error]}
+            state:
+              description: The session's state, on the last of the messages that were said together.
+              enum: [planning, awaiting_approval, executing, awaiting_help, done, failed, idle, null]
+            reason: {type: string, description: Why the plan ended without running.}
+            proposal: {type: [object, "null"], description: "The proposal, as in the HTTP API."}
+    PlanEvent:
+      type: object
+      required: [format, id, session_id, plan_id]
+      properties:
+        format: {const: 1}
+        id: {type: string, description: The same on every copy of the event.}
+        session_id: {type: string, format: uuid}
+        plan_id: {type: string, format: uuid}
+    RunEnded:
+      allOf:
+        - $ref: "#/components/schemas/PlanEvent"
+        - type: object
+          required: [steps]
+          properties:
+            steps:
+              type: array
+              items:
+                type: object
+                required: [status, http_status]
+                properties:
+                  status: {enum: [pending, completed, failed, unknown]}
+                  http_status: {type: [integer, "null"]}
