@@ -8,8 +8,8 @@ from sayso.runtime import Runtime
 from sayso.search import OperationSearch
 from sayso_query_api.desk import Desk
 from sayso_query_api.gateway import Gateway
+from sayso_query_api.promises import Promises
 from sayso_query_api.reader import Reader
-from sayso_query_api.turns import Turns
 
 
 class Backend:
@@ -19,9 +19,9 @@ class Backend:
         self.runtime = runtime
         self.store = runtime.store
         self.gateway = Gateway(runtime.bus, runtime.store)
-        turns = Turns(self.gateway, runtime.stopping)
-        self.reader = Reader(self.store, self.gateway, turns)
-        self.desk = Desk(catalog, self.gateway, turns, self.reader)
+        promises = Promises()
+        self.reader = Reader(self.store, self.gateway, promises)
+        self.desk = Desk(catalog, self.gateway, promises, self.reader)
 
     @cached_property
     def search(self) -> OperationSearch:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,12 +18,13 @@ from sayso.sessions import SessionView, Turn
 from sayso.steps import Step
 from sayso_query_api.access.callers import Caller
 from sayso_query_api.bodies import Chat, Decision, Submission
-from sayso_query_api.gateway import Gateway
+from sayso_query_api.gateway import Answer, Gateway
+from sayso_query_api.promises import Promises
 from sayso_query_api.reader import Reader
 from sayso_query_api.refusals import not_found, promptly
-from sayso_query_api.turns import Turns
 
 _STATUS_OF_REFUSAL = {"conflict": 409, "forbidden": 403, "invalid": 422}
+_LIVELY_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -47,14 +49,22 @@ class Post:
 Outcome = tuple[int, Turn]
 
 
+def _check_requester(caller: Caller) -> None:
+    if "request" not in caller.roles:
+        raise HTTPException(403, "You do not have the request role. Ask the operator for it.")
+
+
 class Desk:
-    def __init__(self, catalog: Catalog, gateway: Gateway, turns: Turns, reader: Reader) -> None:
+    def __init__(self, catalog: Catalog, gateway: Gateway, promises: Promises, reader: Reader) -> None:
         self._catalog = catalog
         self._gateway = gateway
-        self._turns = turns
+        self._promises = promises
         self._reader = reader
+        self._waiting = 0
+        self._settled_at = 0.0
 
     async def chat(self, post: Post, chat: Chat) -> Outcome:
+        _check_requester(post.caller)
         stamp, user = post.stamp(chat), post.caller.user
         unnamed = chat.session_id is None and chat.conversation_id is None and chat.opening is None
         session_id = chat.session_id or ids.session_id_for(user, chat.conversation_id, chat.opening, stamp["id"])
@@ -78,8 +88,10 @@ class Desk:
                 raise HTTPException(422, "session_id: is not that of the plan in `replaces`; leave it out")
         else:
             session_id = session_id or ids.session_id_for(post.caller.user, None, None, stamp["id"])
-            # Read even for a new session: with MongoDB down, the caller is told now and not after the whole wait.
-            await self._own_session(post.caller, session_id)
+            _check_requester(post.caller)
+            # A new session is read only so that, with MongoDB down, the caller is told now and not after the wait.
+            if submission.session_id or not self._lively():
+                await self._own_session(post.caller, session_id)
         command = Submit(
             **stamp,
             session_id=session_id,
@@ -116,26 +128,38 @@ class Desk:
             raise not_found("Session")
         if session and session.user != caller.user:
             raise HTTPException(403, "This session is another user's. Decide its plan, or edit it with `replaces`.")
-        if "request" not in caller.roles:
-            raise HTTPException(403, "You lack the `request` role. Ask the operator for it.")
         return session
+
+    def _lively(self) -> bool:
+        """Other requests are under way, and one has just been answered from the store."""
+        return self._waiting > 0 and time.monotonic() - self._settled_at < _LIVELY_SECONDS
 
     async def _send(self, post: Post, command: Command, *, unnamed: bool) -> Outcome:
         logs.about(session_id=command.session_id)
-        try:
-            answer = await self._turns.send(command, post.wait, new_session=unnamed and post.idempotency_key is None)
-        except UnavailableError:
-            raise
-        except SaysoError:
-            raise HTTPException(413, "The plan is too large. Split it, or send smaller values.") from None
+        answer = await self._answer(command, post.wait, new_session=unnamed and post.idempotency_key is None)
         session, receipt = answer.session, answer.receipt
         # Somebody else may have opened a session of this id meanwhile.
         if session and not post.caller.may_read(session.user):
             raise not_found("Session")
         if session is None or receipt is None:
-            return 202, self._turns.promise(command, session)
+            return 202, self._promises.make(command, session)
+        self._promises.of_sessions.pop(session.id, None)
         if receipt.fingerprint != command.fingerprint:
             raise HTTPException(422, "Idempotency-Key: was already used for another request; use a new key")
         if receipt.refusal:
             raise HTTPException(_STATUS_OF_REFUSAL[receipt.refusal.kind], receipt.refusal.detail)
         return 200 if answer.settled else 202, session.turn()
+
+    async def _answer(self, command: Command, wait: float, *, new_session: bool) -> Answer:
+        self._waiting += 1
+        try:
+            answer = await self._gateway.send(command, wait, new_session=new_session)
+        except UnavailableError:
+            raise
+        except SaysoError:
+            raise HTTPException(413, "The plan is too large. Split it, or send smaller values.") from None
+        finally:
+            self._waiting -= 1
+        if answer.settled:
+            self._settled_at = time.monotonic()
+        return answer

@@ -12,8 +12,8 @@ from sayso.store.history import cursor_of
 from sayso_query_api import views
 from sayso_query_api.access.callers import Caller
 from sayso_query_api.gateway import Gateway
+from sayso_query_api.promises import Promises
 from sayso_query_api.refusals import not_found, promptly
-from sayso_query_api.turns import Turns
 
 # Another replica may have handed out the id a moment before the approval service stores it.
 _SECOND_LOOK_SECONDS = 0.25
@@ -34,10 +34,10 @@ async def _worth_a_second_look(id: UUID) -> bool:
 
 
 class Reader:
-    def __init__(self, store: Store, gateway: Gateway, turns: Turns) -> None:
+    def __init__(self, store: Store, gateway: Gateway, promises: Promises) -> None:
         self._store = store
         self._gateway = gateway
-        self._turns = turns
+        self._promises = promises
 
     async def turn(self, caller: Caller, session_id: str) -> Turn:
         id = parse_id(session_id, "Session")
@@ -51,7 +51,7 @@ class Reader:
     async def _turn(self, caller: Caller, session_id: str) -> Turn | None:
         async with promptly():
             session = await self._gateway.session(session_id)
-        promise = self._turns.of_sessions.get(session_id)
+        promise = self._promises.of_sessions.get(session_id)
         if promise and promise.open(session):
             return promise.turn if caller.may_read(session.user if session else promise.user) else None
         return session.turn() if session and caller.may_read(session.user) else None
@@ -68,7 +68,7 @@ class Reader:
     async def _record(self, caller: Caller, plan_id: str) -> PlanRecord | None:
         async with promptly():
             record = await self._store.plans.get(plan_id)
-            if record is None and (promise := self._turns.of_plans.get(plan_id)):
+            if record is None and (promise := self._promises.of_plans.get(plan_id)):
                 session = await self._gateway.session(promise.turn.session_id)
                 record = promise.plan if promise.open(session) else await self._store.plans.get(plan_id)
         return record if record and caller.may_read(record.user) else None

@@ -60,6 +60,7 @@ async def serve(config: Config, catalog: Catalog, host: str, port: int | None) -
 
     async def stop_with_runtime() -> None:
         await runtime.stopping.wait()
+        backend.gateway.release()
         server.should_exit = True
 
     _allow_many_connections()

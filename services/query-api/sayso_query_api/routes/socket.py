@@ -7,8 +7,8 @@ import time
 from fastapi import APIRouter, HTTPException, WebSocket, WebSocketDisconnect
 
 from sayso.errors import UnavailableError
-from sayso.records import Message
 from sayso.sessions import SessionView
+from sayso.store.sessions import Stored
 from sayso_query_api.access.callers import Caller
 from sayso_query_api.backend import Backend
 from sayso_query_api.reader import parse_id
@@ -19,7 +19,7 @@ router = APIRouter(prefix="/api/v3")
 _SUBPROTOCOL = "sayso"
 _BATCH = 100
 # A bell can be lost, as when NATS restarts.
-_LOOK_AGAIN_SECONDS = 3
+_LOOK_AGAIN_SECONDS = 4
 _POLICY_VIOLATION = 1008
 
 
@@ -32,48 +32,43 @@ class _Feed:
         self._caller: Caller = socket.scope["user"]
         self._session_id = session_id
         self._seq = seq
-        self._allowed = self._caller.only is None
 
-    async def check_owner(self) -> None:
-        """A session that does not exist yet has no owner, so this is asked again until it does."""
-        if not self._allowed:
-            async with promptly():
-                session = await self._backend.gateway.session(self._session_id)
-            if session and not self._caller.may_read(session.user):
-                raise not_found("Session")
-            self._allowed = session is not None
+    async def session(self) -> Stored[SessionView] | None:
+        """The socket can be opened before its session has an owner, so the owner is checked at every read."""
+        async with promptly():
+            stored = await self._backend.store.sessions.get(self._session_id, SessionView)
+        if stored and not self._caller.may_read(stored.session.user):
+            raise not_found("Session")
+        return stored
 
     async def run(self) -> None:
         with self._backend.gateway.watch(self._session_id) as watch:
             while time.time() < self._caller.until:
                 try:
-                    await self.check_owner()
                     await self._send_new()
                 except UnavailableError:
                     pass  # It catches up when the store is back.
                 except HTTPException as error:
                     await self._socket.close(_POLICY_VIOLATION, error.detail)
                     return
-                await watch.wait(_LOOK_AGAIN_SECONDS)
+                # All sockets look at the same moment, so that the store makes a few queries of their reads.
+                await watch.wait(_LOOK_AGAIN_SECONDS - time.monotonic() % _LOOK_AGAIN_SECONDS)
         await self._socket.close(_POLICY_VIOLATION, "The token has expired. Sign in again.")
 
     async def _send_new(self) -> None:
-        while self._allowed:
-            messages = await self._next_messages()
+        if (stored := await self.session()) is None:
+            return
+        # Up to here a gap is retention's. Past it, the missing message may be yet to be flushed.
+        flushed = 0 if stored.outbox else stored.session.seq
+        while self._seq < stored.session.seq:
+            messages = await self._backend.store.messages.after(self._session_id, self._seq, _BATCH)
             for message in messages:
+                if message.metadata["seq"] > max(self._seq + 1, flushed):
+                    return
                 await self._socket.send_text(message.model_dump_json())
                 self._seq = message.metadata["seq"]
             if len(messages) < _BATCH:
                 return
-
-    async def _next_messages(self) -> list[Message]:
-        store = self._backend.store
-        messages = await store.messages.after(self._session_id, self._seq, _BATCH)
-        if not messages or messages[-1].metadata["seq"] == self._seq + len(messages):
-            return messages
-        # A gap is for good if retention made it, but not if an interrupted flush has yet to be finished.
-        stored = await store.sessions.get(self._session_id, SessionView)
-        return [] if stored and stored.outbox else await store.messages.after(self._session_id, self._seq, _BATCH)
 
 
 @router.websocket("/socket/{session_id}")
@@ -81,7 +76,7 @@ async def session_socket(socket: WebSocket, session_id: str, after: str = "0") -
     if not (after.isascii() and after.isdigit() and len(after) <= 10):
         raise HTTPException(422, "after: must be the `metadata.seq` of the last message that you have, or 0")
     feed = _Feed(socket, str(parse_id(session_id, "Session")), int(after))
-    await feed.check_owner()
+    await feed.session()
     await socket.accept(_SUBPROTOCOL if _SUBPROTOCOL in socket.scope["subprotocols"] else None)
     with contextlib.suppress(WebSocketDisconnect):
         await _until_closed(socket, feed)
