@@ -74,7 +74,7 @@ def write(folder: Path, operations: int, form: str) -> Path:
     return save(f"{operations}-{form}", {"openapi": "3.0.3", "paths": paths, "components": {"schemas": schemas}})
 
 
-def load(path: Path) -> tuple[int, float, float, float]:
+def load(path: Path) -> tuple[int, float, float, str]:
     """Operations, CPU seconds, the process's peak megabytes, and microseconds to check a step."""
     started = time.process_time()
     catalog = Catalog({"api": ApiConfig(spec=str(path), base_url="http://127.0.0.1:9")})
@@ -83,15 +83,15 @@ def load(path: Path) -> tuple[int, float, float, float]:
     return len(catalog.operations), seconds, peak, time_check(catalog)
 
 
-def time_check(catalog: Catalog) -> float:
+def time_check(catalog: Catalog) -> str:
     body = {f"field{n}": "text" for n in range(5)}
     step = Step(method="PUT", path="/records0/{id}", path_params={"id": 7}, query={"filter0": "a b"}, body=body)
     if all(operation.path != step.path for operation in catalog.operations):
-        return float("nan")
+        return "-"
     started = time.process_time()
     for _ in range(2000):
         catalog.check([step])
-    return (time.process_time() - started) / 2000 * 1e6
+    return f"{(time.process_time() - started) / 2000 * 1e6:.0f}"
 
 
 def in_new_process(function: Callable[..., Result], *arguments: Any) -> Result:
@@ -104,7 +104,7 @@ def report(path: Path, size: int) -> bool:
     operations, seconds, peak, check = in_new_process(load, path)
     scale = max(1, size / 3e6, operations / 1000)
     within = seconds < SECONDS * scale and peak < MEGABYTES * scale
-    figures = f"{size / 1e6:7.1f} {operations:10} {seconds:6.2f} {peak:8.0f} {check:9.0f}"
+    figures = f"{size / 1e6:7.1f} {operations:10} {seconds:6.2f} {peak:8.0f} {check:>9}"
     print(f"{path.name:24} {figures}{'' if within else '  over the target'}", flush=True)
     return within
 

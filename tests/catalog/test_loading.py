@@ -246,3 +246,8 @@ def test_paging(tmp_path, query, paging):
 def test_only_what_may_be_a_list_may_have_pages(tmp_path, reply, pages):
     catalog = catalog_of(tmp_path, swagger({"/a": {"get": {"responses": {"200": {"schema": reply}}}}}))
     assert checked(catalog, "GET", "/a").max_pages == pages
+
+
+def test_a_lookup_by_post_with_a_described_reply_and_no_paging_has_one_page(tmp_path):
+    document = swagger({"/a": {"post": {"responses": {"200": {"schema": {"type": "array"}}}}}})
+    assert checked(catalog_of(tmp_path, document, read_only=["POST /a"]), "POST", "/a").max_pages == 1

@@ -60,6 +60,8 @@ def may_have_pages(operation: Operation) -> bool:
         return False
     if operation.paging or not operation.reply:
         return True
+    if operation.method != "GET":
+        return False
     types, properties = types_of(operation.reply), properties_of(operation.reply)
     if "array" in types or not properties:
         return not types or bool(types & {"array", "object"})

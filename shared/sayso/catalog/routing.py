@@ -17,6 +17,7 @@ from sayso.steps import check_json
 from sayso.text import shorten
 
 _LONGEST_PATH = 8192
+_LAST_ADVICE = "; `sayso operations` lists them, and a / inside a value is written %2F"
 _DEEP_NAME = re.compile(r"([^\[\]]+)\[([^\[\]]+)\]")
 
 
@@ -50,7 +51,7 @@ class Router:
         matches = self._matches(method, path)
         if not matches:
             missing = f"{self._api.name} has no operation {shorten(method, 20)} {shorten(path, 200)}"
-            raise StepError("path", missing + (self._advice(method, path) or "; `sayso operations` lists them"))
+            raise StepError("path", missing + (self._advice(method, path) or _LAST_ADVICE))
         # If the values fit none of them, the refusal that follows should speak of the most specific.
         fitting = [match for match in matches if self._fits(match)] or matches[:1]
         equals = [match for match in fitting if self._rank(match.operation) == self._rank(fitting[0].operation)]
