@@ -69,6 +69,19 @@ def test_editing_changes_one_value_and_keeps_the_others_exact(page, open_plan, s
     assert target.lines[1] == "DELETE /orders/101"
 
 
+def test_an_edited_step_loses_the_words_that_named_its_old_value(page, open_plan, sayso):
+    steps = delete(7) | {"description": "Delete the Teapot"}, delete(8) | {"description": "Delete the Kettle"}
+    plan = open_plan(sayso.client.submit(*steps, description="Tidy up"))
+    button(page, "Edit values").click()
+    page.get_by_label("path id").first.fill("nine")
+    page.get_by_role("button", name="Edit as JSON").click()
+    expect(plan.get_by_role("alert")).to_contain_text("Step 1")
+    page.get_by_label("path id").first.fill("9")
+    page.keyboard.press("Control+Enter")
+    expect(plan.locator("h1")).to_have_text("Tidy up (edited)")
+    expect(plan.locator(".call h3")).to_have_text(["Delete the Kettle"])
+
+
 def test_progress_is_live_and_foreign_text_stays_text(page, open_plan, sayso, target):
     foreign = "<img src=x onerror=alert(1)> [a](http://a.test) **b** | \u202e"
     shown = foreign.replace("\u202e", "\\u202e")

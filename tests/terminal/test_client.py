@@ -1,5 +1,7 @@
 """The client against a server that is slow, busy, cut off or not Sayso."""
 
+import contextlib
+
 import pytest
 
 from sayso.errors import SaysoError
@@ -7,6 +9,8 @@ from sayso.sessions import Turn
 from sayso_cli.client import feed
 from sayso_cli.client.api import Client
 from sayso_cli.client.exports import destination
+from tests.harness.client import create
+from tests.harness.processes import eventually
 from tests.harness.target import Answer
 
 TURN = {"session_id": "s", "plan_id": "p", "state": "done", "reply": "Done", "proposal": None}
@@ -44,7 +48,9 @@ def test_an_error_names_its_cause(client, target, answer, complaint):
     assert len(target.requests) == 1
 
 
-@pytest.mark.parametrize(("url", "token"), [("127.0.0.1:1", None), ("http://127.0.0.1:port", None), ("http://127.0.0.1:1", "é")])
+@pytest.mark.parametrize(
+    ("url", "token"), [("127.0.0.1:1", None), ("http://127.0.0.1:port", None), ("http://127.0.0.1:1", "é")]
+)
 def test_a_bad_address_or_token_is_refused_before_anything_is_sent(url, token):
     with pytest.raises(SaysoError, match=r"--url|--token"):
         Client(url, token)
@@ -58,6 +64,15 @@ def test_without_websockets_the_plan_is_still_shown_once(client, target, monkeyp
     messages = feed.Feed(client, "s")
     assert [message.content for message in messages.up_to(Turn(**TURN))] == ["The plan"]
     assert list(messages.up_to(Turn(**TURN))) == []
+
+
+def test_a_lost_socket_neither_drops_nor_repeats_a_message(sayso, target):
+    turn = sayso.client.submit(create("Mug"))
+    with Client(sayso.url, None) as client, contextlib.closing(feed.Feed(client, turn["session_id"])) as messages:
+        first = eventually(lambda: messages.next(1))
+        messages.close()
+        rest = list(messages.up_to(Turn(**sayso.client.approve(turn))))
+    assert [message.model_dump(mode="json") for message in (first, *rest)] == sayso.client.messages(turn)
 
 
 def test_an_export_that_breaks_off_leaves_the_old_file(tmp_path):

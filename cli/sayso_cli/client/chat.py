@@ -96,23 +96,14 @@ class _Chat:
 
     def _send(self, message: str) -> None:
         shown = self._turn
-        body = {"message": message, "session_id": self._session_id, "plan_id": self._plan_shown()}
+        plan_id = shown.proposal.plan_id if shown.proposal else shown.plan_id
+        body = {"message": message, "session_id": self._session_id, "plan_id": plan_id}
         try:
             with self._input.muted():
                 self._settle(self._screen.follow(self._feed, lambda: self._client.post("/chat", **body)))
         except KeyboardInterrupt:
             self._turn = shown.model_copy(update={"state": "planning"})
             raise
-
-    def _plan_shown(self) -> str | None:
-        turn = self._turn
-        if turn.proposal:
-            return turn.proposal.plan_id
-        if turn.state == "awaiting_help":
-            # The turn names only the plan that ran. The question about it is a pending plan of its own.
-            pending = self._client.get("/plans", session_id=self._session_id, status="pending")["plans"]
-            return next((plan["id"] for plan in pending if plan["follows"] == turn.plan_id), turn.plan_id)
-        return turn.plan_id
 
     def _settle(self, turn: Turn) -> None:
         self._turn = turn

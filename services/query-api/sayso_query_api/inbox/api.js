@@ -41,7 +41,7 @@ export async function get(path, query) {
 /** Resolves with the turn, once the session has taken the request in. Every try has one key, so it counts once. */
 export async function post(path, body, { wait = WAIT_SECONDS, enough = () => false } = {}) {
   const headers = { "Content-Type": "application/json", "Idempotency-Key": freshId() };
-  for (let failures = 0; ; ) {
+  for (let failures = 0; ;) {
     try {
       const answer = await request(address(path, { wait }), { method: "POST", headers, body: stringify(body) });
       if (answer.status !== 202 || enough(answer.body)) return answer.body;

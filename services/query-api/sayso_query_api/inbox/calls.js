@@ -50,7 +50,12 @@ export function outcome(planId, number, result) {
   return el(
     "footer.outcome",
     {},
-    el("p.facts", {}, stepStatus(result.status), facts.filter(Boolean).map((fact) => el("span", {}, fact))),
+    el(
+      "p.facts",
+      {},
+      stepStatus(result.status),
+      facts.filter(Boolean).map((fact) => el("span", {}, fact)),
+    ),
     result.error && el("pre", {}, result.error),
     result.late && el("p", {}, `A result came after that: ${result.late.status}.`),
     (result.http_status || result.late?.http_status) && fullReply(`plans/${planId}/steps/${number}/reply`, result),

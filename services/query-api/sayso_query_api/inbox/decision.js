@@ -51,12 +51,21 @@ function planChoices(plan, me, { actions, run, open }) {
   return [
     button("button", "Reject…", reject, { "aria-keyshortcuts": "r" }),
     editButton(plan, actions, open),
-    !obstacle(plan, me) && sendButton(plan, "Approve", run(() => actions.decide("approve"))),
+    !obstacle(plan, me) &&
+      sendButton(
+        plan,
+        "Approve",
+        run(() => actions.decide("approve")),
+      ),
   ];
 }
 
 function helpChoices(plan, me, { actions, run, open }) {
-  const giveUp = armedButton("button", "Give up", run(() => actions.decide("reject")));
+  const giveUp = armedButton(
+    "button",
+    "Give up",
+    run(() => actions.decide("reject")),
+  );
   const own = plan.user === me.user;
   const written = Object.entries(HELP_FORMS).map(([word, [name, label, placeholder]]) =>
     button("button", name, () => {
@@ -65,11 +74,25 @@ function helpChoices(plan, me, { actions, run, open }) {
     }),
   );
   if (plan.help === "unknown") {
-    const done = armedButton("button", "It happened: mark it done", run(() => actions.say("done")));
-    const resend = armedButton("button.danger", "Send it again", run(() => actions.say("resend")));
+    const done = armedButton(
+      "button",
+      "It happened: mark it done",
+      run(() => actions.say("done")),
+    );
+    const resend = armedButton(
+      "button.danger",
+      "Send it again",
+      run(() => actions.say("resend")),
+    );
     return [giveUp, own && [written, done, resend]];
   }
-  const accept = !obstacle(plan, me) && sendButton(plan, "Accept", run(() => actions.decide("approve")));
+  const accept =
+    !obstacle(plan, me) &&
+    sendButton(
+      plan,
+      "Accept",
+      run(() => actions.decide("approve")),
+    );
   return [giveUp, own && written, plan.proposal && editButton(plan, actions, open), accept];
 }
 
@@ -83,7 +106,7 @@ function editButton(plan, actions, open) {
 
 function sendButton(plan, verb, act) {
   const deletes = plan.proposal.steps.some((call) => effectOf(call) === "deletes");
-  return deletes ? armedButton("button.danger", `${verb} and delete`, act) : armedButton("button.primary", verb, act);
+  return deletes ? armedButton("button.danger", `${verb} and delete`, act) : armedButton("button.approve", verb, act);
 }
 
 /** Why this user cannot approve, if so. The server decides; this only spares a refusal. */

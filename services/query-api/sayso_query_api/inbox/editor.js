@@ -2,7 +2,7 @@
 
 import { requestLine } from "./calls.js";
 import { el, fill } from "./dom.js";
-import { button, field, textBox } from "./forms.js";
+import { attempt, button, field, textBox } from "./forms.js";
 import { parse, stringify } from "./json.js";
 import { leaves, nameOf } from "./values.js";
 
@@ -15,12 +15,14 @@ export function editor(plan) {
     const calls = plan.proposal.steps;
     const fields = calls.map((call, index) => leaves(call).map((leaf) => valueField(plan, index, leaf)));
     read = () => calls.map((call, index) => edited(call, fields[index]));
+    const toJson = () => attempt(node.closest("form"), showJson);
     const groups = calls.map((call, index) => [requestLine(call), fields[index].map(({ label }) => label)]);
-    fill(node, groups, button("button.quiet", "Edit as JSON, to add or remove values", showJson));
+    fill(node, groups, button("button.quiet", "Edit as JSON, to add or remove values", toJson));
   }
 
   function showJson() {
-    const initial = stringify(read(), 2);
+    const undescribed = read().map((step) => ({ ...step, description: undefined }));
+    const initial = stringify(undescribed, 2);
     const box = textBox(`${plan.id} steps`, { initial, class: "code", rows: 12, spellcheck: "false" });
     read = () => parsed(box.value, "The steps");
     fill(node, field("Steps", box));
@@ -45,9 +47,14 @@ function valueField(plan, index, { keys, value }) {
 }
 
 function edited({ api, method, path, description, path_params, query, headers, body }, fields) {
-  const step = parse(stringify({ api, method, path, description, path_params, query, headers, body }));
-  for (const { keys, read } of fields) keys.slice(0, -1).reduce((parent, key) => parent[key], step)[keys.at(-1)] = read();
-  return step;
+  const before = stringify({ api, method, path, path_params, query, headers, body });
+  const step = parse(before);
+  for (const { keys, read } of fields) {
+    const parent = keys.slice(0, -1).reduce((container, key) => container[key], step);
+    parent[keys.at(-1)] = read();
+  }
+  // The description may name the old value, and would then mislead whoever approves.
+  return stringify(step) === before ? { description, ...step } : step;
 }
 
 function parsed(text, place) {

@@ -86,7 +86,13 @@ function summary(plan) {
   return [
     el("span.title", {}, titleOf(plan)),
     gravest &&
-      el("span.route", {}, methodOf(gravest), el("code", {}, gravest.target), calls.length > 1 && `+${calls.length - 1}`),
+      el(
+        "span.route",
+        {},
+        methodOf(gravest),
+        el("code", {}, gravest.target),
+        calls.length > 1 && `+${calls.length - 1}`,
+      ),
     el(
       "span.facts",
       {},

@@ -53,7 +53,7 @@ function fence(lines) {
 function list(lines) {
   const start = ITEM.exec(lines[0])[1];
   const items = [];
-  for (let marker; (marker = ITEM.exec(lines[0] ?? "")) && !marker[1] === !start; ) {
+  for (let marker; (marker = ITEM.exec(lines[0] ?? "")) && !marker[1] === !start;) {
     const indent = " ".repeat(marker[0].length);
     const own = [lines.shift(), ...takeWhile(lines, (line) => !line.trim() || line.startsWith(indent))];
     items.push(el("li", { value: marker[1] }, blocks(own.map((line) => line.slice(indent.length)))));
@@ -63,8 +63,20 @@ function list(lines) {
 
 function table(lines) {
   const [head, , ...body] = takeWhile(lines, (line) => line.startsWith("|"));
-  const row = (line, tag) => el("tr", {}, [...line.matchAll(CELL)].map(([, cell]) => el(tag, {}, inline(cell.trim()))));
-  const rows = [el("thead", {}, row(head, "th")), el("tbody", {}, body.map((line) => row(line, "td")))];
+  const row = (line, tag) =>
+    el(
+      "tr",
+      {},
+      [...line.matchAll(CELL)].map(([, cell]) => el(tag, {}, inline(cell.trim()))),
+    );
+  const rows = [
+    el("thead", {}, row(head, "th")),
+    el(
+      "tbody",
+      {},
+      body.map((line) => row(line, "td")),
+    ),
+  ];
   return el("div.scroll", {}, el("table", {}, rows));
 }
 

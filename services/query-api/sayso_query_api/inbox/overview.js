@@ -6,14 +6,14 @@ import { markdown } from "./markdown.js";
 import { linkTo, planStatus, titleOf } from "./status.js";
 import { timeAgo, timeLeft } from "./time.js";
 
-const UNCERTAIN = "Nothing proves whether it took effect. Check before you send it again: Sayso will not do so by itself.";
+const UNCERTAIN =
+  "Nothing proves whether it took effect. Check before you send it again: Sayso will not do so by itself.";
 
 export function facts(plan) {
   return [
     planStatus(plan),
     el("span", {}, `Asked by ${plan.user}`),
-    timeAgo(plan.created_at),
-    plan.status === "pending" && plan.proposal && timeLeft(plan.proposal.expires_at),
+    plan.status === "pending" && plan.proposal ? timeLeft(plan.proposal.expires_at) : timeAgo(plan.created_at),
   ];
 }
 
@@ -59,7 +59,11 @@ export function trouble(failed) {
 
 export function terms({ proposal, votes }) {
   if (!proposal) return null;
-  const by = (decision) => votes.filter((vote) => vote.decision === decision).map((vote) => vote.user).join(", ");
+  const by = (decision) =>
+    votes
+      .filter((vote) => vote.decision === decision)
+      .map((vote) => vote.user)
+      .join(", ");
   const rows = {
     "Expected next": proposal.next.length > 0 && [
       codes(proposal.next.map((route) => `${route.method} ${route.path}`)),
@@ -71,7 +75,11 @@ export function terms({ proposal, votes }) {
     Digest: el("code", { title: proposal.digest }, proposal.digest.slice(0, 16)),
   };
   const given = Object.entries(rows).filter(([, value]) => value);
-  return el("dl.terms", {}, given.map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]));
+  return el(
+    "dl.terms",
+    {},
+    given.map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]),
+  );
 }
 
 function policy({ approvals, self_approval: selfApproval, rules }) {

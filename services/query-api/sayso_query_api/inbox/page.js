@@ -145,7 +145,8 @@ export class PlanPage {
 
   #showMissing(error) {
     fill(this.#parts.title, error.status === 404 || error.status === 422 ? "No such plan" : "This plan did not load");
-    fill(this.#parts.news, el("p.muted", {}, `${error.message.replace(/\.$/, "")}. Check the link, and who is signed in.`));
+    const advice = `${error.message.replace(/\.$/, "")}. Check the link, and who is signed in.`;
+    fill(this.#parts.news, el("p.muted", {}, advice));
   }
 
   #news(current) {
@@ -163,9 +164,11 @@ export class PlanPage {
 
   #decisionPanel() {
     const { id, session_id, proposal } = this.#plan;
+    const description = proposal?.goal.replace(/( \(edited\))?$/, " (edited)");
     return decisionPanel(this.#plan, this.me, {
-      decide: (decision, feedback) => this.#act(`plans/${id}/decision`, { decision, digest: proposal?.digest, feedback }),
-      replace: (steps) => this.#act("plans", { description: proposal.goal, steps, session_id, replaces: id }),
+      decide: (decision, feedback) =>
+        this.#act(`plans/${id}/decision`, { decision, digest: proposal?.digest, feedback }),
+      replace: (steps) => this.#act("plans", { description, steps, session_id, replaces: id }),
       say: (message) => this.#say(message),
     });
   }
@@ -174,7 +177,8 @@ export class PlanPage {
     const { id, session_id } = this.#plan;
     await this.#act("chat", { message, session_id, plan_id: id });
     // An answer that changed nothing, such as faulty JSON, is explained by the reply.
-    if (awaitsDecision(this.#plan) && this.#newest.id === id) throw new Error(markdown(this.#turn.reply).firstChild.textContent);
+    const unchanged = this.node.isConnected && awaitsDecision(this.#plan) && this.#newest.id === id;
+    if (unchanged) throw new Error(markdown(this.#turn.reply).firstChild.textContent);
   }
 
   async #act(path, body) {

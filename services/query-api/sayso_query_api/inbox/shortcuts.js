@@ -10,7 +10,8 @@ export function addShortcuts() {
     if (event.key === "/") document.querySelector("#ask textarea")?.focus();
     else if (event.key === "j") step(1);
     else if (event.key === "k") step(-1);
-    else if (event.key === "r" || event.key === "e") document.querySelector(`[aria-keyshortcuts=${event.key}]`)?.click();
+    else if (event.key === "r" || event.key === "e")
+      document.querySelector(`[aria-keyshortcuts=${event.key}]`)?.click();
     else return;
     event.preventDefault();
   });

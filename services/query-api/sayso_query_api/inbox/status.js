@@ -16,13 +16,15 @@ const REASONS = {
   expired: "Expired",
   superseded: "Replaced",
   denied: "Denied",
-  question: "Asked back",
+  question: "Question",
   no_plan: "No plan",
 };
 
 export function planStatus(plan) {
   if (plan.reason in REASONS) return pill(REASONS[plan.reason], "plain");
   if (plan.steps.some(({ status }) => status === "unknown")) return stepStatus("unknown");
+  // Its goal is not done yet: only the lookups for it are.
+  if (plan.status === "completed" && plan.proposal?.phase === "resolution") return pill("Looked up", "plain");
   if (plan.status !== "pending") return stepStatus(plan.status);
   if (plan.help) return pill(plan.help === "unknown" ? "Outcome unknown" : "Needs help", "warn");
   return plan.proposal ? pill("Needs approval", "wait") : pill("Planning", "busy");

@@ -8,7 +8,9 @@ const PLACES = { path_params: "path", query: "query", headers: "header", body: "
 /** Each scalar, reference and empty container, as `{keys, value}`. `keys` lead from the call to the value. */
 export function leaves(call) {
   const isGiven = (field) => call[field] != null && (field === "body" || Object.keys(call[field]).length > 0);
-  return Object.keys(PLACES).filter(isGiven).flatMap((field) => leavesOf([field], call[field]));
+  return Object.keys(PLACES)
+    .filter(isGiven)
+    .flatMap((field) => leavesOf([field], call[field]));
 }
 
 function leavesOf(keys, value) {
