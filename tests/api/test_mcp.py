@@ -100,6 +100,16 @@ async def test_a_large_reply_is_cut_and_says_so(team, ada, target):
     assert (len(reply["body"]), reply["complete"]) == (60_000, False)
 
 
+def test_a_form_on_another_site_cannot_call_a_tool(sayso):
+    request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
+    headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+    changes = [{}, {"Origin": "https://other.example"}, {"Content-Type": "text/plain"}]
+
+    replies = [sayso.client.http.post("/mcp", content=request, headers=headers | change) for change in changes]
+
+    assert [reply.is_client_error for reply in replies] == [False, True, True]
+
+
 async def test_with_sayso_down_a_tool_says_where_it_looked():
     url = f"http://127.0.0.1:{free_port()}"
     async with httpx2.AsyncClient(base_url=url, trust_env=False) as http, Client(create_server(http)) as agent:

@@ -89,6 +89,7 @@ def test_the_audit_tells_who_asked_who_decided_and_what_happened(ada, bob, targe
     assert suggested["follows"] == line["id"]
     elsewhere = datetime.fromisoformat(suggested["created_at"]).astimezone(timezone(timedelta(hours=9)))
     assert audit(ada, session_id=turn["session_id"], since=elsewhere.isoformat()) == [suggested]
+    assert ada.http.get("/api/v3/reports/audit.jsonl?since=2027").json()["detail"].startswith("since: write a date")
 
 
 def test_messages_set_aside_are_listed_in_pages(team, ada):

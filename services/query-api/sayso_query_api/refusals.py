@@ -74,7 +74,8 @@ def explain_errors(app: FastAPI) -> None:
 
     @app.exception_handler(Exception)
     async def bug(_: HTTPConnection, __: Exception) -> JSONResponse:
-        return refusal(500, "Internal server error. The query API's log has the cause.")
+        # The server logs the exception and then drops the connection, so the client should not reuse it.
+        return refusal(500, "Internal server error. The query API's log has the cause.", {"Connection": "close"})
 
 
 def _fault(fault: Mapping[str, Any]) -> str:

@@ -17,11 +17,10 @@ from sayso_query_api.access.rate import RateLimit
 from sayso_query_api.refusals import refusal, unavailable
 
 # All else needs a login, so a new route is closed until it is listed here.
-_OPEN = ("/", "/healthz", "/readyz", "/metrics", "/openapi.json", "/favicon.ico")
+_OPEN = ("/", "/healthz", "/readyz", "/metrics", "/openapi.json")
 _OPEN_FOLDER = "/inbox/"
 _AUTHORITY = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9.]+))(:\d+)?")
 _ID = re.compile("[0-9a-f-]{36}")
-_JSON = re.compile(rb"application/([\w.-]+\+)?json\s*(;.*)?", re.IGNORECASE)
 
 Headers = dict[bytes, bytes]
 
@@ -44,14 +43,11 @@ class Guard:
         refused = self._admit_local(scope, headers) if self._single_user else await self._admit_user(scope, headers)
         if refused:
             await refused(scope, receive, send)
-        elif scope.get("method") != "POST":
-            await self._app(scope, receive, send)
-        elif _JSON.fullmatch(headers.get(b"content-type", b"")):
+        elif scope.get("method") == "POST":
             with tracing.span(f"POST {_ID.sub('{id}', scope['path'])}", _trace_parent(headers)):
                 await self._app(scope, receive, send)
         else:
-            # A form on another site can send the other types without the browser asking us first.
-            await refusal(415, "Send a JSON body, with Content-Type: application/json.")(scope, receive, send)
+            await self._app(scope, receive, send)
 
     def _admit_local(self, scope: Scope, headers: Headers) -> Response | None:
         """With no login, only these headers tell the user's own tools from a web page that they have open."""

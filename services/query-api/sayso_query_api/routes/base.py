@@ -1,6 +1,7 @@
 """What every route has in common: the request that it is given, and how it replies."""
 
 import codecs
+import re
 from collections.abc import Callable, Coroutine
 from typing import Any, cast
 
@@ -16,6 +17,7 @@ from sayso_query_api.backend import Backend
 PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 # Room for the `messages` of a long conversation. What is kept of a body has tighter limits.
 _BODY_BYTES = 4 * 2**20
+_JSON = re.compile(r"application/([\w.-]+\+)?json\s*(;.*)?", re.IGNORECASE)
 
 
 class Visit(Request):
@@ -31,6 +33,9 @@ class Visit(Request):
 
     async def body(self) -> bytes:
         if not hasattr(self, "_body"):
+            # A form on another site can send the other types without the browser asking us first.
+            if not _JSON.fullmatch(self.headers.get("content-type", "")):
+                raise HTTPException(415, "Send a JSON body, with Content-Type: application/json.")
             received = bytearray()
             async for chunk in self.stream():
                 received += chunk

@@ -16,12 +16,14 @@ class Health(BaseModel):
     status: Literal["ok"]
 
 
+@router.head("/healthz", include_in_schema=False)
 @router.get("/healthz", response_model=Health)
 async def healthz() -> Response:
     """The process is alive."""
     return as_json(Health(status="ok"))
 
 
+@router.head("/readyz", include_in_schema=False)
 @router.get("/readyz", response_model=Health, responses={503: {"model": Problem}})
 async def readyz(visit: Visit) -> Response:
     """NATS and MongoDB both answer."""

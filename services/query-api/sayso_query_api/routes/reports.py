@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from fastapi import HTTPException, Query, Response
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator
 
 from sayso.formats import Uuid
 from sayso.records import SetAside
@@ -19,6 +19,20 @@ router = new_router()
 
 _CSV = "text/csv"
 _JSON_LINES = "application/x-ndjson"
+
+
+def _in_utc(text: str) -> datetime:
+    """Pydantic would take a year such as 2027 for seconds since 1970."""
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError("write a date or a time, such as 2027-01-31 or 2027-01-31T09:00:00Z") from None
+    if not 1970 <= moment.year < 9999:
+        raise ValueError("must be in the years 1970 to 9998")
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+Since = Annotated[datetime | None, BeforeValidator(_in_utc), Query(description="In UTC, unless it names an offset.")]
 
 
 class SetAsidePage(BaseModel):
@@ -50,21 +64,13 @@ async def export_performance(visit: Visit) -> Response:
 @router.get("/reports/audit.jsonl", **_file_of(_JSON_LINES))
 async def export_audit(
     visit: Visit,
-    since: Annotated[datetime | None, Query(description="In UTC, unless it names an offset.")] = None,
+    since: Since = None,
     session_id: Uuid | None = None,
 ) -> Response:
     """One line for each plan that you may read, oldest first: who asked, who decided, what was sent and came back."""
     backend = visit.backend
-    records = backend.store.plans.oldest_first(user=visit.caller.only, session_id=session_id, since=_in_utc(since))
+    records = backend.store.plans.oldest_first(user=visit.caller.only, session_id=session_id, since=since)
     return await _download(visit, "audit.jsonl", _JSON_LINES, audit.lines(backend.reader, records))
-
-
-def _in_utc(moment: datetime | None) -> datetime | None:
-    if moment is None:
-        return None
-    if not 1970 <= moment.year < 9999:
-        raise HTTPException(422, "since: must be in the years 1970 to 9998")
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 @router.get("/set-aside", response_model=SetAsidePage, responses=documented(422))
