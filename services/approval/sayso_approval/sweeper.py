@@ -75,9 +75,9 @@ class Sweeper:
             run = Run.begin(plan.id, session.id, len(calls), ids.fresh(), now)
             run.stop(f"No executor started it within {seconds:g} seconds. Check that one is running.", write=False)
             return ending_of(run) if await runs.save(run) else None
-        if (index := run.current) is None:
-            return ending_of(run)
-        if now < run.deadline + timedelta(seconds=seconds):
-            return None
-        run.stop("Its executor stopped, and no other took over. Check that one is running.", write=calls[index].write)
+        if (index := run.current) is not None:
+            if now < run.deadline + timedelta(seconds=seconds):
+                return None
+            reason = "Its executor stopped, and no other took over. Check that one is running."
+            run.stop(reason, write=calls[index].write)
         return ending_of(run) if await runs.take_over(run, ids.fresh()) else None

@@ -41,10 +41,10 @@ class Executor:
                 raise BadMessageError("No session is waiting for this plan to run, so it was not.")
             return
         plan = record.proposal
-        if run is None or run.current is not None:
-            with self._room_for(plan):
-                run = await self._own(approved, plan, run)
-                await self._work(plan, run, stored.session.retry_key)
+        # Even a run that has ended is saved again before it is announced: what was read may not be journaled yet.
+        with self._room_for(plan):
+            run = await self._own(approved, plan, run)
+            await self._work(Runner(self._tools, plan, run, stored.session.retry_key, approved.start_by), run)
         await self._tools.bus.announce(ending_of(run))
 
     @contextlib.contextmanager
@@ -62,15 +62,17 @@ class Executor:
 
     async def _own(self, approved: PlanApproved, plan: Proposal, run: Run | None) -> Run:
         """The run under this executor's name. A new one is first stored with its first step's intent."""
-        now = utc_now()
         if run is None:
-            run = Run.begin(approved.plan_id, approved.session_id, len(plan.steps), ids.fresh(), now)
-            if now > approved.start_by:
-                run.stop("It was not sent: no executor started it in time, and the approval is stale.", write=False)
+            run = Run.begin(approved.plan_id, approved.session_id, len(plan.steps), ids.fresh(), utc_now())
         else:
             await self._take_over(plan, run)
-        if (index := run.current) is not None and (objection := self._objection(approved, plan)):
-            run.stop(f"It was refused, and not sent: {objection}", write=plan.steps[index].write)
+        if (index := run.current) is None:
+            return run
+        call = plan.steps[index]
+        if objection := self._objection(approved, plan):
+            run.stop(f"It was refused, and not sent: {objection}", write=call.write)
+        elif run.steps[index].uncertain and not self._tools.config.apis[call.api].idempotency_header:
+            run.stop("It was not tried again, since the API no longer has an idempotency_header.", write=True)
         return run
 
     async def _take_over(self, plan: Proposal, run: Run) -> None:
@@ -93,10 +95,10 @@ class Executor:
             return f"the plan no longer fits the API's document ({error})."
         return "the API's base URL, document or settings have changed since the plan was approved."
 
-    async def _work(self, plan: Proposal, run: Run, retry_key: str | None) -> None:
+    async def _work(self, runner: Runner, run: Run) -> None:
         reporting = asyncio.create_task(self._report_progress(run))
         try:
-            finished = await Runner(self._tools, plan, run, retry_key).finish()
+            finished = await runner.finish()
         finally:
             reporting.cancel()
         if not finished:

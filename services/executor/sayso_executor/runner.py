@@ -3,7 +3,7 @@
 import asyncio
 import json
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import structlog
 from prometheus_client import Counter
@@ -45,11 +45,12 @@ class Tools:
 
 
 class Runner:
-    def __init__(self, tools: Tools, plan: Proposal, run: Run, retry_key: str | None) -> None:
+    def __init__(self, tools: Tools, plan: Proposal, run: Run, retry_key: str | None, start_by: datetime) -> None:
         self._tools = tools
         self._plan = plan
         self._run = run
         self._retry_key = retry_key
+        self._start_by = start_by
         # The step whose result is in memory but not yet stored. It is stored with the next step's intent.
         self._unsaved: int | None = None
 
@@ -60,6 +61,9 @@ class Runner:
             if self._tools.stopping.is_set():
                 await self._save(lease_seconds=0)
                 raise NotNowError(0.2)
+            if self._too_late_to_start(run.steps[0]):
+                run.stop("It was not sent: no executor started it in time, and the approval is stale.", write=False)
+                break
             try:
                 call = self._filled(index)
             except SaysoError as error:
@@ -68,6 +72,9 @@ class Runner:
             if not await self._try(index, call):
                 return False
         return await self._save(lease_seconds=0)
+
+    def _too_late_to_start(self, first: StepRun) -> bool:
+        return not first.attempts and utc_now() > self._start_by
 
     def _filled(self, index: int) -> Call:
         call = self._plan.steps[index]
@@ -93,9 +100,14 @@ class Runner:
         run, step, api = self._run, self._run.steps[index], self._tools.config.apis[call.api]
         if call.write and api.idempotency_header and not step.idempotency_key:
             step.idempotency_key = (index == 0 and self._retry_key) or ids.derived(run.plan_id, str(index))
+        untried = step.model_copy()
         step.status, step.attempts, step.sent_at = "in_progress", step.attempts + 1, utc_now()
         if not await self._claim(api.timeout_seconds):
             return False
+        # The claim may have waited out an outage, so the reasons not to send are looked at again.
+        if self._tools.stopping.is_set() or (index == 0 and self._too_late_to_start(untried)):
+            run.steps[index] = untried
+            return True
         with tracing.span(f"{call.method} {call.path}"):
             attempt = await self._tools.caller.send(call, step.idempotency_key)
         stalled = utc_now() > run.deadline
