@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-from pathlib import Path
 
 import nats
 import pymongo
@@ -108,7 +107,7 @@ def sharded_mongo(folder):
     """Gives the URL of a `mongos` in front of two shards."""
     with contextlib.ExitStack() as cleanup:
         config = cleanup.enter_context(ReplicaSet(folder, "config", 1, "--configsvr"))
-        port, mongos = free_port(), Path(locate("mongod")).resolve().with_name("mongos")
+        port, mongos = free_port(), locate("mongos")
         command = [mongos, "--configdb", f"config/{config.hosts[0]}", "--bind_ip", "127.0.0.1", "--port", port]
         router = Process([*command, "--nounixsocket"], folder / "mongos.log", port)
         router.url = f"mongodb://127.0.0.1:{port}"

@@ -1,0 +1,1 @@
+"""Kills and pauses every part of Sayso under load, then checks its guarantees against what the target received."""

@@ -1,0 +1,140 @@
+"""One run: a burst of users before each fault, a wait for calm, and then the evidence."""
+
+import asyncio
+import contextlib
+import csv
+import io
+import json
+import random
+import time
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+import aiohttp
+import nats
+
+from tests.chaos.checker import Evidence
+from tests.chaos.mayhem import Mayhem, schedule
+from tests.chaos.users import Doors, User, received
+from tests.harness.cluster import NatsCluster, ReplicaSet, Single, quietly
+from tests.harness.processes import eventually
+from tests.harness.servers import Mongod, NatsServer
+from tests.harness.stack import SERVICES, Stack, shop
+from tests.harness.target import Answer, Target
+
+_TIMEOUT_SECONDS = 3
+# Beyond an executor's claim, which lasts three seconds more than the call's timeout.
+_LONGEST_PAUSE_SECONDS = 9
+_PATIENCE_SECONDS = 120
+_MOST_AT_ONCE = 150
+
+
+class SlowTarget(Target):
+    """Takes a moment over each call, so that faults find some in flight."""
+
+    def usual(self, request):
+        return Answer(201, {"id": 1}, delay=random.Random(request.line + str(request.body)).uniform(0, 0.6))
+
+
+@dataclass
+class Result:
+    evidence: Evidence
+    faults: Counter
+    over_nats: int
+    seconds: float
+
+
+class Arena:
+    def __init__(self, stack, servers, target):
+        self._stack, self._servers, self._target = stack, servers, target
+
+    def run(self, seed, tasks, rounds, *, plant=False):
+        """The seed fixes the tasks and the order and length of the faults. Timing is the machine's."""
+        self._target.reset()
+        rng, started = random.Random(seed), time.monotonic()
+        mayhem = Mayhem(random.Random(rng.random()), self._stack, self._servers, _LONGEST_PAUSE_SECONDS)
+        earlier = set(self._stack.database.sessions.distinct("_id"))
+        faults = [("executor", "amnesia")] * plant + schedule(rng, rounds)
+        users = asyncio.run(self._storm(rng, mayhem, faults, tasks))
+        seconds = time.monotonic() - started
+        mayhem.note_exits()
+        evidence = self._gather([user.story for user in users], earlier, mayhem.exited)
+        return Result(evidence, mayhem.counts, sum(user.over_nats for user in users), seconds)
+
+    async def _storm(self, rng, mayhem, faults, tasks):
+        async with self._doors() as doors:
+            users = [User(random.Random(rng.random()), doors, self._target) for _ in range(tasks)]
+            working = []
+            for number, (part, action) in enumerate(faults):
+                await _room_among(working)
+                victim, calls = await mayhem.aim(part), len(self._target.requests)
+                working += [asyncio.create_task(user.work()) for user in users[number :: len(faults)]]
+                if action == "amnesia":
+                    await asyncio.to_thread(self._target.wait_for, calls + 3)
+                    mayhem.plant_amnesia()
+                    continue
+                await asyncio.sleep(rng.uniform(0.05, 1.2))
+                mayhem.strike(part, victim, action)
+                await asyncio.sleep(1)
+            await mayhem.calm()
+            finished, stuck = await asyncio.wait(working, timeout=_PATIENCE_SECONDS)
+            for task in stuck:
+                task.cancel()
+            await asyncio.gather(*finished)
+        return users
+
+    @contextlib.asynccontextmanager
+    async def _doors(self):
+        urls = [f"http://127.0.0.1:{process.port}" for process in self._stack.services["query-api"]]
+        options = {"max_reconnect_attempts": -1, "reconnect_time_wait": 0.5, "error_cb": quietly}
+        async with (
+            await nats.connect(self._stack.nats_url.split(","), **options) as connection,
+            aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0), timeout=aiohttp.ClientTimeout(15)) as http,
+        ):
+            yield Doors(urls, http, connection.jetstream(timeout=3))
+
+    def _gather(self, stories, earlier, exited):
+        stack = self._stack.start()
+        # What is still queued after this shows as stuck or lost.
+        with contextlib.suppress(TimeoutError):
+            stack.drain()
+        unsettled = {"$or": [{"wake_at": {"$exists": True}}, {"outbox": {"$exists": True}}]}
+        published = defaultdict(list)
+        for subject, payload in stack.stream("SAYSO_SESSIONS"):
+            published[subject.rpartition(".")[2]].append(json.loads(payload))
+        table = stack.client.http.get("/api/v3/reports/tool_performance.csv").content.decode("utf-8-sig")
+        rows = [row["Session_Id"] for row in csv.DictReader(io.StringIO(table, newline=""))]
+        return Evidence(
+            stories=stories,
+            received=received(self._target),
+            stored={story.session_id: stack.client.messages({"session_id": story.session_id}) for story in stories},
+            published=published,
+            rows=[session_id for session_id in rows if session_id not in earlier],
+            restless=stack.database.sessions.distinct("_id", unsettled),
+            exited=exited,
+        )
+
+
+async def _room_among(working):
+    """Holds the next burst while many users wait, so that a slow machine is not simply buried."""
+    with contextlib.suppress(AssertionError):
+        await asyncio.to_thread(eventually, lambda: sum(not task.done() for task in working) < _MOST_AT_ONCE)
+
+
+@contextlib.contextmanager
+def arena(folder, *, cluster=False):
+    """Two replicas of each service. The sweep keeps its five minutes, so it hides no lost message."""
+    with contextlib.ExitStack() as cleanup:
+        target = cleanup.enter_context(SlowTarget())
+        bus = cleanup.enter_context(NatsCluster(folder) if cluster else Single(NatsServer(folder)))
+        store = cleanup.enter_context(ReplicaSet(folder) if cluster else Single(Mongod(folder)))
+        stack = Stack(
+            folder,
+            shop(target, f"timeout_seconds = {_TIMEOUT_SECONDS}"),
+            store.url,
+            nats_url=bus.url,
+            replicas=dict.fromkeys(SERVICES, 2),
+            env={"SAYSO_NATS_REPLICAS": str(len(bus.members))},
+        )
+        cleanup.callback(stack.close)
+        yield Arena(stack.start(), {"nats-server": bus, "mongod": store}, target)
