@@ -15,23 +15,32 @@ _ROOM = 1800
 _ROWS, _COLUMNS, _FIELDS = 25, 5, 10
 _CELL, _VALUE, _EXCERPT = 60, 200, 1000
 
-# The first that matches a field's name says how much it tells. Fields that match none rank as "other".
+# Names of fields, the most telling first. Other names come after these, and dull ones last.
 _TELLING = [
-    r"id|number|key|code|sku",
-    r"name|title|label|login|user_?name|subject|summary",
-    r"state|status|message|result|error|type|kind",
-    r"full_?name|display_?name|e?mail|description|body|text|content|price|amount|total|count|quantity|value",
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"id|number|key|code|sku",
+        r"name|title|label|login|user_?name|subject|summary",
+        r"state|status|message|result|error|type|kind",
+        r"full_?name|display_?name|e?mail|description|body|text|content|price|amount|total|count|quantity|value",
+    )
 ]
-_DULL = r".*(url|uri|href|link|path|hash|_at|[_-]ids?)|_.*"
-_RANKS = [re.compile(pattern, re.IGNORECASE) for pattern in _TELLING]
-_DULL_NAME = re.compile(_DULL, re.IGNORECASE)
+_NAME, _STATE = 1, 2
+_OTHER, _BLANK, _DULL = range(len(_TELLING), len(_TELLING) + 3)
+_DULL_NAME = re.compile(r".*(url|uri|href|link|path|hash|_at|[_-]ids?)|_.*", re.IGNORECASE)
+_ABOUT_PAGES = re.compile(r"total.|count|page|next|prev|limit|offset|more|cursor|^(total|ok|href|object)$", re.I)
 _TAGS = re.compile(r"<(script|style|head)\b.*?(</\1>|$)|<[^<>]*>", re.DOTALL | re.IGNORECASE)
 
 
 def summarise(reply: Reply) -> str:
     """Markdown of about 2,000 characters at most."""
-    if (rows := find_rows(reply.body)) is not None and _mostly_rows(reply.body, rows):
-        return _list(rows, reply)
+    if (rows := find_rows(reply.body, paged=reply.pages > 1)) is not None:
+        beside = {} if rows is reply.body else _fields(reply.body, nested=False)
+        facts = _field_lines({name: beside[name] for name in beside if not _ABOUT_PAGES.search(name)}, _ROOM // 4)
+        # Otherwise it is a record that has a list of words, or an empty one, among its fields.
+        if not facts or (rows and isinstance(rows[0], dict)):
+            above = "\n".join(facts.values())
+            return f"{above}\n\n{_list(rows, reply, _ROOM - len(above))}".strip()
     if reply.kind == "empty":
         return "The reply has no content." if reply.complete else "The reply's content did not arrive."
     if reply.kind == "binary":
@@ -40,7 +49,7 @@ def summarise(reply: Reply) -> str:
         text = _record(reply.body)
     else:
         text = block(_bounded(_as_text(reply.body), _ROOM // 3))
-    return text if reply.complete else f"{text}\n\nThis is not the whole reply: it was too large, or broke off."
+    return text if reply.complete else f"{text}\n\nThis is not the whole reply: it was cut short."
 
 
 def excerpt(reply: Reply) -> str:
@@ -55,16 +64,7 @@ def excerpt(reply: Reply) -> str:
     return _bounded(text, _EXCERPT)
 
 
-def _mostly_rows(body: Any, rows: list[Any]) -> bool:
-    """False for an object that merely has a list of words, or an empty one, among its fields."""
-    return body is rows or (bool(rows) and isinstance(rows[0], dict)) or len(_fields(body)) <= 1 or _counts_only(body)
-
-
-def _counts_only(body: dict[str, Any]) -> bool:
-    return all(re.search("total|count|page|next|prev|limit|offset|more|^ok$", name, re.I) for name in _fields(body))
-
-
-def _list(rows: list[Any], reply: Reply) -> str:
+def _list(rows: list[Any], reply: Reply, room: int) -> str:
     if not rows:
         return "The list is empty." if reply.complete else "The pages fetched are empty, but the list may go on."
     records = [_fields(row) if isinstance(row, dict) else {} for row in rows[:_ROWS]]
@@ -73,7 +73,7 @@ def _list(rows: list[Any], reply: Reply) -> str:
         lines = (_table_row([_cell(record.get(name)) for name in columns]) for record in records)
     else:
         head, lines = [], (f"- {_cell(row, _VALUE)}" for row in rows[:_ROWS])
-    shown = _fitting(lines, _ROOM - sum(map(len, head)))
+    shown = _fitting(lines, room - sum(map(len, head)))
     count = f"{len(rows):,} {'item' if len(rows) == 1 else 'items'}"
     if reply.pages > 1:
         count += f" on {reply.pages} pages"
@@ -86,11 +86,13 @@ def _list(rows: list[Any], reply: Reply) -> str:
 def _columns(records: list[dict[str, Any]]) -> list[str]:
     """Names and states first, then fields that tell the rows apart."""
     names = list(dict.fromkeys(name for record in records for name in record))
-    same = {name for name in names if len(records) > 1 and all(r.get(name) == records[0].get(name) for r in records)}
-    ranked = sorted(names, key=lambda name: _rank(name, records) + 2 * (name in same and _rank(name, records) > 2))
+    ranks = {name: _rank(name, records) for name in names}
+    for name in names if len(records) > 1 else ():
+        if ranks[name] > _STATE and all(record.get(name) == records[0].get(name) for record in records):
+            ranks[name] = _DULL
     columns: list[str] = []
-    for name in ranked:
-        if len(columns) == _COLUMNS or (len(columns) > 1 and _rank(name, records) > len(_RANKS) + 1):
+    for name in sorted(names, key=ranks.__getitem__):
+        if len(columns) == _COLUMNS or (ranks[name] == _DULL and len(columns) > 1):
             break
         if not any(all(record.get(name) == record.get(other) for record in records) for other in columns):
             columns.append(name)
@@ -98,11 +100,15 @@ def _columns(records: list[dict[str, Any]]) -> list[str]:
 
 
 def _record(body: dict[str, Any]) -> str:
-    fields = _fields(body) or body
+    lines = _field_lines(_fields(body) or body, _ROOM)
+    left_out = len(body) - len({name if name in body else name.partition(".")[0] for name in lines})
+    return "\n".join(lines.values()) + (f"\n\nOther fields in the full reply: {left_out}." if left_out > 0 else "")
+
+
+def _field_lines(fields: dict[str, Any], room: int) -> dict[str, str]:
     names = sorted(fields, key=lambda name: _rank(name, [fields]))[:_FIELDS]
-    lines = _fitting((f"- {_cell(name)}: {_cell(fields[name], _VALUE)}" for name in names), _ROOM)
-    left_out = len(body) - len({name if name in body else name.partition(".")[0] for name in names[: len(lines)]})
-    return "\n".join(lines) + (f"\n\nOther fields in the full reply: {left_out}." if left_out > 0 else "")
+    lines = _fitting((f"- {_cell(name)}: {_cell(fields[name], _VALUE)}" for name in names), room)
+    return dict(zip(names, lines, strict=False))
 
 
 def _fields(record: dict[str, Any], nested: bool = True) -> dict[str, Any]:
@@ -124,17 +130,19 @@ def _fields(record: dict[str, Any], nested: bool = True) -> dict[str, Any]:
 
 def _name_of(value: Any) -> Any:
     if isinstance(value, dict):
-        return next((item for key, item in value.items() if _RANKS[1].fullmatch(key) and isinstance(item, str)), None)
+        return next(
+            (item for key, item in value.items() if _TELLING[_NAME].fullmatch(key) and isinstance(item, str)), None
+        )
     return None if isinstance(value, list) else value
 
 
 def _rank(name: str, records: list[dict[str, Any]]) -> int:
-    for rank, pattern in enumerate(_RANKS):
+    for rank, pattern in enumerate(_TELLING):
         if pattern.fullmatch(name.rpartition(".")[2]):
-            return len(_RANKS) if "." in name and rank != 1 else rank
+            return _OTHER if "." in name and rank != _NAME else rank
     if _DULL_NAME.fullmatch(name):
-        return len(_RANKS) + 2
-    return len(_RANKS) + (not any(record.get(name) for record in records))
+        return _DULL
+    return _OTHER if any(record.get(name) for record in records) else _BLANK
 
 
 def _fitting(lines: Iterator[str], room: int) -> list[str]:

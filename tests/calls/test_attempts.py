@@ -78,7 +78,7 @@ async def test_a_handshake_that_never_ends_is_not_taken_for_a_sent_write(connect
 
 async def test_silence_leaves_a_write_unanswered(server, connect):
     server.answer = never
-    attempt = await (await connect("timeout_seconds = 1")).send("POST", body={})
+    attempt = await (await connect("timeout_seconds = 2")).send("POST", body={})
     assert (attempt.verdict, len(server.seen)) == ("unanswered", 1)
     assert "timed out" in attempt.error
 

@@ -52,6 +52,8 @@ def test_a_record_shows_its_key_fields_first_even_if_it_owns_a_list():
         (reply([], complete=False), "The pages fetched are empty, but the list may go on."),
         (reply(["a", "b"]), "2 items.\n\n- a\n- b"),
         (reply({"data": {"id": 1, "name": "Mug"}}), "- data.name: Mug\n- data.id: 1"),
+        (reply({"status": "queued", "jobs": []}), "- status: queued\n\nOther fields in the full reply: 1."),
+        (reply({"status": "paid", "lines": [{"sku": "A"}]}), "- status: paid\n\n1 item.\n\n| sku |\n| --- |\n| A |"),
         (reply(None, "empty"), "The reply has no content."),
         (reply("AAAAAA==", "binary", content_type="image/png"), "The reply is 4 bytes of image/png."),
         (reply("pong", "text"), "```text\npong\n```"),
@@ -89,7 +91,7 @@ VALUES = st.recursive(
 )
 
 
-@settings(max_examples=200, derandomize=True, deadline=None)
+@settings(max_examples=200)
 @given(VALUES)
 def test_any_reply_is_short_and_stays_text(body):
     text = summarise(reply(body))
