@@ -167,7 +167,7 @@ HEADINGS = [
 LINES = st.sampled_from(HEADINGS) | st.builds("{} = {}".format, st.sampled_from(NAMES), st.sampled_from(VALUES))
 
 
-@settings(max_examples=300, derandomize=True, deadline=None)
+@settings(max_examples=300)
 @given(st.lists(LINES, max_size=5).map(lambda lines: (API + "\n".join(lines)).encode()) | st.binary(max_size=40))
 def test_any_file_gives_a_configuration_or_a_clear_error(tmp_path_factory, content):
     path = tmp_path_factory.getbasetemp() / "fuzzed.toml"

@@ -25,6 +25,7 @@ _SYNTAX_HINTS = {
     "[\u00a0\u200b\u3000\ufeff]": "The line holds an invisible character, such as a no-break space. Type it again.",
     r'"[^"]*\\': "In double quotes a backslash starts an escape. Use single quotes, or forward slashes.",
     r"=\s*(True|False|TRUE|FALSE)\b": "Write true and false in lower case.",
+    r"^\s*```": "Remove the Markdown fence around the settings.",
     r"^\s*(;|//)": "A comment starts with #.",
     r"^\s*([\w-]+\s*:|\{|---)": "This is not TOML, where a setting is `name = value`. For an OpenAPI document, "
     "run `sayso init` on it.",

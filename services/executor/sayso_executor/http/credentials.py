@@ -8,7 +8,7 @@ import aiohttp
 
 from sayso.catalog.model import WireRequest
 from sayso.config import Config
-from sayso.config.apis import ApiConfig
+from sayso.config.apis import ApiConfig, OAuth2Config
 from sayso.config.variables import expand, value_of
 from sayso.errors import ConfigError
 from sayso_executor.http.redaction import Redactor, secrets_in
@@ -39,8 +39,7 @@ class Credentials:
             self._headers["Authorization"] = header
             settings += [("Authorization", header), ("password", api.basic.password)]
         if api.oauth2:
-            self.client = [expand(part, f"{place}.oauth2") for part in (api.oauth2.client_id, api.oauth2.client_secret)]
-            settings += [("Authorization", client_login(*self.client)), ("secret", api.oauth2.client_secret)]
+            settings += [("Authorization", client_login(api.oauth2)), ("secret", api.oauth2.client_secret)]
         for key, value in self._headers.items():
             if not value.isprintable():
                 raise ConfigError(f"The {key} header of {place} holds a line break or a control character. Remove it.")
@@ -66,9 +65,13 @@ class Credentials:
         return replace(request, url=url, headers=dict(headers.values()))
 
 
-def client_login(client_id: str, secret: str) -> str:
+def client_fields(oauth2: OAuth2Config) -> dict[str, str]:
+    return {name: expand(getattr(oauth2, name), f"oauth2.{name}") for name in ("client_id", "client_secret")}
+
+
+def client_login(oauth2: OAuth2Config) -> str:
     """OAuth2's variant of basic authentication."""
-    return _basic(quote_plus(client_id), quote_plus(secret))
+    return _basic(*map(quote_plus, client_fields(oauth2).values()))
 
 
 def _basic(username: str, password: str) -> str:

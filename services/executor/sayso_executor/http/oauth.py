@@ -11,7 +11,7 @@ from sayso.catalog.model import WireRequest
 from sayso.config.apis import OAuth2Config
 from sayso.replies import Attempt
 from sayso.text import shorten
-from sayso_executor.http.credentials import Credentials, client_login
+from sayso_executor.http.credentials import Credentials, client_fields, client_login
 from sayso_executor.http.transport import NoResponse, Response, Transport
 from sayso_executor.http.verdicts import retry_after
 
@@ -23,7 +23,7 @@ class Tokens:
     def __init__(self, config: OAuth2Config, transport: Transport, credentials: Credentials) -> None:
         self._transport = transport
         self._credentials = credentials
-        self._requests = _token_requests(config, *credentials.client)
+        self._requests = _token_requests(config)
         self._lock = asyncio.Lock()
         self._token: str | None = None
         self._renew_at = 0.0
@@ -47,7 +47,7 @@ class Tokens:
             response = await self._transport.exchange(self._requests[0], deadline, _REPLY_BYTES)
             if response.status in (400, 401, 403):
                 other = await self._transport.exchange(self._requests[1], deadline, _REPLY_BYTES)
-                if other.status == 200:
+                if other.status in (200, 201):
                     self._requests.reverse()
                     return other
         except NoResponse as failure:
@@ -72,14 +72,14 @@ class Tokens:
         return token
 
 
-def _token_requests(config: OAuth2Config, client_id: str, secret: str) -> list[WireRequest]:
+def _token_requests(config: OAuth2Config) -> list[WireRequest]:
     """The client's login in a header, then in the form. Servers take one or the other, and do not say which."""
     form = {"grant_type": "client_credentials", **config.parameters}
     if config.scopes:
         form["scope"] = " ".join(config.scopes)
     headers = {"Content-Type": "application/x-www-form-urlencoded", "Accept": "application/json"}
-    login = client_login(client_id, secret)
-    with_login = {**form, "client_id": client_id, "client_secret": secret}
+    login = client_login(config)
+    with_login = form | client_fields(config)
     return [
         WireRequest("POST", config.token_url, {**headers, "Authorization": login}, urlencode(form).encode()),
         WireRequest("POST", config.token_url, headers, urlencode(with_login).encode()),

@@ -11,7 +11,9 @@ from sayso.config.variables import expand, value_of, variables_in
 MARK = "[redacted]"
 
 _HARMLESS_NAME = re.compile(r"accept(-.*)?|content-type|user-agent|.*version", re.IGNORECASE)
-_SECRET_NAME = re.compile(r"auth|key|token|secret|pass|pwd|cookie|sig|session|credential|bearer|jwt", re.IGNORECASE)
+_SECRET_NAME = re.compile(
+    r"auth(?!or$)|key(?!word)|token|secret|pass|pwd|cookie|sig$|signature|session|credential|bearer|jwt", re.IGNORECASE
+)
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=.~-]{16,}")
 # Below the first length a value is too common to mean anything. Below the second it counts only as a whole word.
 _SHORTEST, _DISTINCTIVE = 4, 8
