@@ -95,7 +95,7 @@ def test_progress_is_live_and_foreign_text_stays_text(page, open_plan, sayso, ta
     expect(plan.locator(".outcome .pill")).to_have_text(["Done", "Running"])
     gate.set()
     expect(plan.locator(".conclusion li").last).to_contain_text(shown)
-    plan.get_by_text("Full reply").last.click()
+    plan.locator(".call").last.get_by_text("Full reply").click()
     expect(plan.locator(".reply")).to_contain_text(str(BIG))
     expect(plan.locator("img, a:not([href^='#'])")).to_have_count(0)
 
@@ -122,6 +122,18 @@ def test_stray_keys_approve_nothing_and_tab_reaches_approve(page, open_plan, say
         page.keyboard.press(key)
     expect(plan.locator(".conclusion")).to_be_visible()
     assert [request.body for request in target.requests] == [{"name": "Mug"}]
+
+
+def test_keys_move_between_plans_and_to_the_box_to_ask(page, sayso):
+    for description in ("Older", "Newer"):
+        sayso.client.submit(create("Mug"), description=description)
+    page.goto(sayso.url)
+    expect(page.locator("#waiting")).to_contain_text("Newer")
+    for key, title in (("j", "Newer"), ("j", "Older"), ("k", "Newer")):
+        page.keyboard.press(key)
+        expect(page.locator("article h1")).to_have_text(title)
+    page.keyboard.type("/jacket")
+    expect(page.get_by_label("What do you want done?")).to_have_value("jacket")
 
 
 def test_a_phone_shows_one_pane_with_nothing_cut_off(page, open_plan, sayso):

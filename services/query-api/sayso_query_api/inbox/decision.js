@@ -6,12 +6,8 @@ import { armedButton, attempt, button, field, form, problemLine, textBox } from 
 import { effectOf } from "./status.js";
 
 const HELP_FORMS = {
-  modify: [
-    "Modify",
-    "Changes to the suggested plan, one a line",
-    '2: PATCH /orders/7 {"state": "held"}\ndrop 3\nor plain words',
-  ],
-  custom: ["Custom", "Your own steps, one a line", 'POST /orders {"item": 7}\nor plain words'],
+  modify: ["Modify", "Changes to the suggested plan, one a line", "2: METHOD /path {json}\ndrop 3\nor plain words"],
+  custom: ["Custom", "Your own steps, one a line", "METHOD /path {json}\nor plain words"],
   json: ["JSON", "Your own answer, or an object with steps", '{"final_answer": "…"}'],
 };
 

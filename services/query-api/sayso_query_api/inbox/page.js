@@ -82,6 +82,8 @@ export class PlanPage {
   }
 
   async #load() {
+    // A message that comes meanwhile waits for the next load, so that no result shows beside a step still running.
+    const messages = [...this.#messages];
     const plan = await get(`plans/${this.planId}`);
     const [turn, { plans }, failed] = await Promise.all([
       get(`sessions/${plan.session_id}`),
@@ -94,7 +96,7 @@ export class PlanPage {
     if (!before) this.#begin();
     else if (label(before) !== label(plan)) this.#changed();
     if (this.#mayMoveOn()) location.replace(linkTo(this.#newest.id));
-    else this.#show();
+    else this.#show(messages);
   }
 
   #begin() {
@@ -121,10 +123,10 @@ export class PlanPage {
     return this.#following && (this.#newest.proposal || !(this.#turn.state in BUSY));
   }
 
-  #show() {
+  #show(messages) {
     const [parts, plan, turn] = [this.#parts, this.#plan, this.#turn];
     const current = this.#newest.id === plan.id;
-    const ending = this.#messages.findLast((message) => concludes(message, [plan.id, current && plan.follows]));
+    const ending = messages.findLast((message) => concludes(message, [plan.id, current && plan.follows]));
     const mayReply = current && RESTING.includes(turn.state) && plan.user === this.me.user;
     const hadFocus = this.node.contains(document.activeElement);
 
