@@ -43,8 +43,8 @@ class Rig:
 
 
 @contextlib.contextmanager
-def rig(settings: str = "") -> Iterator[Rig]:
-    """Sayso with two APIs: `shop`, and `hanging`, which never answers."""
+def rig(settings: str = "", launcher: str = "sayso_cli") -> Iterator[Rig]:
+    """Sayso with two APIs: `shop`, and `hanging`, which never answers. `launcher` is the module that runs `serve`."""
     with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as cleanup:
         folder, port = Path(scratch), free_port()
         mongod = Mongod(folder)
@@ -58,6 +58,8 @@ def rig(settings: str = "") -> Iterator[Rig]:
         )
         stack = Stack(folder, apis + settings, mongod.url, env={"SAYSO_NATS_ACK_SECONDS": "10"})
         cleanup.callback(stack.close)
+        for service in stack.processes():
+            service.command[service.command.index("sayso_cli")] = launcher
         yield Rig(mongod, sink, stack.start())
 
 

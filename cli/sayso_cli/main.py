@@ -1,6 +1,7 @@
 """The `sayso` command."""
 
 import importlib
+import io
 import sys
 
 import typer
@@ -38,6 +39,9 @@ def _root() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal that cannot show a character gets its escape, and not a traceback.
+        sys.stdout.reconfigure(errors="backslashreplace")
     app = typer.Typer(callback=_root, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     for name in [name for name in sys.argv[1:2] if name in _COMMANDS] or _COMMANDS:
         module = importlib.import_module(f"sayso_cli.commands.{_COMMANDS[name]}")

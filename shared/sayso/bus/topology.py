@@ -62,7 +62,8 @@ CONSUMERS: dict[Service, list[Consumer]] = {
 def mailbox(user: str) -> Consumer:
     """A client pulls its own messages from this, so it needs no right to create a consumer."""
     token = subjects.user_token(user)
-    return Consumer(f"client-{token}", SESSIONS, f"session.{token}.*")
+    # NATS 2.9 uses a consumer's name as a format string.
+    return Consumer(f"client-{token.replace('%', '=')}", SESSIONS, f"session.{token}.*")
 
 
 async def provision(jetstream: JetStreamContext, consumers: Iterable[Consumer], settings: NatsSettings) -> None:

@@ -137,7 +137,7 @@ def _take_option(change: Change, message: str) -> None:
         return _take_steps(change, steps, supplied)
     _use_lifeline(change, supplied)
     change.task.message = "\n".join(words)
-    return planning.request(change, cause="feedback", previous=steps)
+    return planning.request(change, cause="feedback", previous=steps, memo={})
 
 
 def _split_option(message: str, expecting: Option | None) -> tuple[Option, str]:

@@ -41,9 +41,16 @@ def prepare(
         expires_at=change.now + timedelta(seconds=world.config.approval.ttl_seconds),
         policy=policy.requirement(world.config.policy, calls),
     )
-    if len(json.dumps(wording.plan_text(proposal), ensure_ascii=False).encode()) > _TEXT_BYTES:
+    if _too_large_to_show(proposal):
         raise SaysoError(f"Shown in full, this plan is over {_TEXT_BYTES // 1024} KiB. Split it into smaller plans.")
     return proposal
+
+
+def _too_large_to_show(proposal: Proposal) -> bool:
+    # Indenting the deepest JSON makes it some 40 times larger, so most plans need not be written out to tell.
+    if len(proposal.model_dump_json()) * 64 < _TEXT_BYTES:
+        return False
+    return len(json.dumps(wording.plan_text(proposal), ensure_ascii=False).encode()) > _TEXT_BYTES
 
 
 def in_place_of(old: Proposal | Help, own: Proposal) -> Proposal:

@@ -1,0 +1,165 @@
+"""Sayso with many sockets, an API that hangs, a full store and a mass expiry: `python -m benchmarks.scale`."""
+
+import argparse
+import asyncio
+import json
+import resource
+import time
+import uuid
+from datetime import UTC, datetime
+from typing import Any
+
+import aiohttp
+import uvloop
+
+from benchmarks.rig import Rig, SaysoClient, drive, megabytes, milliseconds, rig
+from tests.harness.stack import SERVICES
+
+
+def memory(setup: Rig) -> str:
+    return ", ".join(f"{name} {megabytes(setup.processes()[name]):.0f} MB" for name in SERVICES)
+
+
+async def sockets(setup: Rig, client: SaysoClient, count: int) -> None:
+    """Each socket is on a session of its own, and is open before that session's plan is approved."""
+    room = asyncio.Semaphore(32)
+
+    async def open_one(number: int) -> tuple[Any, aiohttp.ClientWebSocketResponse]:
+        async with room:
+            turn = await client.submit(f"socket-{number}")
+            return turn, await client.http.ws_connect(f"{client.url}/socket/{turn['session_id']}")
+
+    async def follow(turn: Any, socket: aiohttp.ClientWebSocketResponse) -> int:
+        async with room:
+            await client.approve(turn)
+        received = [await socket.receive_json(timeout=60)]
+        while received[-1]["metadata"]["state"] != "done":
+            received.append(await socket.receive_json(timeout=60))
+        assert received == (await client.request("GET", f"/plan?plan_id={turn['plan_id']}"))["messages"]
+        return len(received)
+
+    opened = await asyncio.gather(*map(open_one, range(count)))
+    delivered = sum(await asyncio.gather(*(follow(*pair) for pair in opened)))
+    print(f"{count} open sockets: all {delivered} messages delivered, in order. {memory(setup)}")
+    await asyncio.gather(*(socket.close() for _, socket in opened))
+
+
+async def hanging(setup: Rig, client: SaysoClient, count: int) -> None:
+    before = await drive(client.cycle, 600, 32, client.http, setup.sink_url)
+    for number in range(count):
+        await client.approve(await client.submit(f"hangs-{number}", "hanging"), wait=0)
+    during = await drive(client.cycle, 600, 32, client.http, setup.sink_url)
+    print(
+        f"{count} plans approved for an API that hangs: {during.rate:.0f} cycles/s on another, {before.rate:.0f} before"
+    )
+
+
+async def latencies(setup: Rig, client: SaysoClient, plan_ids: list[str]) -> dict[str, float]:
+    async def median(paths: list[str]) -> float:
+        took = []
+        for path in paths:
+            started = time.monotonic()
+            await client.request("GET", path)
+            took.append(time.monotonic() - started)
+        return milliseconds(took, 50)
+
+    return {
+        "GET /api/v3/plan": await median([f"/plan?plan_id={plan_ids[n % len(plan_ids)]}" for n in range(1000)]),
+        "the inbox's list": await median(["/plans?status=pending&limit=50"] * 300),
+        "a cycle": milliseconds((await drive(client.cycle, 300, 1, client.http, setup.sink_url)).cycle_seconds, 50),
+    }
+
+
+async def template(client: SaysoClient) -> Any:
+    """A session of ten messages: a plan that ran, one that was replaced, and one that is pending."""
+    turn = await client.submit("template")
+    await client.approve(turn)
+    again = {"description": "Again", "steps": turn["proposal"]["steps"], "session_id": turn["session_id"]}
+    await client.request("POST", "/plans", again)
+    return await client.request("POST", "/plans", again)
+
+
+def clone(setup: Rig, turn: Any, count: int) -> list[str]:
+    """Copy the session straight into the store under new ids. Returns the pending plans' ids."""
+    database, session_id = setup.stack.database, turn["session_id"]
+    documents = {name: list(database[name].find({"session_id": session_id})) for name in ("plans", "messages")}
+    documents["sessions"] = [database.sessions.find_one(session_id)]
+    old_ids, pending = [session_id, *(plan["_id"] for plan in documents["plans"])], []
+
+    def renamed(value: Any, new_ids: dict[str, str]) -> Any:
+        for old, new in new_ids.items() if isinstance(value, str) else ():
+            value = value.replace(old, new)
+        return value
+
+    for start in range(0, count, 500):
+        copies = [{old: str(uuid.uuid4()) for old in old_ids} for _ in range(min(500, count - start))]
+        pending += [new_ids[turn["plan_id"]] for new_ids in copies]
+        for name, originals in documents.items():
+            database[name].insert_many(
+                {key: renamed(value, new_ids) for key, value in original.items()}
+                for new_ids in copies
+                for original in originals
+            )
+    return pending
+
+
+async def full_store(setup: Rig, client: SaysoClient, count: int) -> None:
+    turn, database = await template(client), setup.stack.database
+    few = clone(setup, turn, 50)
+    await latencies(setup, client, few)
+    empty = await latencies(setup, client, few)
+    print(f"Almost empty: {memory(setup)}")
+    many = await asyncio.to_thread(clone, setup, turn, count)
+    database.client.admin.command("fsync")
+    full = await latencies(setup, client, many)
+    pending, messages = (
+        database.plans.count_documents({"status": "pending"}),
+        database.messages.estimated_document_count(),
+    )
+    print(f"{pending} plans pending, {messages} messages: {memory(setup)}")
+    for name in empty:
+        print(f"  {name}, p50: {empty[name]:.2f} ms -> {full[name]:.2f} ms ({full[name] / empty[name]:.2f}x)")
+    await mass_expiry(setup, client, json.loads(database.sessions.find_one(turn["session_id"])["data"])["deadline"])
+
+
+async def mass_expiry(setup: Rig, client: SaysoClient, deadline: str) -> None:
+    database, past = setup.stack.database, datetime(2020, 1, 1, tzinfo=UTC)
+    moved = {"$replaceAll": {"input": "$data", "find": deadline, "replacement": past.isoformat()}}
+    due = database.sessions.update_many({"wake_at": {"$exists": True}}, [{"$set": {"data": moved, "wake_at": past}}])
+    # It sweeps as it starts.
+    setup.stack.kill("approval")
+    setup.stack.start("approval")
+    started, took, peak = time.monotonic(), [], 0.0
+    async with asyncio.timeout(1800):
+        while database.sessions.find_one({"wake_at": past}, ["_id"]):
+            took += (await drive(client.cycle, 5, 1, client.http, setup.sink_url)).cycle_seconds
+            peak = max(peak, megabytes(setup.processes()["approval"]))
+            await asyncio.sleep(1)
+    assert not database.plans.count_documents({"status": "pending"})
+    print(
+        f"{due.modified_count} plans expired in {time.monotonic() - started:.0f} s. Meanwhile a cycle took "
+        f"{milliseconds(took, 50):.0f} ms (p50), {milliseconds(took, 99):.0f} ms (p99); approval peaked at {peak:.0f} MB"
+    )
+
+
+async def measure(part: Any, size: int) -> None:
+    with rig() as setup:
+        async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as http:
+            await part(setup, SaysoClient(http, setup.stack.url), size)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sockets", type=int, default=1000)
+    parser.add_argument("--hanging", type=int, default=500)
+    parser.add_argument("--pending", type=int, default=100_000)
+    options = parser.parse_args()
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 65_536), most_files))
+    for part, size in ((sockets, options.sockets), (hanging, options.hanging), (full_store, options.pending)):
+        if size:
+            uvloop.run(measure(part, size))
+
+
+if __name__ == "__main__":
+    main()
