@@ -128,6 +128,8 @@ async def test_a_nats_client_talks_to_sayso_with_its_login(up):
         query = {"id": session, "session_id": session, "message": "approve"}
         await connection.jetstream().publish("query.submitted.ada", json.dumps(query).encode())
         assert json.loads((await messages.next_msg(60)).data)["content"] == "approve"
+        mailbox = await connection.jetstream().pull_subscribe_bind("client-ada", "SAYSO_SESSIONS")
+        assert (await mailbox.fetch(1, timeout=60))[0].subject.startswith("session.ada.")
 
 
 def test_a_second_up_is_told_what_is_in_its_way(up, tmp_path):
@@ -166,7 +168,8 @@ def test_stopping_finishes_the_call_in_flight_and_loses_nothing(own_up, target):
     up.start().client.until(in_flight, "done")
     assert up.end(signal.SIGKILL) == -signal.SIGKILL
 
-    assert up.start().client.approve(pending)["state"] == "done"
+    up.start(SAYSO_MONGO_URL=up.login("SAYSO_MONGO_URL"))  # As in a shell that has read logins.env.
+    assert up.client.approve(pending)["state"] == "done"
     assert [request.body["name"] for request in target.requests] == ["In flight", "Pending"]
     assert up.login("NATS_URL_ADA") == login
     assert list(up.data.glob("nats/jetstream/*/streams/SAYSO_PLANS"))

@@ -18,6 +18,8 @@ from sayso_cli.local.services import Service
 _ENV = Path(".env")
 _DEPLOY = Path("deploy")
 _SECRETS = _DEPLOY / "secrets"
+# The last two are for deploy/compose.cluster.yml.
+_SERVER_SECRETS = ["MONGO_ROOT_PASSWORD", "MONGO_PASSWORD", "MONGO_REPLICA_KEY", "NATS_ROUTE_PASSWORD"]
 
 
 def prepare() -> None:
@@ -30,7 +32,7 @@ def prepare() -> None:
     if not _ENV.exists() and any("//demo-api:" in api.spec for api in config.apis.values()):
         _ENV.write_text("# Remove this once the configuration names an API of your own.\nCOMPOSE_PROFILES=demo\n")
     service_passwords = [service_login(service).variable for service in Service]
-    _complete(_ENV, ["MONGO_ROOT_PASSWORD", "MONGO_PASSWORD", *service_passwords], generate=True)
+    _complete(_ENV, [*_SERVER_SECRETS, *service_passwords], generate=True)
     _complete(_SECRETS / "nats.env", [login.variable for login in user_logins(config).values()], generate=True)
     # Users' tokens are Sayso's own to choose. The other services' secrets are issued elsewhere.
     for service, variables in secret_variables(config).items():

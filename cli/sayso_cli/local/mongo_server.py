@@ -11,11 +11,20 @@ from sayso_cli.local.services import LOOPBACK
 _USER = "sayso"
 
 
+def is_own_url(url: str, data: DataDir) -> bool:
+    """A shell that has read logins.env names this directory's server, which still has to be started."""
+    return _password(data) in url
+
+
+def _password(data: DataDir) -> str:
+    return data.passwords(["mongod"])["mongod"]
+
+
 class MongoServer:
     def __init__(self, data: DataDir, port: int) -> None:
         self.port = port
         self._data = data
-        self._password = data.passwords(["mongod"])["mongod"]
+        self._password = _password(data)
         self.url = f"mongodb://{_USER}:{self._password}@{LOOPBACK}:{port}/?authSource=admin"
         arguments = ["--dbpath", str(data.folder("mongodb")), "--bind_ip", LOOPBACK, "--port", str(port)]
         arguments += ["--auth", "--nounixsocket", "--quiet"]

@@ -16,7 +16,7 @@ from sayso.config import Config
 from sayso.config.variables import value_of
 from sayso.errors import SaysoError
 from sayso_cli.local.data_dir import DataDir
-from sayso_cli.local.mongo_server import MongoServer
+from sayso_cli.local.mongo_server import MongoServer, is_own_url
 from sayso_cli.local.processes import POLL_SECONDS, Child, say, stop
 from sayso_cli.local.secrecy import hidden_from
 from sayso_cli.local.services import LOOPBACK, Service
@@ -96,7 +96,8 @@ class Stack:
         return [*self._supports, *self._services.values()]
 
     def _start_servers(self) -> None:
-        if not value_of("SAYSO_MONGO_URL"):
+        mongo_url = value_of("SAYSO_MONGO_URL")
+        if not mongo_url or is_own_url(mongo_url, self._data):
             self.mongo = MongoServer(self._data, self._ports["mongod"])
             self.start_support(self.mongo.child)
         if not value_of("SAYSO_NATS_URL"):
