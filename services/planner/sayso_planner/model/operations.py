@@ -54,7 +54,7 @@ class Menu:
 
     def _suppliers(self, operation: Operation) -> Iterator[Operation]:
         collection, templated, rest = operation.path.rpartition("/{")
-        nouns = {word for name in _required(operation) if is_id(name) for word in name_words(name)} - {"id"}
+        nouns = {word for name in required_by(operation) if is_id(name) for word in name_words(name)} - {"id"}
         if templated:
             yield from filter(None, [self._reads.get((operation.api, collection))])
             nouns |= {*name_words(collection.rpartition("/")[2]), *name_words(rest.partition("}")[0])} - {"id"}
@@ -107,7 +107,7 @@ def stated(schemas: Iterable[Schema], keyword: str) -> Any:
     return next((schema[keyword] for schema in schemas if keyword in schema), None)
 
 
-def _required(operation: Operation) -> list[str]:
+def required_by(operation: Operation) -> list[str]:
     return required_in(branches(inputs(operation).values()))
 
 

@@ -14,7 +14,7 @@ from sayso.text import code, inline, shorten
 from sayso_planner.interface import Lookup
 from sayso_planner.model.answers import Answer, read_answer
 from sayso_planner.model.client import Client, ModelError
-from sayso_planner.model.operations import Menu, purpose
+from sayso_planner.model.operations import Menu, purpose, required_by
 from sayso_planner.model.prompt import INSTRUCTIONS, correction, situation
 from sayso_planner.model.review import Review
 from sayso_planner.model.shape import closed_shape, open_shape
@@ -124,9 +124,11 @@ def _reply(answer: Answer, operations: Sequence[Operation]) -> Draft:
 
 
 def _given_up(ask: Ask, faults: Sequence[StepError], operations: Sequence[Operation]) -> Draft:
-    if invented := next((fault for fault in faults if isinstance(fault, UnsourcedError)), None):
-        operation = invented.place.operation
-        need = f"{code(invented.place.name or 'the body')} for {code(f'{operation.method} {operation.path}')}"
+    """A question, if the model made up a value that the call needs. An optional one is not the user's to supply."""
+    invented = [fault.place for fault in faults if isinstance(fault, UnsourcedError)]
+    if field := next((each for each in invented if each.identifies or each.name in required_by(each.operation)), None):
+        operation = field.operation
+        need = f"{code(field.name or 'the body')} for {code(f'{operation.method} {operation.path}')}"
         reply = f"I need {need}, and the model's value came from neither you nor a lookup. What should it be?"
         return Draft(kind="question", goal=_goal(ask), reply=reply)
     why = f"The model gave no valid plan in {ATTEMPTS} tries. The last fault: {inline(shorten(str(faults[-1]), 400))}"
