@@ -66,14 +66,17 @@ class Arena:
             users = [User(random.Random(rng.random()), doors, self._target) for _ in range(tasks)]
             working = []
             for number, (part, action) in enumerate(faults):
-                await _room_among(working)
-                victim, calls = await mayhem.aim(part), len(self._target.requests)
-                working += [asyncio.create_task(user.work()) for user in users[number :: len(faults)]]
+                # So that a slow machine is not simply buried.
+                await _until(lambda: sum(not task.done() for task in working) < _MOST_AT_ONCE, 60)
+                victim, burst = await mayhem.aim(part), users[number :: len(faults)]
+                working.extend(asyncio.create_task(user.work()) for user in burst)
                 if action == "amnesia":
-                    await asyncio.to_thread(self._target.wait_for, calls + 3)
+                    await self._calls(len(burst) // 2, 60)
                     mayhem.plant_amnesia()
                     continue
-                await asyncio.sleep(rng.uniform(0.05, 1.2))
+                # Timed by the burst's progress, so that the fault lands in the middle of it on any machine.
+                await self._calls(rng.randint(0, len(burst)), 4)
+                await asyncio.sleep(rng.uniform(0, 0.1))
                 mayhem.strike(part, victim, action)
                 await asyncio.sleep(1)
             await mayhem.calm()
@@ -82,6 +85,10 @@ class Arena:
                 task.cancel()
             await asyncio.gather(*finished)
         return users
+
+    async def _calls(self, count, seconds):
+        before = len(self._target.requests)
+        await _until(lambda: len(self._target.requests) >= before + count, seconds)
 
     @contextlib.asynccontextmanager
     async def _doors(self):
@@ -115,10 +122,10 @@ class Arena:
         )
 
 
-async def _room_among(working):
-    """Holds the next burst while many users wait, so that a slow machine is not simply buried."""
+async def _until(check, seconds):
+    """Goes on after `seconds` even if it is still false."""
     with contextlib.suppress(AssertionError):
-        await asyncio.to_thread(eventually, lambda: sum(not task.done() for task in working) < _MOST_AT_ONCE)
+        await asyncio.to_thread(eventually, check, seconds)
 
 
 @contextlib.contextmanager
