@@ -138,7 +138,7 @@ async def mass_expiry(setup: Rig, client: SaysoClient, deadline: str) -> None:
     assert not database.plans.count_documents({"status": "pending"})
     print(
         f"{due.modified_count} plans expired in {time.monotonic() - started:.0f} s. Meanwhile a cycle took "
-        f"{milliseconds(took, 50):.0f} ms (p50), {milliseconds(took, 99):.0f} ms (p99); approval peaked at {peak:.0f} MB"
+        f"{milliseconds(took, 50):.0f} ms (p50), {milliseconds(took, 99):.0f} ms (p99); approval held {peak:.0f} MB"
     )
 
 

@@ -13,7 +13,6 @@ class NatsSettings:
     # A login goes in the URL, as in nats://user:password@host:4222.
     urls: list[str] = field(repr=False)
     tls: ssl.SSLContext | None = None
-    credentials_file: Path | None = None
     replicas: int = 1
     ack_seconds: float = 10
 
@@ -28,7 +27,6 @@ def nats_settings() -> NatsSettings:
     return NatsSettings(
         urls=urls,
         tls=_nats_tls(urls),
-        credentials_file=_file("SAYSO_NATS_CREDS_FILE"),
         replicas=int(_number("SAYSO_NATS_REPLICAS", 1, 1, 5)),
         ack_seconds=_number("SAYSO_NATS_ACK_SECONDS", 10, 0.1, 3600),
     )

@@ -9,7 +9,6 @@ import structlog
 from faststream import AckPolicy
 from faststream.nats import JStream, NatsBroker, PullSub
 from faststream.nats.message import NatsMessage
-from faststream.nats.security import NatsCredentials
 from faststream.security import BaseSecurity
 from nats.aio.client import Client
 from nats.aio.msg import Msg
@@ -51,7 +50,7 @@ class Bus:
             settings.urls,
             name=f"sayso-{service}",
             inbox_prefix=inbox_prefix(service),
-            security=_security(settings),
+            security=BaseSecurity(ssl_context=settings.tls) if settings.tls else None,
             # By default the client gives up after two minutes, and the process then spins.
             max_reconnect_attempts=-1,
             reconnect_time_wait=1,
@@ -203,12 +202,6 @@ class Bus:
         if repr(error) != self._last_error and not expected:
             self._last_error = repr(error)
             log.warning("NATS connection failed; check SAYSO_NATS_URL", cause=str(error) or type(error).__name__)
-
-
-def _security(settings: NatsSettings) -> BaseSecurity | None:
-    if settings.credentials_file:
-        return NatsCredentials.from_file(settings.credentials_file, ssl_context=settings.tls)
-    return BaseSecurity(ssl_context=settings.tls) if settings.tls else None
 
 
 async def _undecoded(message: NatsMessage) -> Any:
