@@ -17,6 +17,7 @@ from sayso_planner.builtin.slots import Slot, slots_of
 
 _EFFECTS_OF_METHODS = {"POST": "create add", "PUT": "add update replace", "PATCH": "update", "DELETE": "delete"}
 _UNTELLING = stemmed("current authenticated new single all list") | ID_WORDS
+_PLAIN = stemmed("get list return")
 _EXAMPLE_VALUE = re.compile(r"\"[^\"]*\"|\S*[\d/@]\S*|(?<=\s)[A-Z]\S*")
 
 
@@ -30,6 +31,8 @@ class Action:
     # A parameter that says which kind the call is about, with its value in this variant of the operation.
     selector: tuple[Slot, str] | None = None
     effects: frozenset[str] = frozenset()
+    # Creates a thing with a name of its own.
+    makes: bool = False
     # Verbs that ask for this operation in particular.
     verbs: frozenset[str] = frozenset()
     # How well the operation explains each word.
@@ -111,8 +114,17 @@ def _note_verbs(action: Action, hints: ApiConfig) -> None:
         elif stated and verbs <= stemmed("create add update edit change set delete remove modify get search find list"):
             effects = stated - {"read"}
         last = segments(operation.path)[-1:]
-        verbs.update(word for word in _head_words(operation) if operation.method == "POST" or not last[0].parameter)
-        verbs.update(_head_words(operation) if not operation.body else ())
+        # The noun of a path can be its verb, as in "comment on it", but not where a new thing needs a name.
+        action.makes = "create" in effects and any(
+            slot.is_name and (slot.required or stem("create") in verbs) for slot in action.slots
+        )
+        action.makes &= not verbs.isdisjoint(EFFECTS)
+        if (
+            not action.makes
+            and last
+            and (not last[0].parameter or (operation.method == "PUT" and "update" not in stated))
+        ):
+            verbs.update(_head_words(operation)[-1:])
     verbs.update(
         word for example in examples_of(operation, hints) for word in stems(example)[:1] if word not in EFFECTS
     )
@@ -136,8 +148,8 @@ def _note_words(action: Action, hints: ApiConfig) -> None:
     places = {kind for slot in action.slots if slot.in_path and not slot.target for kind in slot.kinds}
     tiers: list[tuple[Iterable[str], float]] = [
         ([*_head_words(operation), *selected, *examples], weights.IN_PATH),
-        (set(content(title_of(operation))) - places, weights.IN_SUMMARY),
-        (set(content(first_sentence(operation.description[:300]))) - places, weights.IN_DESCRIPTION),
+        (set(content(title_of(operation))) - places - _PLAIN, weights.IN_SUMMARY),
+        (set(content(first_sentence(operation.description[:300]))) - places - _PLAIN, weights.IN_DESCRIPTION),
     ]
     if not operation.write:
         nested = {kind for supply in action.supplies if supply.nested for kind in supply.kinds}
@@ -183,6 +195,9 @@ def _note_needs(action: Action, hints: ApiConfig) -> None:
         around.update(kind for slot in action.slots if slot.in_path for kind in slot.kinds)
         titled = [word for word in content(title_of(operation)) if word not in EFFECTS and word not in _UNTELLING]
         others = [[word for word in titled if not any(word.startswith(noun) for noun in around)]]
+        if not operation.write and parts[-1].words and any(segment.parameter for segment in parts):
+            lists = [name for name, schema in shape_of(operation.reply).fields.items() if schema.get("type") == "array"]
+            others += [content(name) for name in lists]
         others += [_example_words(example) for example in examples_of(operation, hints)]
         action.heads += [tuple(other) for other in others if other]
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from sayso.search import stem, stems
@@ -10,7 +11,7 @@ from sayso.steps import Source
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.actions import Action
 from sayso_planner.builtin.clauses import Clause
-from sayso_planner.builtin.english import NEGATIONS, OPPOSITES, SWITCHES, stemmed
+from sayso_planner.builtin.english import NEGATIONS, OPPOSITES, SELF, SWITCHES, stemmed
 from sayso_planner.builtin.mentions import Mention
 from sayso_planner.builtin.paths import KEY_WORDS, head_noun
 from sayso_planner.builtin.readings import Given, Option, Support
@@ -24,6 +25,8 @@ _WORDS_OF_PREPOSITIONS = {
     "into": stemmed("new target destination base"),
     "by": stemmed("due by author"),
 }
+# Parts of a field's name that people leave out.
+_UNTELLING = KEY_WORDS | stemmed("new date url percent")
 _BACK = frozenset({"it", "its", "them", "that", "this", "those", "him", "her"})
 _FORMS = {
     "email": re.compile(r"[^@\s]+@[^@\s]+\.\w+"),
@@ -49,11 +52,19 @@ class Scene:
     # A value that the user gave in answer to a question, with the name of the slot asked about.
     pins: dict[str, str]
 
-    @property
+    @cached_property
+    def _places_of(self) -> dict[str, dict[int, float]]:
+        found: dict[str, dict[int, float]] = {}
+        for place in self.places:
+            for sense, strength in self.tokens[place].senses.items():
+                found.setdefault(sense, {})[place] = strength
+        return found
+
+    @cached_property
     def places(self) -> list[int]:
         return [place for place in self.clause.span if self.tokens[place].worth]
 
-    @property
+    @cached_property
     def refers_back(self) -> bool:
         return self.has(_BACK)
 
@@ -65,8 +76,12 @@ class Scene:
 
     def said(self, wanted: frozenset[str] | set[str] | tuple[str, ...], but: range = range(0)) -> dict[int, float]:
         """The tokens that mean any of the words, and how nearly."""
-        found = {place: self.means(place, wanted) for place in self.clause.span if place not in but}
-        return {place: strength for place, strength in found.items() if strength and self.tokens[place].worth}
+        found: dict[int, float] = {}
+        for word in wanted:
+            for place, strength in self._places_of.get(word, {}).items():
+                if place not in but and strength > found.get(place, 0):
+                    found[place] = strength
+        return found
 
     def share_said(self, wanted: tuple[str, ...], but: range = range(0)) -> float:
         return sum(max(self.said((word,), but).values(), default=0) for word in wanted) / max(len(wanted), 1)
@@ -80,6 +95,8 @@ def taking(scene: Scene, mention: Mention) -> Support:
     if mention.span.start not in scene.clause.span:
         return Support(bonus=-mention.cost - weights.BORROWED)
     credit = {place: weights.SWALLOWED if scene.tokens[place].worth == weights.WORD else 1 for place in mention.span}
+    if mention.by_id:
+        credit[mention.span.start - 1] = 1
     return Support(frozenset(mention.span), credit, -mention.cost)
 
 
@@ -92,10 +109,17 @@ def as_thing(scene: Scene, slot: Slot, nouns: tuple[str, ...], mention: Mention)
         strength = 0 if mention.possessive and place == mention.after else scene.means(place, nouns)
         if place is not None and strength and place != scene.clause.verb:
             credit = {place: 1.0} if place in scene.clause.span else {}
-            return support + Support(credit=credit, bonus=weights.BESIDE_ITS_NOUN * strength), True
+            return support + Support(credit=credit, bonus=weights.BESIDE_ITS_NOUN * strength * _sureness(mention)), True
+    if mention.values[0].startswith("#") and mention.form == "number" and not _beside_a_noun(scene, mention):
+        cued = scene.vocabulary.numbered in nouns
+        return support + Support(bonus=weights.FITTING_FORM * cued), cued
     bonus = -weights.BESIDE_ANOTHER_NOUN if _beside_a_noun(scene, mention) else 0
     if slot.in_path and bool(mention.preposition) != slot.target:
         bonus += weights.FITTING_PLACE
+    if _FORMS["color"].fullmatch(mention.values[0]) or (
+        slot.in_path and mention.preposition == "to" and "update" in scene.clause.effects
+    ):
+        bonus -= weights.ODD_FORM
     return support + Support(bonus=bonus), False
 
 
@@ -104,24 +128,25 @@ def as_field(scene: Scene, action: Action, slot: Slot, mention: Mention) -> tupl
     support = taking(scene, mention)
     if scene.pins.get(mention.values[0]) == slot.name:
         return support + Support(credit=_cue_credit(scene, mention), bonus=weights.PINNED), True
-    own = tuple(word for word in slot.words if word not in KEY_WORDS or not slot.opaque) or slot.words
-    cues = (*own, *slot.kinds)
-    share = scene.share_said(own, mention.span)
+    telling = tuple(word for word in slot.words if word not in _UNTELLING) or slot.words
+    cues = (*slot.words, *slot.kinds)
+    share = scene.share_said(telling, mention.span)
     credit = dict.fromkeys(scene.said(cues, mention.span), 1.0)
     beside = max(scene.means(place, cues) for place in (mention.before, mention.governor, _noun_after(mention)))
-    evidence = [
-        weights.BESIDE_ITS_NOUN * beside * max(share, 0.5 if slot.required else 0)
-        if share > 0.4 or slot.required
-        else beside * bool(slot.kinds)
-    ]
-    if share > 0.7 and (mention.preposition in ("to", "as", "with") or scene.clause.verb in credit or slot.opaque):
-        evidence.append(weights.FIELD_NAMED_ELSEWHERE * share)
-    evidence.append(_by_convention(scene, action, slot, mention))
-    bonus = max(evidence) + _by_form(slot, mention)
+    evidence = [_by_convention(scene, action, slot, mention)]
+    if share > weights.ROLE:
+        evidence.append(weights.BESIDE_ITS_NOUN * beside * share)
+        if mention.preposition in ("to", "as", "with") or scene.clause.verb in credit:
+            evidence.append(weights.FIELD_NAMED_ELSEWHERE * share)
+    bonus = max(evidence) + _by_form(slot, mention) - weights.SAME_SPELLING * (1 - scene.share_said(slot.words))
     if not beside and _beside_a_noun(scene, mention, unless=_subject_nouns(action)):
         bonus -= weights.BESIDE_ANOTHER_NOUN
-    if not _WORDS_OF_PREPOSITIONS.get(mention.preposition, frozenset()).isdisjoint(slot.words):
-        bonus += weights.FITTING_PREPOSITION
+    if not _WORDS_OF_PREPOSITIONS.get(mention.preposition, frozenset()).isdisjoint(slot.words) and share < weights.ROLE:
+        bonus += weights.FITTING_PREPOSITION * (
+            len(telling) == 1 or "create" in action.effects or not action.operation.write
+        )
+    if mention.form == "word" and not mention.named and scene.means(mention.span.start, action.field_words) == 1:
+        bonus -= weights.KNOWN_AS_VALUE
     return support + Support(credit=credit, bonus=bonus), bonus > weights.FITTING_PLACE
 
 
@@ -132,12 +157,34 @@ def _by_convention(scene: Scene, action: Action, slot: Slot, mention: Mention) -
         return weights.BESIDE_ITS_NOUN * max(beside, mention.named)
     if slot.is_name and "create" in action.effects and (slot.required or len(slot.words) == 1):
         said = scene.tokens[mention.span.start - 1].word in ("saying", "says")
-        return 0 if said else weights.BESIDE_ITS_NOUN * max(beside * (1 if slot.required else 0.8), mention.named)
+        return (
+            0
+            if said
+            else weights.BESIDE_ITS_NOUN
+            * max(beside * (1 if slot.required else 0.8), mention.named * (1 if len(slot.words) == 1 else 0.8))
+        )
     if slot.is_prose and "create" in action.effects and (mention.form == "quoted" or len(mention.span) > 1):
-        return weights.FIELD_NAMED_ELSEWHERE * (mention.named or not mention.preposition) / 2
+        return max(
+            weights.FIELD_NAMED_ELSEWHERE * (mention.named or not mention.preposition) / 2, beside * (not action.makes)
+        )
     if slot.is_name and mention.named and "update" in action.effects and scene.clause.verb is not None:
         return weights.FIELD_NAMED_ELSEWHERE * (scene.tokens[scene.clause.verb].word == "call")
     return 0
+
+
+def doubt_of(scene: Scene, action: Action, slot: Slot, mention: Mention) -> float:
+    """The cost of taking a mention as a value with nothing to say that it is this one."""
+    own = (*action.words, *action.field_words)
+    cost = weights.KNOWN_AS_VALUE * (
+        mention.form != "quoted" and all(scene.means(p, own) or scene.tokens[p].word in SELF for p in mention.span)
+    )
+    if slot.partner:
+        return cost + weights.HALF_A_PAIR * (not mention.possessive)
+    return cost + weights.HALF_A_PAIR / 2 * any(other.partner == slot.name for other in action.slots)
+
+
+def _sureness(mention: Mention) -> float:
+    return weights.PLAIN_WORD_BESIDE if mention.form == "word" and not mention.named else 1
 
 
 def _by_form(slot: Slot, mention: Mention) -> float:
@@ -192,7 +239,9 @@ def _converted(slot: Slot, text: str, mention: Mention) -> Any:
     is_number = re.fullmatch(r"-?\d{1,30}(\.\d+)?", number) is not None and (
         mention.form != "quoted" or mention.by_id or not slot.opaque
     )
-    if mention.ordinal and (not slot.is_number or len(slot.words) < 2):
+    if mention.ordinal and not (slot.is_number and slot.is_serial and len(slot.words) > 1):
+        return None
+    if slot.is_name and mention.form == "number" and not mention.named and mention.preposition != "to":
         return None
     if slot.shape.choices:
         return next((choice for choice in slot.shape.choices if str(choice).lower() == text.lower()), None)

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 from sayso.steps import Source
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.actions import Action
-from sayso_planner.builtin.binding import Scene, as_field, as_thing, chosen, converted, flagged
+from sayso_planner.builtin.binding import Scene, as_field, as_thing, chosen, converted, doubt_of, flagged
 from sayso_planner.builtin.context import carried
 from sayso_planner.builtin.english import SELF
 from sayso_planner.builtin.fitting import explained_by, unsaid
 from sayso_planner.builtin.index import Index
+from sayso_planner.builtin.matching import names_of
 from sayso_planner.builtin.mentions import Mention
-from sayso_planner.builtin.paths import outline
-from sayso_planner.builtin.picks import hints_in, pick_for
+from sayso_planner.builtin.paths import head_noun, outline
+from sayso_planner.builtin.picks import cues_of, hints_in, pick_for, suits
 from sayso_planner.builtin.readings import Fill, Found, Given, Node, Option, Pick, Support
 from sayso_planner.builtin.resources import Supply
 from sayso_planner.builtin.slots import Slot
@@ -34,11 +36,11 @@ class Chainer:
 
     def goal(self, action: Action, base: Support) -> list[Option]:
         slots = [slot for slot in action.slots if slot.required]
-        beam = self._combine(action, slots, Option({}, base), 0)
+        beam = self._best(self._combine(action, slots, Option({}, base), 0), 2 * weights.BEAM)
         optional = [
             option
             for slot in action.slots
-            if not slot.required and not slot.choices and slot.shape.type != "boolean"
+            if not slot.required and not slot.is_switch
             for option in self._optional(action, slot)
         ]
         return self._best(self._with_switches(action, self._with_best(option, optional)) for option in beam)
@@ -46,13 +48,23 @@ class Chainer:
     def _combine(self, action: Action, slots: list[Slot], start: Option, depth: int) -> list[Option]:
         beam = [start]
         for slot in slots:
-            options = self._best(self._required(action, slot, depth), 2 * weights.BEAM)
+            if all(slot in state.fills for state in beam):
+                continue
+            options = self._required(action, slot, depth, start.support)
             grown = [[state] if slot in state.fills else _joined(state, options) for state in beam]
-            beam = self._best(option for group in grown for option in group)
+            # A long chain explains more by itself, so the short ones are kept apart: the caller may explain the same.
+            by_length: dict[int, list[Option]] = {}
+            for option in chain.from_iterable(grown):
+                by_length.setdefault(sum(1 for _ in Node(action, option.fills).walk()), []).append(option)
+            width = weights.LOOKUP_BEAM if depth else weights.BEAM
+            beam = [option for group in by_length.values() for option in self._best(group, width)]
         return beam
 
-    def _best(self, options: Iterable[Option], count: int = weights.BEAM) -> list[Option]:
-        return sorted(options, key=lambda option: -self._scene.score(option.support))[:count]
+    def _best(self, options: Iterable[Option], count: int = weights.BEAM, base: Support | None = None) -> list[Option]:
+        """With `base`, by what each adds to it."""
+        return sorted(
+            options, key=lambda option: -self._scene.score(base + option.support if base else option.support)
+        )[:count]
 
     def _with_best(self, state: Option, options: list[Option]) -> Option:
         """Adds optional values for as long as each explains more than it costs."""
@@ -74,7 +86,7 @@ class Chainer:
             options = [
                 option
                 for slot in action.slots
-                if free and slot not in state.fills and (slot.choices or slot.shape.type == "boolean")
+                if free and slot not in state.fills and slot.is_switch
                 for option in [*(chosen if slot.choices else flagged)(self._scene, slot, free)][:1]
             ]
             best = self._best([state, *_joined(state, options)], 1)[0]
@@ -82,23 +94,29 @@ class Chainer:
                 return state
             state = best
 
-    def _required(self, action: Action, slot: Slot, depth: int) -> Iterator[Option]:
+    def _required(self, action: Action, slot: Slot, depth: int, base: Support) -> list[Option]:
         scene = self._scene
-        if slot.choices or slot.shape.type == "boolean":
-            yield from [*(chosen if slot.choices else flagged)(scene, slot, scene.places)][:1]
+        options = [*(chosen if slot.choices else flagged)(scene, slot, scene.places)][:1] if slot.is_switch else []
         for mention in scene.mentions:
-            yield from self._mentioned(action, slot, mention, depth, needs_cue=False)
-        for mention in self._borrowed if slot.kinds else ():
-            yield from self._mentioned(action, slot, mention, depth, needs_cue=True, borrowed=True)
-        yield from carried(scene, action, slot, self._earlier)
-        yield from self._myself(action, slot)
-        if slot.kinds and depth < weights.CHAIN:
-            yield from self._chained(action, slot, depth)
+            options += self._mentioned(action, slot, mention, depth, needs_cue=False)
+        chained: list[Option] = []
+        if slot.kinds and (plain := [option for option in options if _is_spelt_out(option)]):
+            options = plain
+        else:
+            for mention in self._borrowed if slot.kinds else ():
+                options += self._mentioned(action, slot, mention, depth, needs_cue=True, borrowed=True)
+            options += [*self._myself(action, slot), *carried(scene, action, slot, self._earlier)]
+            in_pair = slot.partner or any(other.partner == slot.name for other in action.slots)
+            if slot.kinds and depth < weights.CHAIN and (slot.opaque or not (depth or in_pair)):
+                chained += self._chained(action, slot, depth)
         fallback = self._default(action, slot)
-        yield Option({slot: fallback}, Support(bonus=0 if fallback else -weights.MISSING_VALUE))
+        last = Option({slot: fallback}, Support(bonus=0 if fallback else -weights.MISSING_VALUE))
+        return [*self._best(options, 4 * weights.BEAM, base), *self._best(chained, 2 * weights.BEAM, base), last]
 
     def _optional(self, action: Action, slot: Slot) -> Iterator[Option]:
         # A write that says nothing else may well be about a thing that it takes by an id.
+        if slot.opaque and action.operation.method == "POST" and head_noun(action.operation.path) in slot.kinds:
+            return
         takes_things = action.operation.write and slot.opaque and not any(other.required for other in action.slots)
         for mention in self._scene.mentions:
             yield from self._mentioned(action, slot, mention, 0, needs_cue=not takes_things)
@@ -141,11 +159,13 @@ class Chainer:
             support, cued = as_field(scene, action, slot, mention)
         if needs_cue and not cued:
             return
+        if not cued:
+            support += Support(bonus=-doubt_of(scene, action, slot, mention))
         if (values := converted(slot, mention)) is not None:
             fitting = slot.opaque and mention.form == "number" and not mention.cost
             bonus = weights.FITTING_PLACE * fitting - weights.BESIDE_ANOTHER_NOUN * (mention.ordinal and not cued)
             yield Option({slot: Given(values, mention=mention)}, support + Support(bonus=bonus))
-        elif slot.opaque and slot.kinds and mention.form != "number" and depth <= weights.CHAIN:
+        elif slot.opaque and slot.kinds and mention.form not in ("number", "date") and depth <= weights.CHAIN:
             yield from self._named(action, slot, mention, support, depth)
 
     def _paired(self, first: Slot, second: Slot, mention: Mention, borrowed: bool) -> Iterator[Option]:
@@ -177,40 +197,21 @@ class Chainer:
         """Finds the id of a thing by its name, in a search or in a list."""
         scene = self._scene
         for supplier, supply in self._suppliers(action, slot):
-            if supply.nested:
+            if not _finds_by_name(supplier, supply):
                 continue
-            support = given
-            if not slot.in_path and slot.required:
-                support, _ = as_thing(scene, slot, tuple(supply.kinds), mention)
-            elif not slot.in_path and (typed := as_thing(scene, slot, tuple(supply.kinds), mention))[1]:
-                support = typed[0]
-            support += Support(bonus=self._suits(supply, mention) - self._distance(action, slot, supplier))
-            for option in self._lookup(action, slot, supplier, depth)[:2]:
-                if None not in option.fills.values() and support.taken.isdisjoint(option.support.taken):
+            typed, cued = as_thing(scene, slot, tuple(supply.kinds), mention)
+            support = typed if not slot.in_path and (slot.required or cued) else given
+            fit = suits(scene, supply, mention) - self._distance(action, slot, supplier) - weights.NAME_LOOKUP
+            # A list inside another thing is searched only if the request names that thing.
+            for option in self._lookup(action, slot, supplier, weights.CHAIN if depth else weights.CHAIN - 1):
+                if support.taken.isdisjoint(option.support.taken):
                     total = support + option.support
-                    total += Support(bonus=-unsaid(scene, supplier, total, supply.kinds) - weights.NAME_LOOKUP)
-                    hints, hinted = hints_in(scene, mention, total.taken)
+                    total += Support(bonus=fit - unsaid(scene, supplier, total, supply.kinds))
                     found = Found(Node(supplier, option.fills), supply, Pick(mention.values), mention)
-                    total += explained_by(scene, supplier, but=supply.kinds)
                     yield Option({slot: found}, total)
+                    hints, hinted = hints_in(scene, mention, total.taken)
                     if hints:
                         yield Option({slot: replace(found, pick=Pick(mention.values, hints=hints))}, total + hinted)
-
-    def _suits(self, supply: Supply, mention: Mention) -> float:
-        """ "By X" and "X's" name a person. In "the K of X" and "who made X", X is no K and no person."""
-        scene = self._scene
-        is_person = not supply.kinds.isdisjoint(scene.vocabulary.people)
-        if scene.means(mention.before, supply.kinds) or (
-            scene.means(mention.after, supply.kinds) and not mention.possessive
-        ):
-            return 0
-        if mention.preposition == "by" or (len(mention.values) > 1 and scene.tokens[scene.clause.span.start].role):
-            return weights.FITTING_PREPOSITION if is_person else -weights.FITTING_PREPOSITION
-        owned = range(mention.span.stop, mention.span.stop + 4) if mention.possessive else range(0)
-        roles = [place for place in scene.said(supply.kinds) if scene.tokens[place].role or place in owned]
-        if roles or (mention.preposition in ("of", "from", "in") and scene.means(mention.governor, supply.kinds)):
-            return -weights.BESIDE_ANOTHER_NOUN
-        return weights.FITTING_PLACE * (is_person and mention.possessive)
 
     def _distance(self, action: Action, slot: Slot, supplier: Action) -> float:
         """The cost of looking for a name anywhere but where the call itself would find the thing."""
@@ -223,9 +224,11 @@ class Chainer:
             return -weights.UNSAID_SELF - weights.FOREIGN_LIST
         if not inside:
             return 0 if supplier.search else weights.UNSCOPED_LIST
+        if scope and not inside <= {other.identity for other in scope} and (slot.in_path or len(scope) > 1):
+            return weights.OTHER_PLACE
         home = outline(supplier.operation.path)
         at_home = slot.in_path and outline(action.operation.path)[: len(home) + 1] == (*home, "{}")
-        return 0 if at_home else weights.FOREIGN_LIST + len(home) / 100
+        return 0 if at_home else weights.FOREIGN_LIST + len(home) / 100 + bool(supplier.search) / 20
 
     def _has_scoped_supplier(self, action: Action, slot: Slot, scope: set[str]) -> bool:
         for supplier, supply in self._suppliers(action, slot):
@@ -238,22 +241,49 @@ class Chainer:
         """Takes a thing from a list or a record that the request describes, such as "the newest"."""
         scene = self._scene
         for supplier, supply in self._suppliers(action, slot):
-            own = explained_by(scene, supplier)
-            anchors = scene.said(supply.kinds)
-            if supplier.search or not (anchors or own.credit):
-                continue
-            for option in self._lookup(action, slot, supplier, depth)[:3]:
-                total = own + Support(credit=anchors) + option.support
-                about = [place for place in own.credit if scene.means(place, tuple(supplier.subject))]
-                places = [place for place in (*anchors, *about) if place not in total.taken]
-                if None in option.fills.values() or not (places or total.taken):
-                    continue
-                pick, picked = pick_for(scene, places, total, indefinite=not slot.in_path)
-                cost = weights.LOOKUP + unsaid(scene, supplier, total)
-                found = Found(Node(supplier, option.fills), supply, pick)
-                yield Option(
-                    {slot: found}, total + picked + Support(bonus=-cost - self._distance(action, slot, supplier) / 4)
+            anchors = [place for place in scene.said(supply.kinds) if place != scene.clause.verb]
+            about = [place for place in scene.said(tuple(supplier.subject)) if place != scene.clause.verb]
+            takes_a_thing = any(other.required and other.kinds for other in supplier.slots)
+            # "Add the box" may mean the things in it.
+            whole = action.operation.write and not slot.in_path and head_noun(supplier.operation.path) in supply.kinds
+            described = anchors or (
+                not supply.nested
+                and (
+                    whole
+                    if takes_a_thing
+                    else about
+                    and not (
+                        slot.in_path
+                        and action.operation.write
+                        and not scene.said(supplier.heads[0] if supplier.heads else ())
+                    )
                 )
+            )
+            if supplier.search or not described or (supply.nested and depth and not supplier.slots):
+                continue
+            if not takes_a_thing and unsaid(scene, supplier, Support()) > weights.UNSAID_HEAD * 0.9:
+                continue
+            for option in self._lookup(action, slot, supplier, depth):
+                cues = {
+                    place for _, mention in Node(supplier, option.fills).mentions() for place in cues_of(scene, mention)
+                }
+                free = [place for place in anchors or about if place not in option.support.taken | cues]
+                if not free and not (whole and cues):
+                    continue
+                credit = {place: scene.means(place, supply.kinds) for place in free}
+                total = option.support + Support(credit=credit)
+                pick, picked = pick_for(scene, free, total, indefinite=not slot.in_path)
+                cost = (
+                    weights.LOOKUP
+                    + unsaid(scene, supplier, total)
+                    + max(self._distance(action, slot, supplier) - weights.UNSCOPED_LIST, 0)
+                )
+                cost += weights.INCIDENTAL * (supply.nested and all(scene.tokens[place].role for place in free))
+                if slot.opaque or pick != Pick():
+                    pick = pick if free else Pick(every=True)
+                    yield Option(
+                        {slot: Found(Node(supplier, option.fills), supply, pick)}, total + picked + Support(bonus=-cost)
+                    )
 
     def _suppliers(self, action: Action, slot: Slot) -> Iterator[tuple[Action, Supply]]:
         operation = action.operation
@@ -273,19 +303,31 @@ class Chainer:
 
     def _lookup(self, action: Action, slot: Slot, supplier: Action, depth: int) -> list[Option]:
         """Ways to fill a lookup's own slots. Those that the call shares with it are the call's."""
-        known = action.slots[: action.slots.index(slot)]
-        inherited = frozenset(other.identity for other in known if other.in_path) & {
-            other.identity for other in supplier.slots if other.in_path
-        }
+        known = {other.identity for other in action.slots[: action.slots.index(slot)] if other.in_path}
+        inherited = frozenset(other.identity for other in supplier.slots if other.in_path and other.identity in known)
         key = supplier, inherited, depth
         if key not in self._lookups:
             slots = [other for other in supplier.slots if other.required and other is not supplier.search]
             fills: dict[Slot, Fill] = {other: "inherited" for other in slots if other.identity in inherited}
-            options = self._combine(
-                supplier, [other for other in slots if other not in fills], Option(fills, Support()), depth + 1
-            )
-            self._lookups[key] = options
+            start = Option(fills, explained_by(self._scene, supplier))
+            options = self._combine(supplier, slots, start, depth + 1)
+            self._lookups[key] = [option for option in options if None not in option.fills.values()]
         return self._lookups[key]
+
+
+def _is_spelt_out(option: Option) -> bool:
+    """Whether the request gives the value so plainly that no lookup is worth weighing."""
+    plain = all(isinstance(fill, Given) and fill.mention and not fill.mention.cost for fill in option.fills.values())
+    return plain and option.support.bonus >= weights.FITTING_FORM
+
+
+def _finds_by_name(supplier: Action, supply: Supply) -> bool:
+    """A search, or the plain list of a kind. "The newest" may well lack the thing."""
+    plain = supply.many and (
+        head_noun(supplier.operation.path) in supply.kinds or (supplier.own and supplier.selector is not None)
+    )
+    named = not supply.fields or bool(names_of(dict.fromkeys(supply.fields, "a name")))
+    return named and not supply.nested and (plain or supplier.search is not None)
 
 
 def _joined(state: Option, options: list[Option]) -> list[Option]:

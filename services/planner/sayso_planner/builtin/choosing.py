@@ -11,6 +11,7 @@ from sayso_planner.builtin.english import EFFECTS, EVERY, SEARCH_VERBS, SELECTOR
 from sayso_planner.builtin.fitting import asks_for, explained_by, unsaid, verb_fit
 from sayso_planner.builtin.index import Index
 from sayso_planner.builtin.mentions import mentions_in
+from sayso_planner.builtin.picks import cues_of
 from sayso_planner.builtin.readings import Found, Given, Node, Option, Reading, Support
 from sayso_planner.builtin.tokens import tokenize
 
@@ -86,36 +87,59 @@ def _candidates(index: Index, scene: Scene) -> list[tuple[Action, Support]]:
             continue
         base = explained_by(scene, action)
         if verb is not None:
-            base = Support(
-                credit={**base.credit, verb: fit if fit or action.operation.write else base.credit.get(verb, 0)}
-            )
+            # "Recommend" asks for any read, but above all for one of that name.
+            particular = not action.operation.write and base.credit.get(verb, 0) == 1
+            base = Support(credit={**base.credit, verb: fit}, bonus=weights.ASKED_FOR * particular)
         promise = scene.score(base) - unsaid(scene, action, base)
-        promise += weights.FIELD_NAMED_ELSEWHERE * (not senses.isdisjoint(action.field_words))
+        promise += sum(
+            scene.tokens[place].worth * (1 - base.credit.get(place, 0))
+            for place in scene.said(senses & action.field_words)
+        )
+        promise += 0 if action.operation.write else 2 * asks_for(scene, action, set())
         promise += weights.FITTING_FORM * (pair and any(slot.partner for slot in action.slots))
         ranked.append((promise - sum(slot.required for slot in action.slots) / 20, action, base))
     ranked.sort(key=lambda entry: -entry[0])
-    return [(action, base) for _, action, base in ranked[: weights.GOALS]]
+    return [
+        (action, base) for promise, action, base in ranked[: weights.GOALS] if promise > ranked[0][0] - weights.GOAL_GAP
+    ]
 
 
 def _reading(scene: Scene, action: Action, option: Option) -> Reading | None:
     support, verb, operation = option.support, scene.clause.verb, action.operation
     node = Node(action, option.fills)
-    score = scene.score(support) - unsaid(scene, action, support)
+    named = [slot for slot, fill in option.fills.items() if isinstance(fill, Found) and not slot.in_path]
+    lacking = unsaid(scene, action, support)
+    if named:
+        lacking = (lacking + unsaid(scene, action, support, frozenset(named[0].kinds))) / 2
+    score = scene.score(support) - lacking
     if operation.write:
         sets_a_field = any(not slot.in_path for slot in option.fills)
         if verb is None or (support.credit.get(verb, 0) < weights.LOOSE_VERB and not _updates(scene, sets_a_field)):
             return None
+        loose = verb_fit(scene, action) == weights.LOOSE_VERB and action.effects == {"update"}
+        if loose and all(slot.in_path or slot.is_name or not fill for slot, fill in option.fills.items()):
+            return None
+        score -= weights.WHOLE_RECORD * (not action.heads and "update" in action.effects)
         if not sets_a_field and operation.body and action.effects & {"update"} and not action.heads:
             score -= weights.MISSING_VALUE
     else:
-        score += weights.ASKED_FOR * asks_for(scene, action, support)
+        cues = {place for _, mention in node.mentions() for place in cues_of(scene, mention)}
+        asked = asks_for(scene, action, cues | support.taken)
+        score += weights.ASKED_FOR * asked
+        score -= weights.WHOLE_RECORD * (not action.heads and not action.search and asked < 1)
+        score += weights.SAME_SPELLING * scene.has(frozenset(operation.path.split("/")[-1:]))
         if action.search and not scene.means(verb, SEARCH_VERBS):
             score -= weights.UNSAID_SEARCH
     worth = sum(scene.tokens[place].worth for place in scene.places)
     share = (scene.score(support) - support.bonus) / worth if worth else 0
     if not operation.write and not _is_grounded(scene, node, support):
         share = 0
-    leftover = [place for place in scene.places if support.credit.get(place, 0) < weights.EXPLAINED]
+    nouns = scene.said(scene.vocabulary.kinds).keys() - support.taken - {verb}
+    leftover = [
+        place
+        for place in scene.places
+        if support.credit.get(place, 0) < (weights.EXPLAINED_NOUN if place in nouns else weights.EXPLAINED)
+    ]
     words = tuple(scene.tokens[place].text for place in leftover if _matters(scene, place, node))
     return Reading(node, score, share, words, operation.write and _is_guess(scene, node, support))
 

@@ -58,6 +58,7 @@ def split(tokens: list[Token], span: range, vocabulary: Vocabulary) -> list[Clau
         if previous and not _stands_alone(clause, previous, tokens):
             previous.span = range(previous.span.start, part.stop)
             previous.silent |= _silenced(clause, tokens)
+            previous.question |= clause.question and previous.verb is None
         elif previous and previous.verb is None and not previous.question and not previous.negated:
             # "In the shop, cancel order 7."
             clauses[-1] = replace(clause, span=range(previous.span.start, part.stop))
@@ -162,5 +163,9 @@ def _find_verb(clause: Clause, tokens: list[Token], place: int, vocabulary: Voca
     general = [sense for sense, strength in verb.senses.items() if strength == 1 and sense in EFFECTS]
     if not clause.undoes:
         clause.effects = frozenset(effect for sense in general for effect in EFFECTS[sense])
-    if clause.effects or verb.means(vocabulary.verbs):
+    # "Orders of today" begins with a noun, as does "pending orders".
+    inflected = re.search(r"[^su]s$|[^e]ed$|...ing$", verb.word) is not None
+    if inflected or verb.form == "quoted":
+        clause.effects = frozenset()
+    elif clause.effects or verb.means(vocabulary.verbs):
         clause.verb, verb.worth = place, weights.WORD

@@ -18,7 +18,10 @@ def carried(scene: Scene, action: Action, slot: Slot, earlier: list[Node]) -> It
     for age, node in enumerate(reversed(earlier)):
         if node.action.operation.api != action.operation.api:
             continue
-        support = Support(credit=dict.fromkeys(scene.said(slot.kinds[:1]), 1.0), bonus=-age * weights.JOINED_NAME)
+        support = Support(
+            credit=dict.fromkeys(scene.said(slot.kinds[:1]), 1.0),
+            bonus=weights.FITTING_PREPOSITION * scene.refers_back - age * weights.JOINED_NAME,
+        )
         if fills := _made(action, slot, node):
             if may_imply:
                 yield Option(fills, support + Support(bonus=weights.FITTING_FORM * len(fills)))

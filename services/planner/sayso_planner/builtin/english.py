@@ -18,7 +18,7 @@ SELF = listed("my mine our myself me i")
 AUXILIARIES = listed("am is are was were do does did has have had can could may might shall should will would")
 QUESTION_WORDS = listed("what which who whom whose when where why how whether")
 # These introduce a name or a text.
-NAMING = listed("called named titled entitled call saying says reading reads")
+NAMING = listed("called named titled entitled call saying says")
 COURTESIES = listed(
     "please pls kindly just now also then and but so ok okay hey hi hello first next finally lastly afterwards"
     " instead actually quickly simply thanks"
@@ -36,7 +36,7 @@ FILLER = (
         " many much more very really right thank permanently completely entirely immediately asap anymore already"
         " existing given specific brand fresh detail details information info thing things item items entry"
         " want wants need needs know let let's lets versus vs both either else other another own good set get got"
-        " currently today's together"
+        " together single involved based associated belonging belongs featured contained"
     )
 )
 # With one of these left over, a request is narrower than the plan would be.
@@ -51,12 +51,13 @@ NEWEST = listed("latest newest recent")
 OLDEST = listed("oldest earliest")
 FOREMOST = listed("top most best lead leading main highest")
 EVERY = listed("all every each everything everyone")
-SELECTORS = frozenset({*ORDINALS, *NUMBERS, *NEWEST, *OLDEST, *FOREMOST, *EVERY, "last"})
+SELECTORS = frozenset({*ORDINALS, *NUMBERS, *NEWEST, *OLDEST, *FOREMOST, *EVERY, "last"}) - {"main"}
+MINOR = SELF | SELECTORS | listed("now new currently today's")
 
 # Each general verb, with the effects that it can ask for.
 _VERBS = {
     "read": "get list show find search read view display fetch retrieve tell see check look lookup count describe"
-    " browse print query compare suggest return inspect",
+    " browse print query compare suggest recommend return inspect",
     "create": "create new file raise report submit post write publish register schedule book place generate draft"
     " cut log record leave send buy purchase initialize build",
     "create add": "add put insert append attach include invite grant give save apply",
@@ -67,6 +68,7 @@ _VERBS = {
     "delete": "delete remove drop erase destroy discard clear empty cancel revoke purge trash wipe kick detach",
 }
 EFFECTS = {stem(verb): listed(effects) for effects, verbs in _VERBS.items() for verb in verbs.split()}
+PLAIN_READS = listed("get list show give tell")
 SEARCH_VERBS = stemmed("search find look lookup query")
 EMPTYING_VERBS = stemmed("clear empty wipe purge")
 # Verbs of several words, as the single verb that each means.
@@ -133,7 +135,7 @@ IMPLIED = {stem(word): stemmed("name title") for word in ("rename", "retitle")}
 PEOPLE = stemmed("person user member account owner author customer employee contact assignee")
 _NOT_AGENTS = listed(
     "after another answer better chapter character color cover either error filter folder matter never number order"
-    " other over paper rather server together under weather whether"
+    " higher lower older newer longer larger bigger smaller greater shorter other over paper rather server together under weather whether"
 )
 
 

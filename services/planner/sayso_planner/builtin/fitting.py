@@ -3,17 +3,18 @@
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.actions import Action
 from sayso_planner.builtin.binding import Scene
-from sayso_planner.builtin.english import EFFECTS, EMPTYING_VERBS, EVERY, SEARCH_VERBS, SELF
+from sayso_planner.builtin.english import EFFECTS, EMPTYING_VERBS, EVERY, PLAIN_READS, PREPOSITIONS, SEARCH_VERBS, SELF
 from sayso_planner.builtin.readings import Support
+from sayso_planner.builtin.slots import ITEM
 
 
-def explained_by(scene: Scene, action: Action, but: frozenset[str] = frozenset()) -> Support:
+def explained_by(scene: Scene, action: Action) -> Support:
     credit = {}
     for place in scene.places:
         token = scene.tokens[place]
-        if place == scene.clause.verb and scene.clause.effects:
+        if place == scene.clause.verb and ("read" not in scene.clause.effects or token.word in PLAIN_READS):
             continue
-        shares = (strength * action.words.get(sense, 0) for sense, strength in token.senses.items() if sense not in but)
+        shares = (strength * action.words.get(sense, 0) for sense, strength in token.senses.items())
         if share := 1 if action.own and token.word in SELF else max(shares, default=0):
             credit[place] = share
     return Support(credit=credit)
@@ -26,25 +27,29 @@ def verb_fit(scene: Scene, action: Action) -> float | None:
         return None if operation.write else 0
     verb = scene.tokens[clause.verb]
     if not operation.write:
-        return 1 if "read" in clause.effects else None if clause.effects or not verb.means(tuple(action.subject)) else 0
+        return 1 if "read" in clause.effects else None
     by_field = 0 if "update" in action.effects and not clause.effects & {"read", "delete"} else None
     if clause.undoes:
         undoes = operation.method == "DELETE" or any(word.startswith("un") for word in action.verbs)
-        undone = {*(word for head in action.heads for word in head), *action.verbs}
+        undone = {
+            *(word for head in action.heads for word in head),
+            *(word.removeprefix("un") for word in action.verbs),
+        }
         return 1 if undoes and verb.means(undone) else by_field
     if clause.effects & action.effects:
         return 1
     particular = action.verbs - {word for word in action.verbs if EFFECTS.get(word, frozenset()) & {"read", "delete"}}
     if strength := verb.means(particular | (action.verbs & SEARCH_VERBS)):
-        return strength
+        return strength * (weights.LOOSE_VERB if action.effects == {"replace"} else 1)
     return weights.LOOSE_VERB if by_field is not None and "add" in clause.effects else by_field
 
 
 def unsaid(scene: Scene, action: Action, support: Support, sought: frozenset[str] = frozenset()) -> float:
-    """The cost of the operation's words that the request lacks. `sought` is a kind that is looked for by name."""
+    """The cost of the operation's words that the request lacks. `sought` are kinds that a name stands for."""
+    operation = action.operation
     senses = dict.fromkeys(sought, 1.0)
-    for place in scene.clause.span:
-        if place not in support.taken and scene.tokens[place].worth:
+    for place in _object_of(scene) if action.makes else scene.places:
+        if place not in support.taken:
             for sense, strength in scene.tokens[place].senses.items():
                 senses[sense] = max(strength, senses.get(sense, 0))
 
@@ -52,38 +57,52 @@ def unsaid(scene: Scene, action: Action, support: Support, sought: frozenset[str
         return sum(senses.get(word, 0) for word in words) / len(words)
 
     cost = sum(
-        weight * (1 - share(words)) for words, weight in action.qualifiers if not sought or weight > weights.UNSAID_NOUN
+        weight * (1 - scene.share_said(words))
+        for words, weight in action.qualifiers
+        if not sought or weight > weights.UNSAID_NOUN or operation.write
     )
+    cost *= 1 if operation.write else weights.READ_QUALIFIER
     if action.heads:
         said = max(map(share, action.heads))
+        # To put someone in a thing is to make them its member.
+        if action.heads[0] == ("member",) and operation.write:
+            said = max(said, weights.RESULT_FOR_HEAD)
         # What a read returns can stand for its name, though less well.
-        if not action.operation.write:
-            said = max(
-                said,
-                *(senses.get(word, 0) * weight * weights.RESULT_FOR_HEAD for word, weight in action.subject.items()),
+        if not operation.write:
+            results = (
+                strength * action.subject.get(word, 0)
+                for word, strength in senses.items()
+                if word not in action.kinds
+                or any(slot.in_path and slot.kinds and word not in slot.kinds for slot in action.slots)
             )
+            said = max(said, max(results, default=0) * weights.RESULT_FOR_HEAD)
         cost += weights.UNSAID_HEAD * (1 - said)
-    if action.own and not action.operation.write and not scene.has(SELF):
+    if action.own and not operation.write and not scene.has(SELF):
         cost += weights.UNSAID_SELF
-    if action.operation.deprecated:
+    if operation.deprecated or any(slot.keys[:1] == (ITEM,) for slot in action.slots[:3]):
         cost += weights.DEPRECATED
     if _empties(action) and not scene.has(EVERY) and not scene.means(scene.clause.verb, EMPTYING_VERBS):
         cost += weights.UNSAID_HEAD
     return cost
 
 
-def asks_for(scene: Scene, action: Action, support: Support) -> float:
+def _object_of(scene: Scene) -> list[int]:
+    """What is to be made stands before any preposition: "add a note to the order" makes no order."""
+    places = range(scene.clause.verb or 0, scene.clause.span.stop)
+    stop = next(
+        (p for p in places if scene.tokens[p].word in PREPOSITIONS and p not in scene.clause.silent), places.stop
+    )
+    return [place for place in scene.places if place < stop]
+
+
+def asks_for(scene: Scene, action: Action, ignored: set[int]) -> float:
     """How far the first noun phrase of a question is what the operation returns."""
-    places = [p for p in scene.places if p not in support.taken and scene.tokens[p].worth == weights.WORD]
-    places = [place for place in places if place != scene.clause.verb or not scene.clause.effects]
-    run = [place for offset, place in enumerate(places) if place == places[0] + offset]
-    shares = [
-        scene.means(p, (word,)) * weight
-        for p in run
-        for word, weight in action.subject.items()
-        if word in scene.tokens[p].senses
+    places = [
+        p for p in scene.places if p not in ignored and p != scene.clause.verb and scene.tokens[p].worth == weights.WORD
     ]
-    return max(shares, default=0)
+    run = [place for offset, place in enumerate(places) if place == places[0] + offset]
+    senses = [sense for place in run for sense in scene.tokens[place].senses.items()]
+    return max((strength * action.subject.get(word, 0) for word, strength in senses), default=0)
 
 
 def _empties(action: Action) -> bool:

@@ -75,9 +75,9 @@ def _require_the_point(action: Action) -> None:
     points = [
         slot
         for slot in inputs
-        if outline(operation.path)[-1:] != ("{}",) and noun in (*slot.kinds[:1], *slot.words[-1:])
+        if outline(operation.path)[-1:] != ("{}",) and noun in (*slot.kinds[:1], *slot.words[-1:]) and slot.name != "id"
     ]
-    points += [slot for slot in inputs if creates and slot.is_name and len(slot.words) == 1]
+    points += [slot for slot in inputs if creates and slot.name in ("name", "title")]
     points += [slot for slot in inputs if operation.method == "POST" and slot.is_prose and len(inputs) == 1]
     if points:
         action.slots = [replace(slot, required=True) if slot is points[0] else slot for slot in action.slots]

@@ -5,7 +5,18 @@ from dataclasses import dataclass, replace
 
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.clauses import Clause
-from sayso_planner.builtin.english import ARTICLES, NAMING, NEGATIONS, NUMBERS, ORDINALS, PREPOSITIONS, listed
+from sayso_planner.builtin.english import (
+    ARTICLES,
+    EVERY,
+    NAMING,
+    NEGATIONS,
+    NUMBERS,
+    ORDINALS,
+    PREPOSITIONS,
+    QUESTION_WORDS,
+    SELECTORS,
+    listed,
+)
 from sayso_planner.builtin.tokens import Form, Token
 
 _INSIDE_NAMES = listed("of the a an in on at to as for with from and : & - . 's")
@@ -63,13 +74,16 @@ class _Reader:
             elif token.word in NUMBERS:
                 yield Mention(span, (str(NUMBERS[token.word]),), "number", weights.UNKNOWN_AS_VALUE)
             elif token.is_value:
-                yield Mention(span, (token.text,), token.form)
-            elif token.worth > weights.MINOR_WORD and token.word not in NEGATIONS | {"who"}:
-                exact = 1 in token.senses.values()
+                part = self._is_capital(place) and (self._continues(place) or self._is_capital(place + 1))
+                yield Mention(span, (token.text,), token.form, weights.PART_OF_A_NAME * part)
+            elif token.word in NEGATIONS | QUESTION_WORDS or self._is_participle(place):
+                continue
+            elif token.worth > weights.MINOR_WORD:
+                exact = bool(token.senses) and not token.role
                 yield Mention(
                     span, (token.text,), "word", weights.KNOWN_AS_VALUE if exact else weights.UNKNOWN_AS_VALUE
                 )
-            elif token.worth and token.word not in ("me", "my", "i"):
+            elif token.word in SELECTORS - EVERY:
                 yield Mention(span, (token.text,), "word", weights.KNOWN_AS_VALUE)
 
     def names(self) -> Iterator[Mention]:
@@ -77,7 +91,9 @@ class _Reader:
         for start in self._places:
             first = self._tokens[start]
             capital = self._is_capital(start)
-            if (not capital and first.worth != weights.UNKNOWN_WORD) or (capital and self._continues(start)):
+            if (not capital and (first.worth != weights.UNKNOWN_WORD or self._is_participle(start))) or (
+                capital and self._continues(start)
+            ):
                 continue
             joins = 0
             for place in range(start + 1, min(start + _LONGEST_NAME, self._clause.span.stop)):
@@ -129,7 +145,13 @@ class _Reader:
                 if self._word(stop - 1) == "or" and self._clause.may_write and "read" not in self._clause.effects:
                     break
                 span = range(first.span.start, following.span.stop)
-                cost = max(joined.cost, following.cost)
+                if (first.form == "word") != (following.form == "word") and max(
+                    first.cost, following.cost
+                ) >= weights.KNOWN_AS_VALUE:
+                    break
+                if following.cost > weights.UNKNOWN_AS_VALUE and self._content(following.span.stop) is not None:
+                    break
+                cost = min(joined.cost, following.cost)
                 joined = replace(joined, span=span, values=joined.values + following.values, cost=cost)
             if joined is not first and joined.is_pair == first.is_pair:
                 yield joined
@@ -174,6 +196,16 @@ class _Reader:
         token = self._tokens[place]
         opens = token.form == "word" and token.worth == weights.UNKNOWN_WORD
         return place in self._places and token.text[:1].isupper() and (token.form in ("capital", "code") or opens)
+
+    def _is_participle(self, place: int) -> bool:
+        """ "Written by", or any word ending like "ordered" in a question."""
+        word = self._word(place)
+        reads = not self._clause.may_write or "read" in self._clause.effects
+        return (
+            self._tokens[place].form == "word"
+            and word.endswith(("ed", "ing"))
+            and (reads or self._word(place + 1) == "by")
+        )
 
     def _continues(self, place: int) -> bool:
         return self._is_capital(place - 1) and self._tokens[place - 1].worth != weights.WORD

@@ -7,6 +7,7 @@ from sayso_planner.builtin.binding import Scene, taking
 from sayso_planner.builtin.english import EMPTYING_VERBS, EVERY, FOREMOST, NEWEST, NUMBERS, OLDEST, ORDINALS
 from sayso_planner.builtin.mentions import Mention
 from sayso_planner.builtin.readings import Pick, Support
+from sayso_planner.builtin.resources import Supply
 from sayso_planner.builtin.tokens import Token
 
 _REACH = 3
@@ -53,3 +54,38 @@ def hints_in(scene: Scene, name: Mention, taken: frozenset[int]) -> tuple[tuple[
         return (), Support()
     longest = max(following, key=lambda mention: (mention.form == "capital", len(mention.span)))
     return longest.values, taking(scene, longest) + Support(bonus=weights.FITTING_PREPOSITION)
+
+
+def cues_of(scene: Scene, mention: Mention) -> list[int]:
+    """The places of the noun that says what kind of thing a mention names."""
+    kinds = scene.vocabulary.kinds
+    after = None if mention.possessive else mention.after
+    place = next((place for place in (mention.before, after) if scene.means(place, kinds) > weights.ROLE), None)
+    if place is None:
+        return []
+    return [
+        near
+        for near in (place - 1, place)
+        if near == place or scene.means(near, set(scene.tokens[place].senses) & kinds)
+    ]
+
+
+def suits(scene: Scene, supply: Supply, mention: Mention) -> float:
+    """ "By X" and "X's" name a person. In "the K of X" and "who made X", X is no K and no person."""
+    is_person = not supply.kinds.isdisjoint(scene.vocabulary.people)
+    if scene.means(mention.before, supply.kinds) or (
+        scene.means(mention.after, supply.kinds) and not mention.possessive
+    ):
+        return 0
+    if mention.preposition == "by" or (len(mention.values) > 1 and scene.tokens[scene.clause.span.start].role):
+        return weights.FITTING_PREPOSITION if is_person else -weights.FITTING_PREPOSITION
+    owned = range(mention.span.stop, mention.span.stop + 4) if mention.possessive else range(0)
+    roles = [place for place in scene.said(supply.kinds) if scene.tokens[place].role or place in owned]
+    if roles or (mention.preposition in ("of", "from", "in") and scene.means(mention.governor, supply.kinds)):
+        return -weights.OTHER_PLACE if roles else -weights.BESIDE_ANOTHER_NOUN
+    # Things are more often asked about by their makers than by what holds them.
+    return (
+        weights.FITTING_PLACE
+        * is_person
+        * (2 * mention.possessive + bool(scene.means(mention.governor, scene.vocabulary.kinds)))
+    )

@@ -153,4 +153,5 @@ def _settle(part: Part, readings: list[Reading], drafter: Drafter) -> list[Node]
 def _routes(nodes: list[Node], settled: set[Node]) -> list[Route]:
     operations = [node.action.operation for node in dict.fromkeys(nodes) if node not in settled]
     routes = [Route(api=operation.api, method=operation.method, path=operation.path) for operation in operations]
-    return list(dict.fromkeys(routes))
+    # A route that several readings share comes after all that any of them needs first.
+    return list(dict.fromkeys(reversed(routes)))[::-1]

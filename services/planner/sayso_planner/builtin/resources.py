@@ -22,7 +22,7 @@ Place = tuple[str, ...]
 _DEPTH = 3
 _COMMON_FIELDS = frozenset({"id", "name", "type", "url", "uri", "href", "description", "created_at", "updated_at"})
 _LEAST_LIKENESS = 0.3
-_NAMED_BY_KEY = 0.8
+_NAMED_BY_KEY = 1.2
 _NAMED_BY_PATH = 0.3
 
 
@@ -36,6 +36,7 @@ class Supply:
     fields: frozenset[str]
     # Part of another thing's record, rather than what the operation is for.
     nested: bool = False
+    many: bool = True
 
 
 class Resources:
@@ -45,7 +46,7 @@ class Resources:
         self.kinds: set[str] = set()
         self._records: dict[str, set[str]] = {}
         for operation in api.operations:
-            names = [segment.parameter for segment in segments(operation.path) if segment.parameter]
+            names = [p.name for p in operation.parameters if p.location == "path" and not shape_of(p.schema).choices]
             self.kinds.update(noun for name in names for noun in parameter_nouns(operation.path, name)[:1])
             if not operation.write and (kind := self.record_kind(operation)):
                 self._records.setdefault(kind, set()).update(shape_of(operation.reply).fields)
@@ -73,7 +74,8 @@ class Resources:
         """`selected` is the kind that a parameter of the call asks for."""
         found = list(self._walk(operation, operation.reply, (), nested=False))
         if selected:
-            fitting = [supply for supply in found if selected in supply.kinds] or found
+            fitting = [supply for supply in found if selected in stems(" ".join(supply.places[0]))]
+            fitting = fitting or [supply for supply in found if selected in supply.kinds] or found
             found = [Supply(frozenset({selected}), supply.places, supply.fields) for supply in fitting]
         if not found and not shape_of(operation.reply).fields:
             nouns = [word for segment in segments(operation.path) for word in segment.words]
@@ -93,7 +95,7 @@ class Resources:
         fields = frozenset(shape.fields)
         kinds = self._classify(operation, fields, place, whole is not shape, nested) if fields else frozenset()
         if kinds:
-            yield Supply(kinds, (place,), fields, nested)
+            yield Supply(kinds, (place,), fields, nested, many=bool(place) or whole is not shape)
         # Lists abbreviate their items, so only a thing's own record is trusted for what it holds.
         if len(place) < _DEPTH and (not kinds or (not place and whole is shape)):
             for name, child in shape.fields.items():
@@ -105,22 +107,32 @@ class Resources:
     ) -> frozenset[str]:
         if not any(word in KEY_WORDS or word in NAME_WORDS for field in fields for word in stems(field)[-1:]):
             return frozenset()
-        record = "" if place or many else self.record_kind(operation)
-        if record:
-            return frozenset({record})
-        likeness = dict(self._likeness(fields))
-        for word in {word for key in place for word in stems(key)[-1:]} & self.kinds:
-            likeness[word] = likeness.get(word, 0) + _NAMED_BY_KEY
-        nouns = set() if nested else {word for segment in segments(operation.path) for word in segment.words}
-        for word in nouns & self._records.keys():
-            if len(fields & self._records[word]) > len(fields) / 2:
-                likeness[word] = likeness.get(word, 0) + _NAMED_BY_PATH + (word == head_noun(operation.path)) / 10
-        best = max(sorted(likeness), key=likeness.__getitem__, default="")
-        kinds = {best} if likeness.get(best, 0) >= _LEAST_LIKENESS else set()
+        parts, keys = segments(operation.path), [word for key in place for word in stems(key)[-1:]]
+        if not place and not many:
+            if record := self.record_kind(operation):
+                return frozenset({record})
+            if not operation.write and any(segment.parameter for segment in parts):
+                return frozenset()
+        is_caller = not place and not many and self.is_own(operation) and len(parts) == 1
+        if "user" in self.kinds and (is_caller or keys[-1:] in (["by"], ["owner"])):
+            return frozenset({"user"})
+        nouns = [] if nested else [word for segment in parts for word in segment.words]
+        kinds = {*self._likeliest(fields, keys, nouns)}
         is_home = (*outline(operation.path), "{}") in self._outlines and not place[1:]
         if not nested and (many or (operation.write and not place)) and (is_home or not kinds):
-            kinds.add(head_noun(operation.path))
+            kinds.add(keys[-1] if keys and keys[-1] in nouns else head_noun(operation.path))
         return frozenset(kinds)
+
+    def _likeliest(self, fields: frozenset[str], keys: list[str], nouns: list[str]) -> list[str]:
+        """The kind that objects are of, if their fields, the keys that lead to them or the path's nouns tell."""
+        likeness = dict(self._likeness(fields))
+        for word in self.kinds.intersection(keys):
+            likeness[word] = likeness.get(word, 0) + _NAMED_BY_KEY
+        for word in self._records.keys() & nouns:
+            if len(fields & self._records[word]) > len(fields) / 2 and (fields - _COMMON_FIELDS or "search" in nouns):
+                likeness[word] = likeness.get(word, 0) + _NAMED_BY_PATH + (word == nouns[-1]) / 10
+        best = max(sorted(likeness), key=likeness.__getitem__, default="")
+        return [best] if likeness.get(best, 0) >= _LEAST_LIKENESS else []
 
     def _likeness(self, fields: frozenset[str]) -> dict[str, float]:
         """How much of an object each kind's record covers. Rare fields say more."""

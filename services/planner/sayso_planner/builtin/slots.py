@@ -80,6 +80,15 @@ class Slot:
         return not PEOPLE.isdisjoint((*self.kinds, *self.words)) or "username" in self.description.lower()
 
     @property
+    def is_switch(self) -> bool:
+        """Set by a word such as "urgent", not by a value."""
+        return bool(self.choices) or self.shape.type == "boolean"
+
+    @property
+    def is_serial(self) -> bool:
+        return not SERIAL_WORDS.isdisjoint(self.words[-1:])
+
+    @property
     def is_number(self) -> bool:
         return self.shape.type in ("integer", "number")
 
@@ -165,6 +174,8 @@ def _with_kinds(slot: Slot, operation: Operation, kinds: set[str]) -> Slot:
     described = stems(slot.description[:200])
     by_id = slot.shape.type in ("integer", "") or ("id" in described and "name" not in described)
     if not ID_WORDS.isdisjoint(slot.words[-1:]):
+        if slot.keys == ("id",) and slot.location == "body" and not slot.required:
+            return replace(slot, opaque=True)
         own = tuple(noun for noun in [head_noun(operation.path)] if noun in kinds and not nouns)
         found = named or own or tuple(dict.fromkeys(word for word in described if word in kinds and word not in PEOPLE))
         return replace(slot, kinds=found or tuple(nouns[-1:]), opaque=True)

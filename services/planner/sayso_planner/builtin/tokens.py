@@ -6,7 +6,7 @@ from typing import Literal
 
 from sayso.search import stem, words
 from sayso_planner.builtin import weights
-from sayso_planner.builtin.english import FILLER, NEGATIONS, SELECTORS, SELF, names_a_role
+from sayso_planner.builtin.english import FILLER, MINOR, NEGATIONS, SELF, names_a_role
 from sayso_planner.builtin.vocabulary import Senses, Vocabulary
 
 Form = Literal["quoted", "date", "number", "code", "capital", "word", "mark"]
@@ -17,8 +17,8 @@ _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _TOKEN = re.compile(
     r"""(?P<quoted>"[^"]*"|\u201c[^\u201d]*\u201d|`[^`]*`|(?<!\w)['\u2018](?!s\b).{1,500}?['\u2019](?!\w))"""
     rf"|(?P<date>(?:\d{{4}}-\d\d-\d\d|(?:{_DAY} (?:of )?{_MONTH}|{_MONTH} {_DAY}),? \d{{4}})(?![\w:-]))"
-    r"|(?P<word>https?://\S*[^\s.,;!?)]|(?i:let's|today's|\w+n['\u2019]t)\b|['\u2019](?:s|d|m|ll|re|ve)\b"
-    r"|(?:(?<!\w)[#@+.-])?\w+(?:(?:[-./:@+&]+|['\u2019](?!(?:s|d|m|ll|re|ve)\b))\w+)*(?:\+\+|[\u2640\u2642])?)"
+    r"|(?P<word>https?://\S*[^\s.,;!?)]|(?i:let's|today's|\w+n['\u2019]t)\b|(?i:(?<=\bi)|(?<=\bwe)|(?<=\byou))['\u2019]d\b|['\u2019](?:s|m|ll|re|ve)\b"
+    r"|(?:(?<!\w)[#@+.-])?\w+(?:(?:[-./:@+&]+|['\u2019](?i:(?<!\bi.)(?<!\bwe.)(?<!\byou.))(?!(?:s|m|ll|re|ve)\b))\w+)*(?:\+\+|[\u2640\u2642])?)"
     r"|(?P<mark>[^\s\w]|\n)"
 )
 _NUMBER = re.compile(r"#\d{1,5}|-?\d{1,30}(\.\d{1,30})?")
@@ -59,8 +59,8 @@ def tokenize(text: str, vocabulary: Vocabulary) -> list[Token]:
     for found in _TOKEN.finditer(text):
         opens = not tokens or tokens[-1].text in ".!?;\n"
         tokens.append(_token(found, opens, shouted=text.isupper()))
-    for token in tokens:
-        _weigh(token, vocabulary)
+    for place, token in enumerate(tokens):
+        _weigh(token, vocabulary, mine=place > 0 and tokens[place - 1].word in ("my", "your"))
     roots = [stem(token.word) for token in tokens]
     for phrase, meant in vocabulary.phrases.items():
         for place in range(len(tokens)):
@@ -87,7 +87,10 @@ def _token(found: re.Match[str], opens: bool, shouted: bool) -> Token:
     return Token(text, form, found.start(), found.end(), _CONTRACTIONS.get(word, word))
 
 
-def _weigh(token: Token, vocabulary: Vocabulary) -> None:
+def _weigh(token: Token, vocabulary: Vocabulary, mine: bool) -> None:
+    """`mine` says that it follows "My", whose capital may be the API's own, as in "My Account"."""
+    if token.word.startswith(("re-", "un-")) and vocabulary.senses(token.word[3:]).keys() & vocabulary.verbs:
+        token.form, token.word = "word", token.word.replace("-", "", 1)
     if token.form in ("word", "capital"):
         token.senses = vocabulary.senses(token.word)
     elif token.form == "code" and re.fullmatch(r"[a-z]+([-_][a-z]+)+", token.word):
@@ -98,10 +101,12 @@ def _weigh(token: Token, vocabulary: Vocabulary) -> None:
         token.worth = 0
     elif token.form == "capital" and token.word in FILLER | SELF:
         token.worth = weights.MINOR_WORD
-    elif token.form == "word" and (token.word in SELF | SELECTORS | {"now", "new"} or token.rank):
+    elif token.form == "word" and (token.word in MINOR or token.rank):
         token.worth = weights.MINOR_WORD
         token.senses |= vocabulary.senses("top") if token.word.startswith("top-") else {}
-    elif token.form == "word" or (token.form == "capital" and token.means(vocabulary.kinds) == 1):
+    elif token.form == "word" or (
+        token.form == "capital" and (token.means(vocabulary.kinds) == 1 or (mine and token.senses))
+    ):
         token.role = not token.senses and names_a_role(token.word) and bool(vocabulary.people)
         if token.role:
             token.senses = dict.fromkeys(vocabulary.people, weights.ROLE)

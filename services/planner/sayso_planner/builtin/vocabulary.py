@@ -27,6 +27,14 @@ class Vocabulary:
         removals = [action for action in actions if action.operation.method == "DELETE"]
         self.undoable = {word.removeprefix("un") for action in removals for word in (*action.subject, *action.verbs)}
         self.people = {kind for kind in kinds if kind in PEOPLE or (kind.endswith("ist") and names_a_role(kind))}
+        serials = Counter(
+            slot.kinds[0]
+            for action in actions
+            for slot in action.slots
+            if slot.in_path and slot.kinds and slot.is_serial
+        )
+        # The kind that "#5" means when no noun says.
+        self.numbered = max(serials, key=serials.__getitem__, default="")
         self._known = {word for action in actions for word in action.words} | self.verbs
         for action in actions:
             for slot in action.slots:
@@ -46,18 +54,18 @@ class Vocabulary:
                     self.phrases[tuple(stems(other))] += stems(word)
 
     def senses(self, word: str) -> Senses:
-        root = stem(word)
+        root = stem(word.removesuffix("'s"))
         senses = dict.fromkeys(self._relatives(root), weights.SAME_ROOT)
         senses |= dict.fromkeys(SYNONYMS.get(root, frozenset()) & self._known, weights.SYNONYM)
         if word.startswith("re") and stem(word[2:].lstrip("-")) in self.verbs and root not in self._known:
-            senses[stem(word[2:].lstrip("-"))] = 1
+            senses[stem(word[2:].lstrip("-"))] = weights.AGAIN
         senses |= dict.fromkeys(IMPLIED.get(root, ()), 1)
         if root in self._known or root in EFFECTS:
             senses[root] = 1
-        if not senses and root not in self._aliases and not names_a_role(word):
+        if not senses and root not in self._aliases:
             senses = dict.fromkeys(self._respelt(root), weights.MISSPELT)
         for sense, strength in [*senses.items(), (root, 1)]:
-            if alias := self._aliases.get(sense):
+            if (alias := self._aliases.get(sense)) and not word.endswith("ing"):
                 senses[alias] = max(strength, senses.get(alias, 0))
         return senses
 
@@ -92,14 +100,14 @@ def _learn_aliases(actions: Sequence[Action], kinds: set[str]) -> dict[str, str]
             )
         # The second half of its name: `credit card` for `/credit`.
         pairs = {(stem(second), stem(first)) for first, second in pairwise(words(prose)) if second not in FILLER}
-        votes.update((word, noun) for word, noun in pairs if noun in kinds and word not in in_paths)
+        votes.update((word, noun) for word, noun in pairs if noun in kinds and word not in kinds and len(word) > 2)
         for listed in _LIST_OF.findall(prose):
-            if len(action.kinds) == 1 and listed not in FILLER and stem(listed) not in in_paths:
+            if len(action.kinds) == 1 and listed not in FILLER | {"objects"} and stem(listed) not in in_paths:
                 aliases[stem(listed)] = next(iter(action.kinds))
     for (word, noun), count in votes.items():
         longer = noun in word
-        if count > uses[word] / 2 and (longer or count > max(uses[noun] / 3, 2)) and word not in kinds:
+        if count > uses[word] / 2 and count > (1 if longer else max(uses[noun] / 3, 2)):
             aliases[word] = noun
             if not longer:
-                aliases.setdefault(noun[0] + word[0], noun)
+                aliases |= dict.fromkeys([noun[0] + word[0], f"{noun[0]}{word[0]}s"], noun)
     return aliases

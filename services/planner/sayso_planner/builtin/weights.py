@@ -7,6 +7,7 @@ UNKNOWN_WORD = 0.6
 MINOR_WORD = 0.4  # "my", "first", "all"
 
 # How nearly a word of the request means a word of the document.
+AGAIN = 0.95  # "reopen", for "open"
 SYNONYM = 0.8
 SAME_ROOT = 0.75
 MISSPELT = 0.8
@@ -24,6 +25,7 @@ LOOSE_VERB = 0.6  # "add" for an update that sets a field.
 
 # Evidence that a value belongs to a parameter.
 BESIDE_ITS_NOUN = 1.0
+PLAIN_WORD_BESIDE = 0.65  # The share of that for a word in lower case, which may only describe the thing.
 FIELD_NAMED_ELSEWHERE = 0.7
 FITTING_PREPOSITION = 0.5
 FITTING_FORM = 0.6
@@ -36,29 +38,39 @@ BESIDE_ANOTHER_NOUN = 0.9
 ODD_FORM = 0.7
 UNKNOWN_AS_VALUE = 0.25
 KNOWN_AS_VALUE = 0.9
+PART_OF_A_NAME = 1.0
+HALF_A_PAIR = 0.9
 JOINED_NAME = 0.1
 BORROWED = 0.3
 MISSING_VALUE = 1.1
 UNSAID_HEAD = 0.9  # The request has no word for what the operation is about.
 UNSAID_QUALIFIER = 0.45
+READ_QUALIFIER = 0.6  # The share of these costs that a read bears.
 UNSAID_NOUN = 0.2  # It gives a value, but not the noun for it.
 UNSAID_SEARCH = 0.4
 UNSAID_SELF = 0.15
 ASSUMED_SELF = 0.5
 LOOKUP = 0.35
+INCIDENTAL = 0.5  # A person who is merely mentioned in a record, for a word such as "who".
 NAME_LOOKUP = 0.15
 UNSCOPED_LIST = 0.25
 FOREIGN_LIST = 0.15
-DEPRECATED = 0.5
+OTHER_PLACE = 1.2  # Looking for a thing in one place, to use it in another.
+DEPRECATED = 0.5  # Also the form of an operation that takes a whole batch.
+WHOLE_RECORD = 0.3  # Reading or editing a record, where another operation may be for just what was asked.
+SAME_SPELLING = 0.1
 
 # Decisions.
 EXPLAINED = 0.3  # Below this share, a word is left over.
+EXPLAINED_NOUN = 0.5  # The same, for the noun of a kind.
 CLEAR_LEAD = 0.25  # A reading must lead a different one by this much to be taken without a doubt.
 LEAST_SHARE_OF_READ = 0.4
 LEAST_SHARE_OF_WRITE = 0.55  # Below this, a write is not even asked about.
 
 # Bounds of the search.
-GOALS = 30
-BEAM = 6
+GOALS = 20
+GOAL_GAP = 2.5
+BEAM = 4
+LOOKUP_BEAM = 3
 CHAIN = 3
 RIVALS = 3
