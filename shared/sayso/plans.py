@@ -4,11 +4,11 @@ import hashlib
 import json
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from sayso.steps import VALUE_FIELDS, PlannedStep, Route
+from sayso.steps import VALUE_FIELDS, PlannedStep, Route, Step
 
 Phase = Literal["resolution", "execution"]
 
@@ -25,6 +25,12 @@ class Call(PlannedStep):
 
     def as_step(self) -> PlannedStep:
         return PlannedStep.model_construct(**{name: getattr(self, name) for name in PlannedStep.model_fields})
+
+
+def without_derived(step: Any, keep: str = "") -> Any:
+    """A step copied from a proposal, without what Sayso added to it."""
+    derived = Call.model_fields.keys() - Step.model_fields.keys() - {keep}
+    return {key: value for key, value in step.items() if key not in derived} if isinstance(step, dict) else step
 
 
 class Requirement(BaseModel):

@@ -8,6 +8,7 @@ import posixpath
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from urllib.parse import quote, unquote, urlsplit
 
 from sayso.config.approval import Rule
@@ -58,10 +59,9 @@ def applies(rule: Rule, call: Call) -> bool:
         )
     if method not in ("*", call.method, "GET" if call.method == "HEAD" else "*"):
         return False
-    readings = (path, urlsplit(call.base_url).path.rstrip("/") + path)
-    return any(
-        _matches(read(pattern), read(reading), certain=False) for reading in readings for read in (str.lower, _loosely)
-    )
+    paths = (path, urlsplit(call.base_url).path.rstrip("/") + path)
+    readings = {(read(pattern), read(each)) for each in paths for read in (str.lower, _loosely)}
+    return any(_matches(*reading, certain=False) for reading in readings)
 
 
 def _path(call: Call) -> str:
@@ -91,23 +91,28 @@ def _matches(pattern: str, path: str, *, certain: bool) -> bool:
     """Walks the path once, keeping the places in the pattern that it could have reached."""
     places = _past_wildcards(pattern, {0})
     for character in path:
-        following: set[int] = set()
-        for place in places - {len(pattern)}:
-            if character == _UNKNOWN and not certain:
-                end = pattern.find("/", place)
-                following.update(range(place, (len(pattern) if end < 0 else end) + 1))
-            elif pattern[place] == "*" or (pattern[place] == _SEGMENT and character != "/"):
-                following.add(place)
-            elif pattern[place] == character:
-                following.add(place + 1)
-        if not (places := _past_wildcards(pattern, following)):
+        if not (places := _after(pattern, places, character, certain)):
             return False
     return len(pattern) in places
 
 
-def _past_wildcards(pattern: str, places: set[int]) -> set[int]:
+@lru_cache(maxsize=8192)
+def _after(pattern: str, places: frozenset[int], character: str, certain: bool) -> frozenset[int]:
+    following: set[int] = set()
+    for place in places - {len(pattern)}:
+        if character == _UNKNOWN and not certain:
+            end = pattern.find("/", place)
+            following.update(range(place, (len(pattern) if end < 0 else end) + 1))
+        elif pattern[place] == "*" or (pattern[place] == _SEGMENT and character != "/"):
+            following.add(place)
+        elif pattern[place] == character:
+            following.add(place + 1)
+    return _past_wildcards(pattern, following)
+
+
+def _past_wildcards(pattern: str, places: set[int]) -> frozenset[int]:
     for place in list(places):
         while place < len(pattern) and pattern[place] in ("*", _SEGMENT):
             place += 1
             places.add(place)
-    return places
+    return frozenset(places)

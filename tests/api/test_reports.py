@@ -63,7 +63,7 @@ def test_a_finished_task_is_one_row(ada, target):
 
     response = ada.http.get("/api/v3/reports/tool_performance.csv")
 
-    assert response.content.startswith(codecs.BOM_UTF8 + b"Session_Id,Query,")
+    assert response.content.startswith(codecs.BOM_UTF8 + b"Task_Id,Session_Id,Query,")
     assert response.content.endswith(b"\r\n")
     rows = csv.DictReader(io.StringIO(response.content.decode("utf-8-sig"), newline=""))
     (row,) = [row for row in rows if row["Session_Id"] in (done["session_id"], pending["session_id"])]

@@ -30,7 +30,9 @@ def test_a_rejecting_word_discards(pending, word):
     assert (pending.approved, pending.last(PlanRejected).reason) == ([], "rejected")
 
 
-@pytest.mark.parametrize("words", ["yes, but use 8", "don't approve", "ok?", "yesterday's orders", "yes yes", "y"])
+@pytest.mark.parametrize(
+    "words", ["yes, but use 8", "don't approve", "ok?", "yesterday's orders", "yes yes", "y", "yes..."]
+)
 def test_anything_else_is_feedback(pending, words):
     assert pending.say(words).state == "planning"
     ask = pending.last(PlanRequested).ask

@@ -7,7 +7,7 @@ import pytest
 from sayso.events import PlanRequested
 from sayso.steps import Step
 from sayso_approval.domain.asking import USING_STORED
-from tests.approval.conversation import BROKEN, OK, REFUSED, UNKNOWN, Conversation, lines
+from tests.approval.conversation import BROKEN, OK, REFUSED, UNKNOWN, Conversation, lines, world
 from tests.harness.client import create, delete, reference
 
 ANSWER = {"original_goal_achieved": True, "final_answer": "Ring the shop", "confidence": "0.8"}
@@ -215,3 +215,83 @@ def test_giving_up_and_expiry_each_end_the_task_with_one_row(act, state):
     assert act(chat).state == state
     assert [row.result for row in chat.outcomes] == ["failure"]
     assert "pending" not in {plan.status for plan in chat.plans.values()}
+
+
+def test_the_planner_does_not_repeat_a_write_that_succeeded():
+    chat = failing()
+    chat.say("modify use order 9")
+    assert lines(chat.draft(create("a"), delete(9)).proposal) == ["DELETE /orders/9"]
+
+
+@pytest.mark.parametrize(
+    ("message", "warning", "key"),
+    [("modify drop 2", "may have happened", "key"), ('custom POST /orders {"name": "a"}', "already been done", None)],
+)
+def test_a_repeated_write_is_pointed_out_and_no_rule_approves_it(message, warning, key):
+    chat = failing(UNKNOWN.model_copy(update={"idempotency_key": "key"}))
+    chat.world = world(policy=[{"match": "*", "approvals": 0}])
+    turn = chat.say(message)
+    assert (turn.state, warning in turn.reply, chat.session.retry_key) == ("awaiting_approval", True, key)
+    assert "may still have happened" in chat.say("no").reply
+
+
+def test_accept_obeys_a_policy_tightened_since_the_failure():
+    chat = Conversation(policy=[{"match": "*", "approvals": 0}])
+    chat.submit(delete(7))
+    chat.run(REFUSED)
+    chat.world = world(policy=[{"match": "*", "deny": True}])
+    assert (chat.say("accept").state, len(chat.approved)) == ("idle", 1)
+
+
+def test_a_suggestion_that_waits_for_an_approver_keeps_the_deadline_that_it_shows():
+    chat = failing()
+    chat.wait(3000)
+    chat.say("accept", roles=["request"])
+    chat.wait(1000)
+    assert chat.decide(user="bob") == "conflict"
+
+
+@pytest.mark.parametrize(("report", "words"), [(REFUSED, "accept"), (UNKNOWN, "done"), (REFUSED, "custom GET /orders")])
+def test_the_second_tap_of_an_answer_does_nothing(report, words):
+    chat = failing(report)
+    first, second = chat.saying(words), chat.saying(words)
+    before, after = chat.apply(first), chat.apply(second)
+    assert (after.state, after.plan_id, chat.session.queued) == (before.state, before.plan_id, [])
+
+
+def test_a_message_that_waited_for_a_run_waits_for_its_help_too():
+    chat = Conversation()
+    chat.submit(delete(7))
+    chat.say("yes")
+    chat.say("Then list the orders")
+    assert "failed" in chat.run(REFUSED).reply
+    chat.say("accept")
+    assert (chat.run().state, chat.last(PlanRequested).ask.message) == ("planning", "Then list the orders")
+
+
+def test_a_plan_that_replaced_the_stored_one_does_not_resume_by_itself():
+    chat = failing()
+    chat.say("custom GET /orders")
+    chat.say("Delete order 8")
+    chat.draft(delete(8))
+    chat.say("yes")
+    assert chat.run(REFUSED).state == "awaiting_help"
+
+
+def test_rejecting_the_suggestion_with_feedback_modifies_it():
+    chat = failing()
+    chat.decide("reject", feedback="use order 9")
+    ask = chat.last(PlanRequested).ask
+    assert (ask.message, ask.previous[0].path_params) == ("use order 9", {"id": 41})
+
+
+def test_the_suggested_steps_can_be_pasted_back():
+    chat = failing()
+    steps = [call.model_dump(mode="json") for call in chat.session.turn().proposal.steps]
+    assert lines(chat.say(f"json {json.dumps({'steps': steps[:1]})}").proposal) == ["DELETE /orders/41"]
+
+
+@pytest.mark.parametrize("message", ["MOD\u0130FY x", "what now?", "`" * 50_000 + "x"], ids=lambda text: text[:9])
+def test_anything_else_asks_again(message):
+    turn = failing().say(message)
+    assert (turn.state, "Step 2 of 3 failed" in turn.reply, "`custom`" in turn.reply) == ("awaiting_help", True, True)

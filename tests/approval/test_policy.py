@@ -99,8 +99,17 @@ def test_two_others_have_to_approve_and_the_plan_says_who_has():
     assert chat.approved == [["DELETE /orders/7"]]
 
 
-def test_an_approver_cannot_edit_a_plan_and_be_its_only_approver():
-    chat = Conversation(policy=[{"match": "*", "self_approval": False}])
+@pytest.mark.parametrize(("approvals", "refusal"), [(1, "forbidden"), (2, None)])
+def test_an_approver_whose_feedback_made_the_plan_cannot_be_its_only_one(approvals, refusal):
+    chat = Conversation(policy=[{**TWO, "approvals": approvals}])
+    chat.submit(delete(7))
+    chat.decide("reject", user="bob", feedback="Delete order 8")
+    chat.draft(delete(8))
+    assert chat.decide(user="bob") == refusal
+
+
+def test_an_approver_who_edits_a_plan_cannot_approve_it():
+    chat = Conversation(policy=[TWO])
     chat.submit(delete(8), user="bob", replaces=chat.submit(delete(7)).plan_id)
     assert [chat.decide(user="bob"), chat.decide(user="cleo")] == ["forbidden", None]
 

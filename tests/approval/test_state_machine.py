@@ -137,7 +137,7 @@ class Sessions(RuleBasedStateMachine):
         live = [plan.id for plan in self.chat.plans.values() if plan.status in ("pending", "approved", "in_progress")]
         assert live == ([] if session.state in RESTING else [session.plan.id])
         assert (session.deadline is None) == (session.task is None) == (session.state in RESTING)
-        assert not session.queued or session.state == "executing"
+        assert not session.queued or session.state not in RESTING
 
     @invariant()
     def messages_are_numbered_rise_in_time_and_belong_to_plans(self):

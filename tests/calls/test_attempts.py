@@ -134,15 +134,20 @@ async def test_a_write_is_never_redirected(server, client, status, verdict):
     assert "redirected to /moved." in attempt.error
 
 
-async def test_a_read_follows_a_redirect_on_the_same_server_with_its_key(server, connect):
-    server.answer = lambda request: [1] if request.path == "/moved" else raw("", status=302, Location="/moved?a=%2F")
+async def test_a_read_follows_a_redirect_on_its_own_path_with_its_key(server, connect):
+    server.answer = lambda request: (
+        [1] if request.path == "/things/" else raw("", status=302, Location="/things/?a=%2F")
+    )
     attempt = await (await connect('query = { key = "abcd1234" }')).send()
     assert attempt.reply.body == [1]
-    assert server.seen[1].target == "/moved?a=%2F&key=abcd1234"
+    assert server.seen[1].target == "/things/?a=%2F&key=abcd1234"
 
 
-@pytest.mark.parametrize("location", ["{url}/x", "//{host}/x", "http://{own}@{host}/x", "file:///x", "http://[x"])
-async def test_a_read_is_never_redirected_to_another_server(server, elsewhere, client, location):
+@pytest.mark.parametrize(
+    "location",
+    ["/admin", "{url}/things", "//{host}/things", "http://{own}@{host}/things", "file:///things", "http://[x"],
+)
+async def test_a_read_is_never_redirected_to_another_path_or_server(server, elsewhere, client, location):
     hosts = {"host": elsewhere.url.removeprefix("http://"), "own": server.url.removeprefix("http://")}
     server.answer = lambda request: raw("", status=302, Location=location.format(url=elsewhere.url, **hosts))
     attempt = await client.send()

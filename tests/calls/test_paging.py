@@ -197,6 +197,12 @@ async def test_a_link_to_another_server_is_not_followed(server, elsewhere, clien
     assert (reply.body, reply.complete, elsewhere.seen) == (ROWS[:3], False, [])
 
 
+async def test_a_link_to_another_path_lends_only_its_query(server, client):
+    server.answer = lambda request: by_link(request, "/admin")
+    assert (await client.send()).reply.body == ROWS
+    assert {request.target.partition("?")[0] for request in server.seen} == {"/things"}
+
+
 async def test_an_api_that_mistakes_its_own_address_is_paged_by_parameter(server, elsewhere, client):
     server.answer = lambda request: as_json(
         page(request), Link=f'<{elsewhere.url}/x>; rel="{"next" if len(page(request)) == 3 else "prev"}"'

@@ -122,7 +122,7 @@ class Stack:
         if self.mongo:
             os.environ["SAYSO_MONGO_URL"] = self.mongo.url
         if self.nats:
-            for name in ("CA_FILE", "CERT_FILE", "CREDS_FILE", "REPLICAS"):  # They describe some other server.
+            for name in ("CA_FILE", "CERT_FILE", "REPLICAS"):  # They describe some other server.
                 os.environ.pop(f"SAYSO_NATS_{name}", None)
             os.environ["SAYSO_NATS_URL"] = self.nats.service_url(service)
         service.run(self._config, catalog, *self._addresses[service])

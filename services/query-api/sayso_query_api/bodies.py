@@ -8,11 +8,10 @@ from sayso import limits
 from sayso.commands import Words, recent
 from sayso.formats import Uuid
 from sayso.planning import Utterance
-from sayso.plans import Call
+from sayso.plans import without_derived
 from sayso.steps import Step
 
 _WORDS: TypeAdapter[str] = TypeAdapter(Words)
-_DERIVED = Call.model_fields.keys() - Step.model_fields.keys() - {"base_url"}
 
 
 def _number_as_text(value: Any) -> Any:
@@ -75,7 +74,7 @@ class SubmittedStep(Step):
     @model_validator(mode="before")
     @classmethod
     def _without_derived(cls, step: Any) -> Any:
-        return {key: value for key, value in step.items() if key not in _DERIVED} if isinstance(step, dict) else step
+        return without_derived(step, keep="base_url")
 
     def as_step(self) -> Step:
         return Step.model_construct(**{name: getattr(self, name) for name in Step.model_fields})

@@ -12,13 +12,14 @@ from sayso.records import Outcome
 from sayso.text import shorten, visible
 
 COLUMNS = (
+    # A reader that does not expect the byte order mark takes it for part of the first name, so a minor one goes first.
+    "Task_Id",
     "Session_Id",
     "Query",
     "Query_Answer",
     "Result_Status",
     "Final_State",
     "User",
-    "Task_Id",
     "Plan_Id",
     "Started_At",
     "Ended_At",
@@ -45,13 +46,13 @@ async def table(outcomes: AsyncIterator[Outcome]) -> AsyncIterator[bytes]:
 def row(outcome: Outcome) -> bytes:
     times = outcome.model_dump(mode="json", include={"started_at", "ended_at"})
     cells = (
+        outcome.task_id,
         outcome.session_id,
         _text(outcome.query),
         _text(outcome.answer),
         outcome.result,
         _json(outcome.final_state),
         _text(outcome.user),
-        outcome.task_id,
         outcome.plan_id,
         times["started_at"],
         times["ended_at"],

@@ -9,11 +9,12 @@ from sayso.commands import Command, Say
 from sayso.errors import SaysoError
 from sayso.plans import Proposal
 from sayso.steps import Step
-from sayso_approval.domain import asking, keywords, pasted, planning, proposing, results, voting
+from sayso_approval.domain import asking, keywords, pasted, planning, proposing, voting
 from sayso_approval.domain.change import Change, RefusedError
+from sayso_approval.domain.renumbering import without_steps
 from sayso_approval.domain.session import Option
 
-_OPTION = re.compile(r"[\s\ufeff]*(modify|custom|json)(?![\w-])[.!]?[ \t]*:?(.*)", re.IGNORECASE | re.DOTALL)
+_OPTION = re.compile(r"[\s\ufeff]*((?a:modify|custom|json))(?![\w-])[.!]?[ \t]*:?(.*)", re.IGNORECASE | re.DOTALL)
 _BY_NUMBER = {"1": "accept", "2": "modify", "3": "custom", "4": "json"}
 _PROMPTS = {
     "modify": "Send your changes, one per line: `2: METHOD /path {json}` replaces step 2, `drop 2` removes it, "
@@ -36,10 +37,12 @@ def on_message(change: Change, say: Say) -> None:
     except (SaysoError, RefusedError) as error:
         expecting = asking.open_help(change).expecting
         prompt = _PROMPTS[expecting] if expecting else asking.options_text(change)
-        change.say("error", f"{text.inline(text.shorten(str(error), 2000))}\n\n{prompt}")
+        # This becomes the turn's reply, so it has to say what the question was.
+        parts = (text.inline(text.shorten(str(error), 2000)), "" if expecting else help.report, prompt)
+        change.say("error", "\n\n".join(filter(None, parts)))
     else:
         if change.session.state != "awaiting_help":
-            change.session.answered = (say.plan_id, word[:100])
+            change.session.answered = keywords.signature(say)
             keywords.hold_against_double_tap(change, say)
 
 
@@ -48,7 +51,7 @@ def _answers_this_question(change: Change, say: Say, word: str) -> bool:
     if word in keywords.REJECTING:
         return say.plan_id in (*named, session.plan_id)
     # The failed plan's id names the question too, but not for words that could be a repeat of what started that plan.
-    if word not in keywords.APPROVING and session.answered != (session.plan_id, word[:100]):
+    if word not in keywords.APPROVING and session.answered != keywords.signature(say):
         named.add(session.plan_id)
     return say.plan_id in named and keywords.sent_after_presentation(session, say)
 
@@ -59,7 +62,7 @@ def _act(change: Change, say: Say, word: str) -> None:
         give_up(change, say)
     elif unknown and word == "done":
         _mark_done(change, say)
-    elif word == "resend" or word == "accept" or word in keywords.APPROVING:
+    elif word in ("accept", "resend", *keywords.APPROVING):
         check_acceptable(change, knowingly=word == "resend")
         accept(change, say)
     else:
@@ -114,7 +117,7 @@ def _mark_done(change: Change, say: Say) -> None:
         change.discard_plan("superseded", "The step will not be repeated.")
         change.say("result", f"{notice} That was the last step.")
         return change.end_task("done", "marked_done", notice)
-    rest = proposing.prepare(change, change.task.goal, results.without_steps(help.remaining, {1}))
+    rest = proposing.prepare(change, change.task.goal, without_steps(help.remaining, {1}))
     _replace_suggestion(change)
     return proposing.present(change, rest, preface=f"{notice} These steps remain.")
 
@@ -135,9 +138,14 @@ def _take_option(change: Change, message: str) -> None:
     steps, words = pasted.apply_changes(help.remaining, lines)
     if not words:
         return _take_steps(change, steps, supplied)
+    return modify_in_words(change, "\n".join(words), steps, supplied)
+
+
+def modify_in_words(change: Change, words: str, steps: Sequence[Step], supplied: dict[str, Any]) -> None:
+    _check_lifelines(change)
     _use_lifeline(change, supplied)
-    change.task.message = "\n".join(words)
-    return planning.request(change, cause="feedback", previous=steps, memo={})
+    change.task.message = words
+    planning.request(change, cause="feedback", previous=steps, memo={})
 
 
 def _split_option(message: str, expecting: Option | None) -> tuple[Option, str]:
@@ -183,7 +191,7 @@ def take_plan(change: Change, proposal: Proposal, supplied: dict[str, Any]) -> N
 def _use_lifeline(change: Change, supplied: dict[str, Any]) -> None:
     task = change.task
     task.lifelines_used += 1
-    task.user_plan = supplied
+    task.user_plan, task.on_user_plan = supplied, True
     task.help = asking.open_help(change).model_copy(update={"expecting": None})
     _replace_suggestion(change)
 

@@ -37,7 +37,7 @@ def suggestion(change: Change, help: Help) -> Proposal:
 def ask_for_help(change: Change, preface: str = "") -> None:
     help = open_help(change)
     change.open_plan(change.task.goal, help="unknown" if help.unknown else "failed", follows=help.plan_id)
-    change.session.plan_id, change.session.retry_key = help.plan_id, help.retry_key
+    change.session.plan_id = help.plan_id
     change.enter("awaiting_help", change.world.config.approval.ttl_seconds)
     try:
         proposal = proposing.attach(change, suggestion(change, help))

@@ -74,6 +74,7 @@ class Change:
     def start_task(self, request: str) -> None:
         task_id = ids.derived("task", self.session.id, self.cause)
         self.session.task = Task(id=task_id, request=request, message=request, started_at=self.now)
+        self.session.answered = None
 
     def end_task(self, state: State, ending: str, answer: str) -> None:
         """Record the task's one row, and only then forget what the user supplied."""

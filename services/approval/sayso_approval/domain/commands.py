@@ -4,9 +4,10 @@ from sayso import limits, text, wording
 from sayso.commands import Decide, Say, Submit
 from sayso.errors import SaysoError, StepError
 from sayso.policy import DeniedError
-from sayso.sessions import RESTING
-from sayso_approval.domain import answering, keywords, planning, proposing, voting
+from sayso.sessions import RESTING, WAITING
+from sayso_approval.domain import answering, asking, keywords, planning, proposing, voting
 from sayso_approval.domain.change import Change, RefusedError
+from sayso_approval.domain.session import Session
 
 
 def on_say(change: Change, say: Say) -> None:
@@ -17,7 +18,10 @@ def on_say(change: Change, say: Say) -> None:
         session.history = say.history
     if session.state == "awaiting_help":
         answering.on_message(change, say)
-    elif word in keywords.APPROVING:
+    elif _repeats_an_answer(session, say):
+        change.hear(say, say.message)
+        _without_effect(change, "That question has been answered, so this did nothing.")
+    elif word in keywords.APPROVING or (word in keywords.HELPING and session.state not in ("planning", *WAITING)):
         _on_approving_word(change, say)
     elif session.state == "executing":
         _queue(change, say)
@@ -29,13 +33,20 @@ def on_say(change: Change, say: Say) -> None:
         planning.revise(change, say, say.message)
 
 
+def _repeats_an_answer(session: Session, say: Say) -> bool:
+    """The second tap of an answer to a failure, which would otherwise be a request or feedback."""
+    if session.answered != keywords.signature(say) or session.answered[1] in keywords.APPROVING | keywords.REJECTING:
+        return False
+    return session.state != "awaiting_approval" or not keywords.sent_after_presentation(session, say)
+
+
 def _on_approving_word(change: Change, say: Say) -> None:
     session = change.session
     if session.state != "awaiting_approval":
         return _nothing_pending(change, say)
     change.hear(say, say.message)
     if say.plan_id not in (None, change.plan.id) or not keywords.sent_after_presentation(session, say):
-        return _not_for_this_plan(
+        return _without_effect(
             change, "That was not an answer to the plan that is pending now, so it approved nothing."
         )
     try:
@@ -54,12 +65,14 @@ def _on_rejecting_word(change: Change, say: Say) -> None:
     change.hear(say, say.message)
     # One that waited for a run to end names that run's plan, and is meant to stop what follows from it.
     if session.state == "awaiting_approval" and say.plan_id not in (None, change.plan.id):
-        return _not_for_this_plan(change, "That named another plan, so this one is still pending.")
+        return _without_effect(change, "That named another plan, so this one is still pending.")
     return voting.reject(change, say)
 
 
-def _not_for_this_plan(change: Change, notice: str) -> None:
-    change.say("notice", f"{notice}\n\n{wording.plan_text(voting.pending(change))}")
+def _without_effect(change: Change, notice: str) -> None:
+    """The notice becomes the turn's reply, so a pending plan is shown again with it."""
+    proposal = change.session.turn().proposal
+    change.say("notice", f"{notice}\n\n{wording.plan_text(proposal)}" if proposal else notice)
 
 
 def _nothing_pending(change: Change, say: Say) -> None:
@@ -99,7 +112,7 @@ def on_submit(change: Change, submit: Submit) -> None:
             proposal = proposing.in_place_of(change.plan.proposal, proposal)
         _open_submitted(change, submit)
         return proposing.present(change, proposal)
-    planning.note_editor(change, submit)
+    change.task.editors = sorted({*change.task.editors, submit.user})
     change.hear(submit, submit.description)
     supplied = {"steps": [step.model_dump(exclude_defaults=True) for step in submit.steps]}
     return answering.take_plan(change, proposal.model_copy(update={"goal": change.task.goal}), supplied)
@@ -121,8 +134,10 @@ def _open_submitted(change: Change, submit: Submit) -> None:
     old = change.close_plan("rejected", "superseded") if change.session.plan else None
     if old is None:
         change.start_task(submit.description)
+    if not submit.replaces or (old and old.proposal and old.proposal.phase == "execution"):
+        # The planner's notes would describe steps that these replace.
         change.session.question, change.session.memo = None, {}
-    planning.note_editor(change, submit)
+    change.task.editors = sorted({*change.task.editors, submit.user})
     change.open_plan(submit.description)
     change.hear(submit, submit.description)
     change.remember("user", submit.description)
@@ -158,7 +173,14 @@ def _reject(change: Change, decide: Decide) -> None:
         voting.record_rejection(change, decide)
         return planning.revise(change, decide, decide.feedback)
     change.hear(decide, f"reject: {decide.feedback}" if decide.feedback else "reject", decide.plan_id)
-    return (answering.give_up if helping else voting.reject)(change, decide)
+    if not helping:
+        return voting.reject(change, decide)
+    if not decide.feedback:
+        return answering.give_up(change, decide)
+    voting.record_rejection(change, decide)
+    change.task.advisers = sorted({*change.task.advisers, decide.user})
+    supplied = {"option": "modify", "steps": decide.feedback.splitlines()}
+    return answering.modify_in_words(change, decide.feedback, asking.open_help(change).remaining, supplied)
 
 
 def tell_refusal(change: Change, say: Say, error: RefusedError) -> None:

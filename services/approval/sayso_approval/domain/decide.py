@@ -6,7 +6,7 @@ from datetime import datetime
 from sayso.commands import Command, Decide, Say, Submit
 from sayso.events import PlanFailed, PlanProposed, RunEnded, RunProgressed
 from sayso.sessions import WAITING, Receipt, Refusal, State
-from sayso_approval.domain import commands, planning, results, voting
+from sayso_approval.domain import commands, keywords, planning, results, voting
 from sayso_approval.domain.change import Change, RefusedError, World
 from sayso_approval.domain.session import Session
 
@@ -31,6 +31,8 @@ def decide(session: Session, input: Input, now: datetime, world: World) -> Chang
     overdue = session.deadline is not None and now >= session.deadline
     if overdue and session.state in WAITING:
         voting.expire(change)
+    elif session.state in WAITING and world.config.policy:
+        voting.apply_current_policy(change)
     match input:
         case Say() | Submit() | Decide() if session.receipt(input.id) is None:
             change = _obey(change, input)
@@ -93,7 +95,15 @@ def with_receipt(session: Session, command: Command, refusal: Refusal | None = N
 
 def _take_queued(change: Change) -> None:
     session = change.session
-    while session.queued and session.state != "executing":
+    while session.queued and _may_take(session, session.queued[0]):
         say, session.queued = session.queued[0], session.queued[1:]
         change.cause = say.id
         commands.on_say(change, say)
+
+
+def _may_take(session: Session, say: Say) -> bool:
+    """It was written before any failure, so it must not be taken for the answer to one, nor undo that answer."""
+    if session.state == "executing":
+        return False
+    troubled = session.task is not None and (session.task.help or session.task.lifelines_used or session.task.doubtful)
+    return not troubled or keywords.keyword(say.message) in keywords.REJECTING

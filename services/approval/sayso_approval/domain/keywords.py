@@ -6,15 +6,22 @@ from sayso.commands import Say
 from sayso_approval.domain.change import Change
 from sayso_approval.domain.session import Session
 
-APPROVING = frozenset({"approve", "yes", "proceed", "ok", "confirm", "goahead"})
+APPROVING = frozenset({"approve", "yes", "proceed", "ok", "confirm", "go ahead"})
 REJECTING = frozenset({"no", "reject", "cancel", "stop"})
+HELPING = frozenset({"accept", "resend", "done"})
 
 _DOUBLE_TAP = timedelta(seconds=1)
 
 
 def keyword(message: str) -> str:
     """The whole message, without case, spacing or a final `.` or `!`."""
-    return " ".join(message.lstrip("\ufeff").casefold().rstrip().rstrip(".!").split()).replace("go ahead", "goahead")
+    words = message.lstrip("\ufeff").casefold().rstrip()
+    return " ".join((words[:-1] if words.endswith((".", "!")) else words).split())
+
+
+def signature(say: Say) -> tuple[str | None, str]:
+    """Equal for the two taps of a double tap."""
+    return say.plan_id, keyword(say.message)[:100]
 
 
 def sent_after_presentation(session: Session, say: Say) -> bool:

@@ -13,10 +13,11 @@ from sayso import limits
 from sayso.catalog import Catalog
 from sayso.errors import SaysoError, StepError
 from sayso.formats import problems
+from sayso.plans import without_derived
 from sayso.steps import PlannedStep, Step, check_json
-from sayso_approval.domain.results import without_steps
+from sayso_approval.domain.renumbering import without_steps
 
-_FENCE = re.compile(r"(`{3,}|~{3,})(?:[A-Za-z]*[ \t]*\n|json)?(.*?)(?:\1)?", re.DOTALL)
+_FENCE = re.compile(r"(`{3,20}|~{3,20})(?:[A-Za-z]*[ \t]*\n|json)?(.*?)(?:\1)?", re.DOTALL)
 _LABEL = re.compile(r"\s*(?:(?:step )?(\d{1,3})[.):](?!\d)|[-*•] )?[ \t]*", re.IGNORECASE)
 _CALL = re.compile(r"(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)[ \t]+(/(?:[^\s{]|\{[\w.-]+\})*)[ \t]*", re.IGNORECASE)
 _DROP = re.compile(r"(?:drop|skip|remove step|delete step)(?: step)? (\d{1,3})\.?", re.IGNORECASE)
@@ -53,7 +54,7 @@ class Line:
 
 def _step(number: int, step: Any) -> Step | str:
     try:
-        return step if isinstance(step, str) else Step.model_validate(step)
+        return step if isinstance(step, str) else Step.model_validate(without_derived(step))
     except ValidationError as error:
         raise ValueError(f"step {number}, {problems(error)}") from None
 

@@ -8,9 +8,11 @@ from sayso.commands import Command
 from sayso.errors import SaysoError
 from sayso.events import PlanRequested
 from sayso.planning import Ask, Draft
-from sayso.steps import Step
+from sayso.plans import digest_of
+from sayso.steps import Step, references
 from sayso_approval.domain import asking, proposing
 from sayso_approval.domain.change import Change
+from sayso_approval.domain.renumbering import without_steps
 from sayso_approval.domain.session import Question
 
 _LOOKUPS_KEPT = 2 * limits.LOOKUP_ROUNDS
@@ -32,10 +34,10 @@ def revise(change: Change, command: Command, feedback: str) -> None:
     """Replace the live plan with one planned from the feedback."""
     task, old = change.task, change.close_plan("rejected", "superseded")
     task.goal = task.goal or task.request
-    task.message, task.rounds, task.help = feedback, 0, None
+    task.message, task.rounds, task.help, task.on_user_plan = feedback, 0, None, False
     task.revisions += 1
     task.turned_down = old.proposal.digest if old.proposal else None
-    note_editor(change, command)
+    task.advisers = sorted({*task.advisers, command.user})
     change.open_plan(feedback)
     change.hear(command, feedback)
     say_replaced(change, old.id)
@@ -46,11 +48,6 @@ def revise(change: Change, command: Command, feedback: str) -> None:
     else:
         request(change, cause="feedback")
     change.remember("user", feedback)
-
-
-def note_editor(change: Change, command: Command) -> None:
-    if command.user not in (change.session.user, *change.task.editors):
-        change.task.editors = [*change.task.editors, command.user]
 
 
 def say_replaced(change: Change, plan_id: str) -> None:
@@ -89,7 +86,7 @@ def on_draft(change: Change, draft: Draft) -> None:
         return give_up(change, f"{task.rounds} rounds of lookups did not lead to a plan. Ask again, more exactly.")
     goal = draft.goal.strip() or task.goal or task.request
     try:
-        proposal = proposing.prepare(change, goal, draft.steps, draft.phase, draft.next)
+        proposal = proposing.prepare(change, goal, _not_yet_done(change, draft), draft.phase, draft.next)
     except SaysoError as error:
         return _back_to_help(change, text.inline(str(error))) if task.help else proposing.refuse(change, error)
     repeated, task.turned_down = proposal.digest == task.turned_down, None
@@ -98,6 +95,17 @@ def on_draft(change: Change, draft: Draft) -> None:
         return give_up(change, "The planner keeps making the same plan. Ask in other words, or submit the steps.")
     preface = "This is the same plan as before: the feedback did not change it." if repeated else ""
     return proposing.present(change, proposal, by="planner", preface=asking.USING_STORED if task.help else preface)
+
+
+def _not_yet_done(change: Change, draft: Draft) -> Sequence[Step]:
+    """A planner that starts again from the goal does not know which of its writes have succeeded."""
+    if not change.task.written:
+        return draft.steps
+    calls = change.world.catalog.check(draft.steps)
+    done = {number for number, call in enumerate(calls, 1) if digest_of([call]) in change.task.written}
+    # One that has to stay is shown with a warning.
+    done -= {reference.step for call in calls for reference in references(call)}
+    return without_steps(draft.steps, done) or draft.steps
 
 
 def on_silence(change: Change) -> None:
@@ -116,6 +124,9 @@ def _without_plan(change: Change, draft: Draft) -> None:
     if task.help:
         return _back_to_help(change, reply)
     change.close_plan("failed", draft.kind)
+    if draft.kind == "no_plan" and not (task.revisions or task.rounds):
+        # What followed a question was no answer to it.
+        task.goal = task.request
     if draft.kind == "question":
         change.session.question = Question(goal=draft.goal or task.goal or task.request, lookups=task.lookups)
     change.say("question" if draft.kind == "question" else "error", reply, by="planner", reason=draft.kind)
@@ -126,4 +137,5 @@ def _back_to_help(change: Change, why: str) -> None:
     """The user's steps could not be planned, so nothing was retried and the lifeline is given back."""
     change.close_plan("failed", "no_plan")
     change.task.lifelines_used -= 1
+    change.task.on_user_plan = False
     asking.ask_for_help(change, preface=f"Those steps could not be planned.\n\n{why}")

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from sayso import limits, policy, text, wording
 from sayso.errors import SaysoError, StepError
-from sayso.plans import Phase, Proposal, digest_of
+from sayso.plans import Phase, Proposal, Requirement, digest_of
 from sayso.records import AgentType
 from sayso.steps import Route, Step
 from sayso_approval.domain import voting
@@ -64,19 +64,36 @@ def attach(change: Change, proposal: Proposal) -> Proposal:
     """Make it the live plan's."""
     attached = proposal.model_copy(update={"plan_id": change.plan.id})
     change.update_plan(proposal=attached, description=proposal.goal)
+    if change.task.doubtful:
+        # Under the same key, the API itself keeps a repeat from happening twice.
+        change.session.retry_key = change.task.doubtful.get(digest_of(proposal.steps[:1]))
     return attached
 
 
 def present(change: Change, proposal: Proposal, *, by: AgentType = "approval", preface: str = "") -> None:
+    warnings = _repeats(change, proposal)
+    if warnings and not proposal.policy.approvals:
+        # No rule can decide that a write may happen twice.
+        proposal = proposal.model_copy(update={"policy": Requirement()})
     proposal = attach(change, proposal)
     change.task.help = None
     change.task.goal = proposal.goal
-    change.enter("awaiting_approval", change.world.config.approval.ttl_seconds)
-    content = "\n\n".join(filter(None, (preface, wording.plan_text(proposal))))
+    change.session.state, change.session.deadline = "awaiting_approval", proposal.expires_at
+    content = "\n\n".join(filter(None, (preface, *warnings, wording.plan_text(proposal))))
     change.say("plan", content, by=by, proposal=proposal)
     change.mark_presented()
     if proposal.policy.approvals == 0:
         voting.start(change, "Approved by policy.")
+
+
+def _repeats(change: Change, proposal: Proposal) -> list[str]:
+    task, warnings = change.task, []
+    for number, call in enumerate(proposal.steps if task.written or task.doubtful else (), 1):
+        if (digest := digest_of([call])) in task.written:
+            warnings.append(f"**Step {number} has already been done.** Approving it does it again.")
+        elif digest in task.doubtful:
+            warnings.append(f"**Step {number} was sent before, and may have happened.** Approving it sends it again.")
+    return warnings
 
 
 def refuse(change: Change, error: SaysoError) -> None:

@@ -1,17 +1,18 @@
 """What a run's end means for its session."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from contextlib import suppress
 
 from sayso import limits
 from sayso.errors import SaysoError
 from sayso.events import RunEnded, RunProgressed
-from sayso.plans import Proposal
+from sayso.plans import Call, Proposal, digest_of
 from sayso.records import PlanRecord
-from sayso.runs import StepReport, value_key
-from sayso.steps import AnyStep, Reference, replace_references
+from sayso.runs import StepReport
+from sayso.steps import Step
 from sayso_approval.domain import asking, planning, proposing, reports, voting
 from sayso_approval.domain.change import Change
+from sayso_approval.domain.renumbering import remaining
 from sayso_approval.domain.session import Help
 
 
@@ -52,31 +53,40 @@ def _on_failure(change: Change, plan: PlanRecord, proposal: Proposal, ended: Run
         plan_id=plan.id,
         report=reports.failure(proposal, ended.steps, index),
         unknown=step.status == "unknown",
-        remaining=_remaining(steps, index, ended.values),
+        remaining=remaining(steps, index, ended.values),
         phase=proposal.phase,
         next=proposal.next,
-        # Under the same key, the API itself keeps a repeat from happening twice.
-        retry_key=step.idempotency_key if step.uncertain else None,
     )
+    _note_writes(change, proposal.steps[:index], help.remaining[0], step)
+    # The planner's notes are about the whole plan, part of which is now done.
+    if index and proposal.phase == "execution":
+        change.session.memo = {}
     if not task.lifelines_left and not help.unknown:
         ending = f"All {limits.LIFELINES} lifelines are used, so nothing more will be sent."
         change.say("result", f"{help.report}\n\n{ending}", by="executor")
         change.end_task("failed", "no_lifelines", help.report)
-    elif task.user_plan and task.lifelines_left and (resumed := _resumable(change, help, proposal, step)):
+    elif task.on_user_plan and task.lifelines_left and (resumed := _resumable(change, help, proposal, step)):
         change.say("error", help.report, by="executor")
         task.lifelines_used += 1
         task.help = None
         change.open_plan(task.goal, follows=plan.id, votes=plan.votes)
-        change.session.retry_key = help.retry_key
         proposing.attach(change, resumed)
         voting.start(change, f"{asking.USING_STORED}\n\nResuming from the step that failed.")
     else:
         asking.ask_for_help(change)
 
 
+def _note_writes(change: Change, done: Sequence[Call], failed: Step, report: StepReport) -> None:
+    task = change.task
+    task.written = [*task.written, *(digest_of([call]) for call in done if call.write)]
+    if report.uncertain:
+        with suppress(SaysoError):
+            task.doubtful = {**task.doubtful, digest_of(change.world.catalog.check([failed])): report.idempotency_key}
+
+
 def _resumable(change: Change, help: Help, approved: Proposal, step: StepReport) -> Proposal | None:
     """The rest of the user's stored plan, if its approval still covers it and no write could happen twice."""
-    if help.unknown or not step.attempts or (step.uncertain and not help.retry_key):
+    if help.unknown or not step.attempts or (step.uncertain and not step.idempotency_key):
         return None
     try:
         rest = asking.suggestion(change, help)
@@ -88,27 +98,3 @@ def _resumable(change: Change, help: Help, approved: Proposal, step: StepReport)
     if not same or not approved.policy.covers(rest.policy):
         return None
     return rest.model_copy(update={"approved_by": approved.approved_by})
-
-
-def _remaining(steps: Sequence[AnyStep], done: int, values: Mapping[str, Any]) -> list[AnyStep]:
-    """The steps after the first `done`, with the values that they take from those filled in."""
-
-    def renumbered(reference: Reference) -> Any:
-        if reference.step > done:
-            return reference._replace(step=reference.step - done).as_json()
-        # A value that the reply lacked points at no step, so the plan cannot be offered until someone supplies it.
-        return values.get(value_key(*reference), reference._replace(step=0).as_json())
-
-    return [replace_references(step, renumbered) for step in steps[done:]]
-
-
-def without_steps(steps: Sequence[AnyStep], numbers: set[int]) -> list[AnyStep]:
-    def renumbered(reference: Reference) -> Any:
-        if reference.step in numbers:
-            raise SaysoError(
-                f"A later step needs {reference.pointer or 'all'} of the reply to step {reference.step}, and there "
-                "is none. Use modify or custom to give that value yourself."
-            )
-        return reference._replace(step=reference.step - sum(number < reference.step for number in numbers)).as_json()
-
-    return [replace_references(step, renumbered) for number, step in enumerate(steps, 1) if number not in numbers]

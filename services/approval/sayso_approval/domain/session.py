@@ -28,7 +28,6 @@ class Help(BaseModel):
     remaining: list[PlannedStep]
     phase: Phase
     next: list[Route]
-    retry_key: str | None
     # An option that was chosen without its content, which the next message brings.
     expecting: Option | None = None
 
@@ -49,12 +48,18 @@ class Task(BaseModel):
     repeats: int = 0
     # The digest of the plan that the latest feedback turned down.
     turned_down: str | None = None
-    # Others than the session's user who shaped the plan, by feedback or by editing it.
+    # Those who shaped the plan, by editing it and by feedback.
     editors: list[str] = Field(default_factory=list)
+    advisers: list[str] = Field(default_factory=list)
+    # The digests of single writes from runs that failed: those that succeeded, and those that may have happened,
+    # each with its idempotency key.
+    written: list[str] = Field(default_factory=list)
+    doubtful: dict[str, str | None] = Field(default_factory=dict)
     lifelines_used: int = 0
     help: Help | None = None
-    # What the user supplied after a failure.
+    # What the user supplied after a failure, and whether the live plan is still that.
     user_plan: dict[str, Any] | None = None
+    on_user_plan: bool = False
 
     @property
     def lifelines_left(self) -> int:
@@ -91,6 +96,6 @@ class Session(SessionView):
     # Nothing new is presented before this.
     hold_until: Timestamp | None = None
     said_at: Timestamp | None = None
-    # Messages that came while a plan ran.
+    # Messages that came while a plan ran, and wait for it and for any help that it needs.
     queued: list[Say] = Field(default_factory=list)
     trace: dict[str, str] = Field(default_factory=dict)

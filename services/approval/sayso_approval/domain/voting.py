@@ -22,31 +22,43 @@ def check_voter(change: Change, voter: Command) -> None:
     proposal = pending(change)
     if "approve" not in voter.roles:
         raise RefusedError("forbidden", "You do not have the approve role. The plan stays pending for someone who has.")
-    # Someone who shaped the plan may be one of several approvers, but not the only one.
-    shaped_it = voter.user in change.task.editors and proposal.policy.approvals == 1
-    if not proposal.policy.self_approval and (voter.user == change.session.user or shaped_it):
-        raise RefusedError("forbidden", "The policy does not let you approve your own plan. Someone else has to.")
+    if not proposal.policy.self_approval:
+        if voter.user in (change.session.user, *change.task.editors):
+            raise RefusedError("forbidden", "The policy does not let you approve your own plan. Someone else has to.")
+        # Feedback can be a whole new request, which its author would then be approving alone.
+        if voter.user in change.task.advisers and proposal.policy.approvals == 1:
+            raise RefusedError(
+                "forbidden",
+                "This plan was made from your feedback, so the policy does not let you be its only approver. "
+                "Someone else has to approve it, or its requester can ask for it anew.",
+            )
     if voter.user in proposal.approved_by:
         raise RefusedError("conflict", "You have already approved this plan. It needs someone else's approval too.")
+
+
+def apply_current_policy(change: Change) -> None:
+    """It may have been tightened while the plan waited."""
+    if (proposal := change.plan.proposal) is None:
+        return
+    try:
+        current = policy.requirement(change.world.config.policy, proposal.steps)
+    except policy.DeniedError as error:
+        deny(change, text.inline(str(error)))
+        return
+    if not proposal.policy.covers(current):
+        others = [user for user in proposal.approved_by if current.self_approval or user != change.session.user]
+        change.update_plan(proposal=proposal.model_copy(update={"policy": current, "approved_by": others}))
 
 
 def approve(change: Change, voter: Command) -> None:
     """Count the vote of someone who passed `check_voter`."""
     proposal = pending(change)
-    try:
-        # The policy may have been tightened while the plan waited.
-        current = policy.requirement(change.world.config.policy, proposal.steps)
-    except policy.DeniedError as error:
-        return deny(change, text.inline(str(error)))
     approvers = [*proposal.approved_by, voter.user]
-    needed = proposal.policy if proposal.policy.covers(current) else current
-    if not needed.self_approval:
-        approvers = [user for user in approvers if user != change.session.user]
-    proposal = proposal.model_copy(update={"approved_by": approvers, "policy": needed})
+    proposal = proposal.model_copy(update={"approved_by": approvers})
     change.update_plan(
         proposal=proposal, votes=[*change.plan.votes, Vote(user=voter.user, decision="approve", at=change.now)]
     )
-    if len(approvers) >= needed.approvals:
+    if len(approvers) >= proposal.policy.approvals:
         return start(change, f"Approved by {', '.join(map(text.inline, approvers))}.")
     return change.say("notice", wording.policy_text(proposal), approved_by=approvers)
 
@@ -72,7 +84,7 @@ def record_rejection(change: Change, voter: Command) -> None:
 
 def reject(change: Change, voter: Command) -> None:
     record_rejection(change, voter)
-    notice = "The plan was discarded, and none of its calls was sent."
+    notice = _with_doubt(change, "The plan was discarded, and none of its calls was sent.")
     change.discard_plan("rejected", notice)
     change.end_task("idle", "rejected", notice)
 
@@ -87,5 +99,10 @@ def expire(change: Change) -> None:
         notice = "The request for help expired unanswered, so nothing more will be sent. Ask again to start over."
     else:
         notice = "The plan expired before it was approved, and none of its calls was sent. Ask again for a new one."
+    notice = _with_doubt(change, notice)
     change.discard_plan("expired", notice)
     change.end_task("idle", "expired", notice)
+
+
+def _with_doubt(change: Change, notice: str) -> str:
+    return f"{notice} An earlier write of this task may still have happened." if change.task.doubtful else notice

@@ -20,7 +20,7 @@ from sayso_executor.http.credentials import Credentials
 from sayso_executor.http.oauth import Tokens
 from sayso_executor.http.paging import Pages
 from sayso_executor.http.transport import NoResponse, Response, Transport
-from sayso_executor.http.urls import on_same_server
+from sayso_executor.http.urls import on_same_server, same_path
 from sayso_executor.http.verdicts import judge
 
 log = structlog.get_logger()
@@ -113,11 +113,12 @@ class _Client:
             pages.add(response, (await self._reply(response)).body)
 
     async def _read(self, request: WireRequest, deadline: float, most: int) -> Response:
-        """Follows redirects on the same server. Not those of a lookup by POST, which elsewhere may be a write."""
+        """Follows a redirect that changes only the query or a final slash: another path was not approved."""
         response = await self._exchange(request, deadline, most)
         for _ in range(_REDIRECTS if request.method in ("GET", "HEAD") else 0):
             location = response.headers.get("Location") if response.status in (301, 302, 303, 307, 308) else None
-            if not location or not (url := on_same_server(response.url, location)):
+            url = on_same_server(response.url, location) if location else None
+            if url is None or not same_path(url, request.url):
                 break
             response = await self._exchange(replace(request, url=url), deadline, most)
         return response

@@ -8,7 +8,7 @@ from sayso.catalog.model import Operation, Paging
 from sayso.lists import find_rows
 from sayso_executor.http.signs import Signs, integer, leads_on, plain
 from sayso_executor.http.transport import Response
-from sayso_executor.http.urls import on_same_server, with_query
+from sayso_executor.http.urls import on_same_server, same_path, with_query
 
 _AFTER_ID = re.compile(r"(starting|page)?after")
 # Servers cap a page's size without saying so, nearly always at one of these.
@@ -91,13 +91,15 @@ class Pages:
         return self._paging.kind != "cursor" or size in (10, *_USUAL_CAPS)
 
     def _link(self, response: Response, signs: Signs) -> str | None:
-        """The next page's address, if the API gave one that may be trusted with the credentials."""
+        """The next page's address, if the API gave one. It is always on the path that was approved."""
         in_header = response.links.get("next")
         target = in_header or next(filter(_is_address, signs.leads), None)
         url = on_same_server(response.url, target) if target else None
-        # A body may hold other people's text, and a POST to another path may be a write.
-        any_path = in_header and self._operation.method == "GET"
-        return url if url and (any_path or _path(url) == _path(response.url)) else None
+        if url is None or same_path(url, response.url):
+            return url
+        # Some APIs link to another name for the same list. A body gets no such trust: it may hold anyone's text.
+        query = urlsplit(url).query
+        return f"{response.url.partition('?')[0]}?{query}" if in_header and query else None
 
     def _by_parameter(self, url: str, signs: Signs) -> str | None:
         match self._paging:
@@ -128,7 +130,3 @@ def _is_address(lead: object) -> bool:
 
 def _query(url: str) -> dict[str, str]:
     return dict(parse_qsl(urlsplit(url).query))
-
-
-def _path(url: str) -> str:
-    return urlsplit(url).path.rstrip("/")

@@ -1,7 +1,7 @@
 """Changes to a URL that leave the rest of it spelt as it was."""
 
 import string
-from urllib.parse import quote, unquote_plus, urlencode, urljoin
+from urllib.parse import quote, unquote_plus, urlencode, urljoin, urlsplit
 
 from yarl import URL
 
@@ -22,6 +22,10 @@ def on_same_server(url: str, target: str) -> str | None:
     except ValueError:
         return None
     return joined if origin(joined) == origin(url) else None
+
+
+def same_path(url: str, other: str) -> bool:
+    return urlsplit(url).path.rstrip("/") == urlsplit(other).path.rstrip("/")
 
 
 def with_query(url: str, values: dict[str, str]) -> str:

@@ -40,5 +40,7 @@ def retry_after(response: Response) -> float | None:
 
 
 def _redirect_error(location: str, write: bool) -> str:
-    rule = "A write is never redirected" if write else "Only a GET is redirected, on its own server and a few times"
-    return f"The API redirected to {location}. {rule}. If the API has moved, change its base_url."
+    rule = (
+        "A write is never redirected" if write else "Only a GET is redirected, and only on the path that was approved"
+    )
+    return f"The API redirected to {location}. {rule}. Ask for the new path, or change base_url if the API moved."

@@ -4,7 +4,7 @@ import { stringify } from "./json.js";
 
 // The same characters as in sayso.text: each can hide or reorder what a reviewer sees.
 const HIDDEN =
-  /([\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f\ud800-\udfff\ufeff\ufff9-\ufffb\u{e0000}-\u{e007f}])/u;
+  /([\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f\u3164\ud800-\udfff\ufe00-\ufe0d\ufeff\uffa0\ufff9-\ufffb\u{e0000}-\u{e01ef}])/u;
 
 /** `el("p.muted", {title: "…"}, "text", child)`. Empty children are left out, and `onclick` adds a listener. */
 export function el(name, attributes, ...children) {
