@@ -3,6 +3,7 @@
 import heapq
 import math
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -40,6 +41,7 @@ def words(text: str) -> list[str]:
 
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
+    word = "".join(char for char in unicodedata.normalize("NFKD", word) if not unicodedata.combining(char))
     # A stemmer holds state, so threads cannot share one.
     return str(snowballstemmer.stemmer("english").stemWord(_IRREGULAR.get(word, word)))
 

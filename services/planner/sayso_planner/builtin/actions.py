@@ -162,9 +162,16 @@ def _note_words(action: Action, hints: ApiConfig) -> None:
             ({*content(" ".join(item_fields)), *nested} - places, weights.IN_ITEMS),
         ]
     action.subject = _strongest(tiers)
-    tiers += [([*in_path, *places], weights.IN_PATH), (stems(operation.api), weights.IN_DESCRIPTION)]
+    targets = [kind for slot in action.slots if slot.target for kind in slot.kinds]
+    tiers += [([*in_path, *places, *targets], weights.IN_PATH), (stems(operation.api), weights.IN_DESCRIPTION)]
     tiers.append((content(" ".join(operation.tags)), weights.IN_DESCRIPTION))
     action.words = _strongest(tiers)
+    for other in {stem(str(choice)) for choice in (action.selector[0].choices if action.selector else ())} - {
+        *selected,
+        *in_path,
+    }:
+        action.words.pop(other, None)
+        action.subject.pop(other, None)
 
 
 def _strongest(tiers: list[tuple[Iterable[str], float]]) -> dict[str, float]:
@@ -179,7 +186,7 @@ def _note_needs(action: Action, hints: ApiConfig) -> None:
     operation = action.operation
     parts = segments(operation.path)
     picks = {slot.name for slot in action.slots if slot.kinds}
-    literal = [place for place, segment in enumerate(parts) if segment.words]
+    literal = [place for place, segment in enumerate(parts) if set(segment.words) - {"search"}]
     for place in literal:
         segment = parts[place]
         said = tuple(word for word in segment.words if word != "search")

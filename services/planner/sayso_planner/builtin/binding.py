@@ -178,6 +178,19 @@ def doubt_of(scene: Scene, action: Action, slot: Slot, mention: Mention) -> floa
     cost = weights.KNOWN_AS_VALUE * (
         mention.form != "quoted" and all(scene.means(p, own) or scene.tokens[p].word in SELF for p in mention.span)
     )
+    cost += weights.ODD_FORM * (
+        mention.cost >= weights.KNOWN_AS_VALUE and scene.tokens[mention.span.start - 1].word == "my"
+    )
+    placed = slot.target and slot.is_person and mention.preposition in ("in", "of")
+    # A short number is seldom an id that the document spells as text.
+    counted = (
+        mention.form == "number"
+        and slot.opaque
+        and not slot.is_number
+        and not slot.in_path
+        and len(mention.values[0]) < 4
+    )
+    cost += weights.ODD_FORM * (placed or counted)
     if slot.partner:
         return cost + weights.HALF_A_PAIR * (not mention.possessive)
     return cost + weights.HALF_A_PAIR / 2 * any(other.partner == slot.name for other in action.slots)
@@ -217,7 +230,7 @@ def _beside_a_noun(scene: Scene, mention: Mention, unless: tuple[str, ...] = ())
         place = _noun_after(mention)
     if place is None or place == scene.clause.verb or scene.tokens[place].role or scene.means(place, unless):
         return False
-    return scene.means(place, scene.vocabulary.kinds) == 1 or (mention.named and not unless)
+    return scene.tokens[place].kind or (mention.named and not unless)
 
 
 def _cue_credit(scene: Scene, mention: Mention) -> dict[int, float]:
@@ -291,7 +304,7 @@ def flagged(scene: Scene, slot: Slot, free: list[int]) -> Iterator[Option]:
         return
     place = max([*said, *opposed])
     switches = [near for near in scene.clause.span if _is_switch(scene, near, place)]
-    if not switches and scene.means(place, scene.vocabulary.kinds) == 1 and stems(slot.name)[0] not in slot.words:
+    if not switches and scene.tokens[place].kind and stems(slot.name)[0] not in slot.words:
         return
     denied = _is_denied(scene, place)
     undone = scene.clause.undoes and place == scene.clause.verb

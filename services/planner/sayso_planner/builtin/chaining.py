@@ -15,8 +15,8 @@ from sayso_planner.builtin.index import Index
 from sayso_planner.builtin.matching import names_of
 from sayso_planner.builtin.mentions import Mention
 from sayso_planner.builtin.paths import head_noun, outline
-from sayso_planner.builtin.picks import cues_of, hints_in, pick_for, suits
-from sayso_planner.builtin.readings import Fill, Found, Given, Node, Option, Pick, Support
+from sayso_planner.builtin.picks import cues_of, hints_in, pick_for, suits, unknown_things
+from sayso_planner.builtin.readings import Fill, Found, Given, Made, Node, Option, Pick, Support
 from sayso_planner.builtin.resources import Supply
 from sayso_planner.builtin.slots import Slot
 
@@ -53,9 +53,9 @@ class Chainer:
             options = self._required(action, slot, depth, start.support)
             grown = [[state] if slot in state.fills else _joined(state, options) for state in beam]
             # A long chain explains more by itself, so the short ones are kept apart: the caller may explain the same.
-            by_length: dict[int, list[Option]] = {}
+            by_length: dict[tuple[int, int], list[Option]] = {}
             for option in chain.from_iterable(grown):
-                by_length.setdefault(sum(1 for _ in Node(action, option.fills).walk()), []).append(option)
+                by_length.setdefault(Node(action, option.fills).size, []).append(option)
             width = weights.LOOKUP_BEAM if depth else weights.BEAM
             beam = [option for group in by_length.values() for option in self._best(group, width)]
         return beam
@@ -124,7 +124,9 @@ class Chainer:
             yield from self._myself(action, slot)
         if takes_things and slot.kinds:
             yield from self._chained(action, slot, 0)
-            yield from carried(self._scene, action, slot, self._earlier)
+        if slot.opaque and action.operation.write:
+            kept = carried(self._scene, action, slot, self._earlier)
+            yield from (option for option in kept if takes_things or isinstance(option.fills[slot], Made))
 
     def _default(self, action: Action, slot: Slot) -> Fill:
         if (value := self._index.hints[action.operation.api].defaults.get(slot.name)) is not None:
@@ -202,12 +204,19 @@ class Chainer:
             typed, cued = as_thing(scene, slot, tuple(supply.kinds), mention)
             support = typed if not slot.in_path and (slot.required or cued) else given
             fit = suits(scene, supply, mention) - self._distance(action, slot, supplier) - weights.NAME_LOOKUP
+            fit -= weights.KNOWN_AS_VALUE / 2 * (supplier.search is not None and mention.cost >= weights.KNOWN_AS_VALUE)
+            mine = any(
+                token.word == "my" for token in scene.tokens[max(mention.span.start - 2, 0) : mention.span.start]
+            )
+            fit += weights.FITTING_PREPOSITION * (supplier.own and mine)
             # A list inside another thing is searched only if the request names that thing.
             for option in self._lookup(action, slot, supplier, weights.CHAIN if depth else weights.CHAIN - 1):
                 if support.taken.isdisjoint(option.support.taken):
                     total = support + option.support
                     total += Support(bonus=fit - unsaid(scene, supplier, total, supply.kinds))
-                    found = Found(Node(supplier, option.fills), supply, Pick(mention.values), mention)
+                    found = Found(
+                        Node(supplier, option.fills), supply, Pick(mention.values), mention, mention.span.start
+                    )
                     yield Option({slot: found}, total)
                     hints, hinted = hints_in(scene, mention, total.taken)
                     if hints:
@@ -241,7 +250,9 @@ class Chainer:
         """Takes a thing from a list or a record that the request describes, such as "the newest"."""
         scene = self._scene
         for supplier, supply in self._suppliers(action, slot):
-            anchors = [place for place in scene.said(supply.kinds) if place != scene.clause.verb]
+            anchors = [place for place in scene.said(supply.kinds) if place != scene.clause.verb] or unknown_things(
+                scene
+            )
             about = [place for place in scene.said(tuple(supplier.subject)) if place != scene.clause.verb]
             takes_a_thing = any(other.required and other.kinds for other in supplier.slots)
             # "Add the box" may mean the things in it.
@@ -259,7 +270,7 @@ class Chainer:
                     )
                 )
             )
-            if supplier.search or not described or (supply.nested and depth and not supplier.slots):
+            if supplier.search or not described or supplier is self._index.selves.get(supplier.operation.api):
                 continue
             if not takes_a_thing and unsaid(scene, supplier, Support()) > weights.UNSAID_HEAD * 0.9:
                 continue
@@ -270,7 +281,9 @@ class Chainer:
                 free = [place for place in anchors or about if place not in option.support.taken | cues]
                 if not free and not (whole and cues):
                     continue
-                credit = {place: scene.means(place, supply.kinds) for place in free}
+                credit = {
+                    place: scene.means(place, supply.kinds) if scene.tokens[place].senses else 1 for place in free
+                }
                 total = option.support + Support(credit=credit)
                 pick, picked = pick_for(scene, free, total, indefinite=not slot.in_path)
                 cost = (
@@ -278,11 +291,15 @@ class Chainer:
                     + unsaid(scene, supplier, total)
                     + max(self._distance(action, slot, supplier) - weights.UNSCOPED_LIST, 0)
                 )
+                cost += weights.INNER_LIST * supply.nested - weights.FITTING_PREPOSITION * (
+                    supplier.operation.path == action.operation.path
+                )
                 cost += weights.INCIDENTAL * (supply.nested and all(scene.tokens[place].role for place in free))
                 if slot.opaque or pick != Pick():
                     pick = pick if free else Pick(every=True)
                     yield Option(
-                        {slot: Found(Node(supplier, option.fills), supply, pick)}, total + picked + Support(bonus=-cost)
+                        {slot: Found(Node(supplier, option.fills), supply, pick, place=min(free, default=0))},
+                        total + picked + Support(bonus=-cost),
                     )
 
     def _suppliers(self, action: Action, slot: Slot) -> Iterator[tuple[Action, Supply]]:
@@ -326,7 +343,7 @@ def _finds_by_name(supplier: Action, supply: Supply) -> bool:
     plain = supply.many and (
         head_noun(supplier.operation.path) in supply.kinds or (supplier.own and supplier.selector is not None)
     )
-    named = not supply.fields or bool(names_of(dict.fromkeys(supply.fields, "a name")))
+    named = not supply.fields or bool(names_of(dict.fromkeys(supply.fields - {"content"}, "a name")))
     return named and not supply.nested and (plain or supplier.search is not None)
 
 

@@ -52,7 +52,9 @@ def understand(index: Index, request: str, context: str = "", pins: dict[str, st
             mention for other in others[:4] for mention in mentions[other] if mention.cost < weights.KNOWN_AS_VALUE
         ]
         earlier = [part.readings[0].node for part in parts if part.readings]
-        readings = [] if clause.negated else _rank(index, scene, Chainer(index, scene, earlier, borrowed))
+        readings = (
+            [] if clause.negated or not scene.places else _rank(index, scene, Chainer(index, scene, earlier, borrowed))
+        )
         end = max((tokens[at].end for at in clause.span if tokens[at].form != "mark"), default=0)
         if scene.places:
             parts.append(Part(request[tokens[scene.places[0]].start : end], end, clause, readings))
@@ -105,47 +107,60 @@ def _candidates(index: Index, scene: Scene) -> list[tuple[Action, Support]]:
 
 
 def _reading(scene: Scene, action: Action, option: Option) -> Reading | None:
-    support, verb, operation = option.support, scene.clause.verb, action.operation
+    support, write = option.support, action.operation.write
     node = Node(action, option.fills)
-    named = [slot for slot, fill in option.fills.items() if isinstance(fill, Found) and not slot.in_path]
-    lacking = unsaid(scene, action, support)
-    if named:
-        lacking = (lacking + unsaid(scene, action, support, frozenset(named[0].kinds))) / 2
-    score = scene.score(support) - lacking
-    if operation.write:
-        sets_a_field = any(not slot.in_path for slot in option.fills)
-        if verb is None or (support.credit.get(verb, 0) < weights.LOOSE_VERB and not _updates(scene, sets_a_field)):
-            return None
-        loose = verb_fit(scene, action) == weights.LOOSE_VERB and action.effects == {"update"}
-        if loose and all(slot.in_path or slot.is_name or not fill for slot, fill in option.fills.items()):
-            return None
-        score -= weights.WHOLE_RECORD * (not action.heads and "update" in action.effects)
-        if not sets_a_field and operation.body and action.effects & {"update"} and not action.heads:
-            score -= weights.MISSING_VALUE
-    else:
-        cues = {place for _, mention in node.mentions() for place in cues_of(scene, mention)}
-        asked = asks_for(scene, action, cues | support.taken)
-        score += weights.ASKED_FOR * asked
-        score -= weights.WHOLE_RECORD * (not action.heads and not action.search and asked < 1)
-        score += weights.SAME_SPELLING * scene.has(frozenset(operation.path.split("/")[-1:]))
-        if action.search and not scene.means(verb, SEARCH_VERBS):
-            score -= weights.UNSAID_SEARCH
-    worth = sum(scene.tokens[place].worth for place in scene.places)
-    share = (scene.score(support) - support.bonus) / worth if worth else 0
-    if not operation.write and not _is_grounded(scene, node, support):
-        share = 0
-    nouns = scene.said(scene.vocabulary.kinds).keys() - support.taken - {verb}
-    leftover = [
-        place
-        for place in scene.places
-        if support.credit.get(place, 0) < (weights.EXPLAINED_NOUN if place in nouns else weights.EXPLAINED)
+    fit = _fit_of_write(scene, node, support) if write else _fit_of_read(scene, node, support)
+    if fit is None:
+        return None
+    # Naming a thing goes half way to saying its kind.
+    named = [
+        kind for slot, fill in node.fills.items() if isinstance(fill, Found) and not slot.in_path for kind in slot.kinds
     ]
-    words = tuple(scene.tokens[place].text for place in leftover if _matters(scene, place, node))
-    return Reading(node, score, share, words, operation.write and _is_guess(scene, node, support))
+    lacking = (unsaid(scene, action, support) + unsaid(scene, action, support, frozenset(named))) / 2
+    words = [place for place in scene.places if scene.tokens[place].worth > weights.MINOR_WORD] or scene.places
+    share = sum(scene.tokens[p].worth * support.credit.get(p, 0) for p in words) / sum(
+        scene.tokens[p].worth for p in words
+    )
+    if not write and not _is_grounded(scene, support):
+        share, fit = 0, fit - weights.UNGROUNDED
+    leftover = [p for p in scene.places if support.credit.get(p, 0) < weights.EXPLAINED and _matters(scene, p, node)]
+    texts = tuple(scene.tokens[place].text for place in leftover)
+    guessed = write and _is_guess(scene, node, support)
+    return Reading(node, scene.score(support) + fit - lacking - weights.UNSAID_NOUN * guessed, share, texts, guessed)
 
 
-def _updates(scene: Scene, sets_a_field: bool) -> bool:
-    return sets_a_field and "update" in scene.clause.effects
+def _fit_of_write(scene: Scene, node: Node, support: Support) -> float | None:
+    """None unless the verb asks for the write, or for a field that it sets."""
+    action, clause = node.action, scene.clause
+    fields = [slot for slot, fill in node.fills.items() if fill and not slot.in_path]
+    by_verb = verb_fit(scene, action) or 0
+    if by_verb <= weights.LOOSE_VERB and action.effects != {"replace"}:
+        explained = clause.verb is not None and support.credit.get(clause.verb, 0) > weights.LOOSE_VERB
+        if clause.undoes:
+            fields = [slot for slot in fields if slot.shape.type == "boolean"]
+        elif by_verb:
+            fields = [slot for slot in fields if not slot.is_name]
+        if not fields or not (by_verb or explained or "update" in clause.effects):
+            return None
+    if action.heads or "update" not in action.effects:
+        return 0
+    return -weights.WHOLE_RECORD - weights.MISSING_VALUE * (not fields and action.operation.body is not None)
+
+
+def _fit_of_read(scene: Scene, node: Node, support: Support) -> float:
+    action = node.action
+    ignored = {place for _, mention in node.mentions() for place in cues_of(scene, mention)} | support.taken
+    asked = asks_for(scene, action, ignored)
+    fit = weights.ASKED_FOR * asked + weights.SAME_SPELLING * scene.has(
+        frozenset(action.operation.path.split("/")[-1:])
+    )
+    searches = action.search is not None and not scene.means(scene.clause.verb, SEARCH_VERBS)
+    if searches or not action.heads:
+        plural = any(scene.tokens[place].word.endswith("s") for place in scene.said(action.kinds).keys() - ignored)
+        by_name = searches or any(isinstance(fill, Found) and fill.pick.names for fill in node.fills.values())
+        fit -= weights.ONE_FOR_MANY * (plural and (by_name or not action.search))
+        fit -= weights.UNSAID_SEARCH if searches else weights.WHOLE_RECORD * (asked < 1 and not action.search)
+    return fit
 
 
 def _matters(scene: Scene, place: int, node: Node) -> bool:
@@ -155,7 +170,7 @@ def _matters(scene: Scene, place: int, node: Node) -> bool:
     return token.worth > weights.MINOR_WORD
 
 
-def _is_grounded(scene: Scene, node: Node, support: Support) -> bool:
+def _is_grounded(scene: Scene, support: Support) -> bool:
     """Whether a read rests on more than that some name could be searched for."""
     verb = scene.clause.verb
     words = [
@@ -170,14 +185,20 @@ def _is_grounded(scene: Scene, node: Node, support: Support) -> bool:
 
 def _is_guess(scene: Scene, node: Node, support: Support) -> bool:
     action = node.action
-    if (
-        unsaid(scene, action, support)
-        >= weights.UNSAID_HEAD * 0.8 + weights.UNSAID_NOUN * sum(slot.in_path for slot in action.slots) / 2
-    ):
-        return True
-    verb = scene.clause.verb
-    for slot, fill in node.fills.items():
-        if slot.target and isinstance(fill, Given) and fill.mention and not fill.mention.is_pair and not action.heads:
-            by_field = not scene.clause.effects and verb is not None
-            return not by_field and not scene.said(slot.kinds) and fill.mention.span.start in scene.clause.span
-    return False
+    if action.operation.method != "DELETE" and not action.makes and any(not slot.required for slot in node.fills):
+        return False
+    if action.heads:
+        return (
+            unsaid(scene, action, support)
+            >= weights.GUESS + weights.UNSAID_NOUN * sum(slot.in_path for slot in action.slots) / 2
+        )
+    named = [
+        slot
+        for slot, fill in node.fills.items()
+        if slot.target
+        and isinstance(fill, Given)
+        and fill.mention
+        and not fill.mention.is_pair
+        and fill.mention.span.start in scene.clause.span
+    ]
+    return bool(scene.clause.effects) and any(not scene.said(slot.kinds) for slot in named)

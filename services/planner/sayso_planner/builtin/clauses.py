@@ -55,7 +55,11 @@ def split(tokens: list[Token], span: range, vocabulary: Vocabulary) -> list[Clau
     for part in _parts(tokens, span):
         clause = _read(tokens, part, vocabulary)
         previous = clauses[-1] if clauses else None
-        if previous and not _stands_alone(clause, previous, tokens):
+        if previous and previous.verb is not None and _repeats_the_verb(clause, previous, tokens):
+            verb = tokens[part.start]
+            verb.senses, verb.worth = tokens[previous.verb].senses, weights.WORD
+            clauses.append(replace(previous, span=part, verb=part.start, silent=set()))
+        elif previous and not _stands_alone(clause, previous, tokens):
             previous.span = range(previous.span.start, part.stop)
             previous.silent |= _silenced(clause, tokens)
             previous.question |= clause.question and previous.verb is None
@@ -78,13 +82,26 @@ def split(tokens: list[Token], span: range, vocabulary: Vocabulary) -> list[Clau
 
 def _parts(tokens: list[Token], span: range) -> list[range]:
     starts = [place for place in span[1:] if tokens[place].word in _JOINERS and tokens[place - 1].word not in _JOINERS]
-    edges = [span.start, *starts, span.stop]
+    edges = [span.start, *(place for place in starts if place > _after_courtesies(tokens, span)), span.stop]
     return [range(start, stop) for start, stop in zip(edges, edges[1:], strict=False) if start < stop]
 
 
 def _is_aside(tokens: list[Token], place: int) -> bool:
     following = tokens[place + 1].word if place + 1 < len(tokens) else ""
     return tokens[place].word == "because" or (tokens[place].word in _ASIDES and following in _REMARKS)
+
+
+def _repeats_the_verb(clause: Clause, previous: Clause, tokens: list[Token]) -> bool:
+    """ "Delete the order 7 and the customer Kim": the "and" stands for the verb."""
+    said = tokens[clause.span.start : clause.span.stop]
+    listing = any(tokens[place].word == "with" for place in previous.span) or "read" in previous.effects
+    nouns = (
+        len(said) > 3
+        and said[0].word == "and"
+        and said[1].word in ("the", "a", "an")
+        and (said[2].kind or said[3].kind)
+    )
+    return nouns and not listing and clause.verb is None
 
 
 def _stands_alone(clause: Clause, previous: Clause, tokens: list[Token]) -> bool:
@@ -119,9 +136,10 @@ def _read(tokens: list[Token], span: range, vocabulary: Vocabulary) -> Clause:
     rest = " ".join(token.word for token in tokens[place : span.stop])
     if wish := _WISH.match(rest):
         place += len(wish[0].split())
-        wants_new = "new" in rest.split()[:6]
-        place += wants_new and tokens[place].word in ("a", "an")
-        clause.question = not wants_new
+        if re.match(r" an? (.* )?(new|called|named|titled)\b", rest[wish.end() :]):
+            tokens[place - 1].senses, tokens[place - 1].worth = {stem("create"): 1}, weights.WORD
+            return Clause(span, place - 1, listed("create"), silent=set(range(span.start, place - 1)))
+        clause.question = True
     clause.silent.update(range(span.start, place))
     if negation := re.match(r"(do not|don't|dont|never|no need to|(i|we) (do not|don't) want( you)? to) ", rest):
         clause.negated = True
@@ -139,6 +157,8 @@ def _after_courtesies(tokens: list[Token], span: range) -> int:
         ahead = " ".join(token.word for token in tokens[place : min(place + 6, span.stop)])
         if polite := _POLITE.match(ahead):
             place += len(polite[0].split())
+        elif ahead.startswith(("yes ,", "no ,", "yes but", "sorry ,", "wait ,")):
+            place += 1
         elif tokens[place].form == "mark" or (tokens[place].word in COURTESIES and place + 1 < span.stop):
             place += 1
         else:
@@ -157,6 +177,9 @@ def _find_verb(clause: Clause, tokens: list[Token], place: int, vocabulary: Voca
         clause.silent.add(place)
         clause.verb, clause.undoes = place + 1, True
         return
+    for token in tokens[place : clause.span.stop] if verb.word in ("turn", "switch") else ():
+        if token.word == "off":
+            token.senses, token.worth = {"off": 1}, weights.WORD
     undone = vocabulary.senses(verb.word[2:].lstrip("-")) if verb.word.startswith("un") else {}
     if undone.keys() & vocabulary.verbs:
         verb.senses, clause.undoes = verb.senses | undone, True

@@ -32,6 +32,10 @@ _OPENING = re.compile(
 )
 _CLOSING = re.compile(r"(?:[\s,]+(?:instead|too|as well|also|please|then|thanks))*[\s.!?]*$", re.IGNORECASE)
 _ADDS = re.compile(r"^(?:(?:yes|ok|okay)\W+)?(?:and|also|plus)\b|\b(?:too|as well)\W*$", re.IGNORECASE)
+# Not quite an approval, so the same plan is shown again.
+_ASSENT = re.compile(
+    r"(?:(?:yes|yeah|yep|ok|okay|sure|please|fine|approved?|do it|go ahead|looks good)\b\W*){1,4}", re.I
+)
 _FOLLOWS = re.compile(r"^\W*(?:now|then|(?:what|how) about|(?:do )?(?:the )?same)\b", re.IGNORECASE)
 _SWAPS = [
     re.compile(pattern, re.IGNORECASE)
@@ -69,6 +73,8 @@ def advance(index: Index, ask: Ask) -> Task:
     live = ask.cause != "request"
     if question and live and (answered := _answered(index, task, question, message)):
         return answered
+    if ask.cause == "feedback" and _ASSENT.fullmatch(message):
+        return task
     adds = _ADDS.search(message) is not None
     if (live or adds or _FOLLOWS.match(message)) and (changed := _changed(index, task, message, keep=live and adds)):
         return task.model_copy(update={"request": changed}) if live else Task(request=changed, pins=task.pins)
@@ -203,7 +209,8 @@ def _rewritings(index: Index, task: Task, parts: list[Part], change: str, keep: 
     tokens = tokenize(f"with {change}", index.vocabulary)
     mentions = mentions_in(Clause(range(1, len(tokens))), tokens, f"with {change}")
     replacements = []
-    for new in mentions:
+    # In "delete it", the verb is no new value.
+    for new in () if any(token.word in ("it", "them") for token in tokens) else mentions:
         others = [token for place, token in enumerate(tokens) if token.worth and place not in new.span]
         for slot, old in {(slot, old) for part in parts for slot, old in part.readings[0].node.mentions()}:
             cues = {

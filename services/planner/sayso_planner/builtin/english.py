@@ -21,7 +21,7 @@ QUESTION_WORDS = listed("what which who whom whose when where why how whether")
 NAMING = listed("called named titled entitled call saying says")
 COURTESIES = listed(
     "please pls kindly just now also then and but so ok okay hey hi hello first next finally lastly afterwards"
-    " instead actually quickly simply thanks"
+    " instead actually quickly simply only thanks"
 )
 FILLER = (
     ARTICLES
@@ -60,7 +60,7 @@ _VERBS = {
     " browse print query compare suggest recommend return inspect",
     "create": "create new file raise report submit post write publish register schedule book place generate draft"
     " cut log record leave send buy purchase initialize build",
-    "create add": "add put insert append attach include invite grant give save apply",
+    "create add": "add put insert append attach include invite grant give save apply assign",
     "create update": "make open start",
     "update": "update edit change modify rename retitle alter adjust mark move turn switch increase decrease lower"
     " enable disable allow activate deactivate correct patch",
@@ -79,6 +79,7 @@ PHRASES = {
     ("set", "up"): "create",
     ("spin", "up"): "create",
     ("sign", "up"): "create",
+    ("make", "me"): "create",
     ("give", "me"): "show",
     ("give", "us"): "show",
     ("send", "me"): "show",
@@ -119,6 +120,8 @@ _THESAURUS = (
     "done complete finish",
     "start begin resume",
     "stop pause",
+    "skip jump go",
+    "play listen",
     "close resolve",
     "previous last",
     "new latest newest recent",
@@ -129,8 +132,9 @@ _THESAURUS = (
 SYNONYMS: dict[str, frozenset[str]] = {}
 for _group in map(stemmed, _THESAURUS):
     SYNONYMS.update({word: SYNONYMS.get(word, frozenset()) | _group - {word} for word in _group})
+IDIOMS = {("look", "like"): "image picture photo", ("how", "old"): "birth age"}
 # Words that speak of a field without naming it.
-IMPLIED = {stem(word): stemmed("name title") for word in ("rename", "retitle")}
+IMPLIED = {stem(word): stemmed("name title") for word in ("rename", "retitle")} | {"skip": stemmed("next")}
 
 PEOPLE = stemmed("person user member account owner author customer employee contact assignee")
 _NOT_AGENTS = listed(

@@ -36,8 +36,14 @@ def verb_fit(scene: Scene, action: Action) -> float | None:
             *(word.removeprefix("un") for word in action.verbs),
         }
         return 1 if undoes and verb.means(undone) else by_field
-    if clause.effects & action.effects:
-        return 1
+    if shared := clause.effects & action.effects:
+        # "Add" suits an operation that is itself called "add" better than one called "pin".
+        stated = {effect for word in action.verbs for effect in EFFECTS.get(word, ())}
+        return (
+            1
+            if shared & stated or not action.verbs or operation.method in ("PATCH", "DELETE")
+            else weights.GENERAL_VERB
+        )
     particular = action.verbs - {word for word in action.verbs if EFFECTS.get(word, frozenset()) & {"read", "delete"}}
     if strength := verb.means(particular | (action.verbs & SEARCH_VERBS)):
         return strength * (weights.LOOSE_VERB if action.effects == {"replace"} else 1)
@@ -65,7 +71,7 @@ def unsaid(scene: Scene, action: Action, support: Support, sought: frozenset[str
     if action.heads:
         said = max(map(share, action.heads))
         # To put someone in a thing is to make them its member.
-        if action.heads[0] == ("member",) and operation.write:
+        if operation.write and (action.heads[0] == ("member",) or _is_its_verb(scene, action)):
             said = max(said, weights.RESULT_FOR_HEAD)
         # What a read returns can stand for its name, though less well.
         if not operation.write:
@@ -84,6 +90,11 @@ def unsaid(scene: Scene, action: Action, support: Support, sought: frozenset[str
     if _empties(action) and not scene.has(EVERY) and not scene.means(scene.clause.verb, EMPTYING_VERBS):
         cost += weights.UNSAID_HEAD
     return cost
+
+
+def _is_its_verb(scene: Scene, action: Action) -> bool:
+    verbs = {verb.removeprefix("un") if scene.clause.undoes else verb for verb in action.verbs if verb not in EFFECTS}
+    return bool(scene.means(scene.clause.verb, verbs))
 
 
 def _object_of(scene: Scene) -> list[int]:

@@ -75,7 +75,10 @@ def _require_the_point(action: Action) -> None:
     points = [
         slot
         for slot in inputs
-        if outline(operation.path)[-1:] != ("{}",) and noun in (*slot.kinds[:1], *slot.words[-1:]) and slot.name != "id"
+        if outline(operation.path)[-1:] != ("{}",)
+        and noun in (*slot.kinds[:1], *slot.words[-1:])
+        and slot.name != "id"
+        and not creates
     ]
     points += [slot for slot in inputs if creates and slot.name in ("name", "title")]
     points += [slot for slot in inputs if operation.method == "POST" and slot.is_prose and len(inputs) == 1]

@@ -76,7 +76,7 @@ class _Reader:
             elif token.is_value:
                 part = self._is_capital(place) and (self._continues(place) or self._is_capital(place + 1))
                 yield Mention(span, (token.text,), token.form, weights.PART_OF_A_NAME * part)
-            elif token.word in NEGATIONS | QUESTION_WORDS or self._is_participle(place):
+            elif token.word in NEGATIONS | QUESTION_WORDS or self._is_participle(place) or self._is_noun(place):
                 continue
             elif token.worth > weights.MINOR_WORD:
                 exact = bool(token.senses) and not token.role
@@ -100,6 +100,8 @@ class _Reader:
                 token = self._tokens[place]
                 if self._is_capital(place) or token.form == "number" if capital else token.worth == first.worth:
                     cost = joins * weights.JOINED_NAME if capital else weights.UNKNOWN_AS_VALUE
+                    # "My Account" is the API's own term.
+                    cost += 2 * weights.KNOWN_AS_VALUE * (first.word == "my" and token.worth == weights.WORD)
                     yield self._stretch(start, place + 1, "capital" if capital else "word", cost)
                 elif capital and token.word in _INSIDE_NAMES and not self._is_plain_and(place):
                     joins += token.word not in ("of", "the", ":")
@@ -110,7 +112,9 @@ class _Reader:
         """Unquoted text after "called", a colon or "to", up to each place where it could end."""
         for place in self._places[:-1]:
             opener = self._tokens[place].word
-            introduces = opener in NAMING or opener in (":", "title", "description")
+            writes = self._clause.may_write and "read" not in self._clause.effects
+            titled = writes and self._tokens[place].kind and self._is_capital(place + 1)
+            introduces = titled or opener in NAMING or opener in (":", "title", "description")
             if not introduces and not (opener == "to" and "update" in self._clause.effects):
                 continue
             start = place + 1 + (self._tokens[place + 1].word in ("it", ":"))
@@ -124,7 +128,12 @@ class _Reader:
                     inner += 4 * sum(self._tokens[inside].form == "code" for inside in range(start + 1, stop))
                     cost = weights.UNKNOWN_AS_VALUE * (1 + inner)
                     if opener != "to" or stop > start + 1:
-                        yield self._stretch(start, stop, "word", cost if opener != "to" else cost + weights.ODD_FORM)
+                        yield self._stretch(
+                            start,
+                            stop,
+                            "capital" if titled else "word",
+                            cost if opener != "to" else cost + weights.ODD_FORM,
+                        )
 
     def lists(self, singles: dict[range, Mention]) -> Iterator[Mention]:
         """ "A, B and C", each as long as it can be."""
@@ -193,9 +202,11 @@ class _Reader:
         return place if place in self._clause.span and self._tokens[place].worth else None
 
     def _is_capital(self, place: int) -> bool:
+        if place not in self._places:
+            return False
         token = self._tokens[place]
         opens = token.form == "word" and token.worth == weights.UNKNOWN_WORD
-        return place in self._places and token.text[:1].isupper() and (token.form in ("capital", "code") or opens)
+        return token.text[:1].isupper() and (token.form in ("capital", "code") or opens)
 
     def _is_participle(self, place: int) -> bool:
         """ "Written by", or any word ending like "ordered" in a question."""
@@ -206,6 +217,11 @@ class _Reader:
             and word.endswith(("ed", "ing"))
             and (reads or self._word(place + 1) == "by")
         )
+
+    def _is_noun(self, place: int) -> bool:
+        """ "An order" and "order 7" name no order."""
+        numbered = place + 1 in self._clause.span and self._tokens[place + 1].form in ("number", "quoted")
+        return self._tokens[place].kind and (numbered or self._word(place - 1) in ("a", "an", "all"))
 
     def _continues(self, place: int) -> bool:
         return self._is_capital(place - 1) and self._tokens[place - 1].worth != weights.WORD

@@ -24,6 +24,9 @@ def pick_for(scene: Scene, nouns: list[int], support: Support, indefinite: bool)
                 break
             if (narrowed := _narrowed(pick, token, indefinite)) is not pick:
                 pick, credit[place] = narrowed, 1.0
+    # "The top orders" are all that the list of them holds.
+    if nouns and scene.tokens[min(nouns)].word.endswith("s") and scene.tokens[min(nouns) - 1].word in FOREMOST:
+        pick = replace(pick, rank=None, every=True)
     roles = tuple(scene.tokens[place].word for place in scene.places if scene.tokens[place].role and place in nouns)
     return replace(pick, hints=roles), Support(credit=credit)
 
@@ -83,9 +86,17 @@ def suits(scene: Scene, supply: Supply, mention: Mention) -> float:
     roles = [place for place in scene.said(supply.kinds) if scene.tokens[place].role or place in owned]
     if roles or (mention.preposition in ("of", "from", "in") and scene.means(mention.governor, supply.kinds)):
         return -weights.OTHER_PLACE if roles else -weights.BESIDE_ANOTHER_NOUN
-    # Things are more often asked about by their makers than by what holds them.
-    return (
-        weights.FITTING_PLACE
-        * is_person
-        * (2 * mention.possessive + bool(scene.means(mention.governor, scene.vocabulary.kinds)))
+    # Two capitalised words are more often a person than anything else, as is whoever has things.
+    full_name = mention.form == "capital" and all(
+        len(name.split()) == 2 and name[:4] != "The " for name in mention.values
     )
+    owns = mention.governor is not None and scene.tokens[mention.governor].kind
+    return weights.FITTING_PLACE * is_person * (2 * mention.possessive + owns + full_name)
+
+
+def unknown_things(scene: Scene) -> list[int]:
+    """In a question, the noun of "the newest X" stands for some kind, even if no document has the word."""
+    if scene.clause.may_write and "read" not in scene.clause.effects:
+        return []
+    unknown = [place for place in scene.places if scene.tokens[place].worth == weights.UNKNOWN_WORD]
+    return [place for place in unknown if scene.tokens[place - 1].word in NEWEST | OLDEST | {"first", "last"}]

@@ -83,7 +83,8 @@ class BuiltinPlanner:
                 raise
         if not drafter.wanted:
             return Draft(kind="plan", steps=drafter.steps)
-        return Draft(kind="plan", phase="resolution", steps=drafter.wanted, next=_routes(route, drafter.settled))
+        wanted = [step for _, step in sorted(drafter.wanted, key=lambda entry: entry[0])]
+        return Draft(kind="plan", phase="resolution", steps=wanted, next=_routes(route, drafter.settled))
 
 
 def _rivals(part: Part, place: int, task: Task) -> list[Reading]:
@@ -94,7 +95,8 @@ def _rivals(part: Part, place: int, task: Task) -> list[Reading]:
         return []
     best = part.readings[0]
     write = best.node.action.operation.write
-    if best.share < (weights.LEAST_SHARE_OF_WRITE if write else weights.LEAST_SHARE_OF_READ):
+    least = weights.LEAST_SHARE_OF_WRITE if write else weights.LEAST_SHARE_OF_READ
+    if best.share < least or (best.guessed and best.leftover):
         return []
     close = [reading for reading in part.readings if best.score - reading.score < weights.CLEAR_LEAD]
     if not write:
@@ -104,7 +106,9 @@ def _rivals(part: Part, place: int, task: Task) -> list[Reading]:
             if _searches(best.node)
             else [best]
         )
-    close = [reading for reading in close if reading is best or not reading.leftover]
+    close = [
+        reading for reading in close if reading is best or not (reading.leftover or reading.guessed > best.guessed)
+    ]
     close = list({(reading.node.action, _searches(reading.node)): reading for reading in reversed(close)}.values())
     close.sort(key=lambda reading: -reading.score)
     # Where each reading looks a name up as a different kind of thing, the results can decide.
@@ -118,10 +122,14 @@ def _rivals(part: Part, place: int, task: Task) -> list[Reading]:
     return close
 
 
-def _searches(node: Node) -> frozenset[tuple[frozenset[str], tuple[str, ...]]]:
+def _searches(node: Node) -> frozenset[tuple[str, tuple[str, ...]]]:
     """The names that a reading looks up, each with the kind that it takes it for."""
-    fills = [fill for each in node.walk() for fill in each.fills.values() if isinstance(fill, Found)]
-    return frozenset((fill.supply.kinds, fill.pick.names) for fill in fills if fill.pick.names)
+    return frozenset(
+        ([kind for kind in slot.kinds if kind in fill.supply.kinds][-1], fill.pick.names)
+        for each in node.walk()
+        for slot, fill in each.fills.items()
+        if isinstance(fill, Found) and fill.pick.names
+    )
 
 
 def _settle(part: Part, readings: list[Reading], drafter: Drafter) -> list[Node]:

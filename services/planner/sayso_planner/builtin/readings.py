@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 from sayso.steps import Source
@@ -44,6 +45,8 @@ class Found:
     supply: Supply
     pick: Pick = Pick()
     mention: Mention | None = None
+    # Where the request speaks of it. Lookups are proposed in that order.
+    place: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +72,13 @@ class Node:
             if isinstance(fill, Found):
                 yield from fill.node.walk()
         yield self
+
+    @cached_property
+    def size(self) -> tuple[int, int]:
+        """How many calls it takes, and how many of the request's values it uses."""
+        inner = [fill.node.size for fill in self.fills.values() if isinstance(fill, Found)]
+        mentions = {fill.mention for fill in self.fills.values() if isinstance(fill, Given | Found) and fill.mention}
+        return 1 + sum(calls for calls, _ in inner), len(mentions) + sum(values for _, values in inner)
 
     def mentions(self) -> Iterator[tuple[Slot, Mention]]:
         for node in self.walk():

@@ -18,7 +18,7 @@ _TOKEN = re.compile(
     r"""(?P<quoted>"[^"]*"|\u201c[^\u201d]*\u201d|`[^`]*`|(?<!\w)['\u2018](?!s\b).{1,500}?['\u2019](?!\w))"""
     rf"|(?P<date>(?:\d{{4}}-\d\d-\d\d|(?:{_DAY} (?:of )?{_MONTH}|{_MONTH} {_DAY}),? \d{{4}})(?![\w:-]))"
     r"|(?P<word>https?://\S*[^\s.,;!?)]|(?i:let's|today's|\w+n['\u2019]t)\b|(?i:(?<=\bi)|(?<=\bwe)|(?<=\byou))['\u2019]d\b|['\u2019](?:s|m|ll|re|ve)\b"
-    r"|(?:(?<!\w)[#@+.-])?\w+(?:(?:[-./:@+&]+|['\u2019](?i:(?<!\bi.)(?<!\bwe.)(?<!\byou.))(?!(?:s|m|ll|re|ve)\b))\w+)*(?:\+\+|[\u2640\u2642])?)"
+    r"|(?:(?<!\w)[#@+.-]|#(?=\d))?\w+(?:(?:[-./:@+&]+|['\u2019](?i:(?<!\bi.)(?<!\bwe.)(?<!\byou.))(?!(?:s|m|ll|re|ve)\b))\w+)*(?:\+\+|[\u2640\u2642])?)"
     r"|(?P<mark>[^\s\w]|\n)"
 )
 _NUMBER = re.compile(r"#\d{1,5}|-?\d{1,30}(\.\d{1,30})?")
@@ -39,6 +39,8 @@ class Token:
     worth: float = 0
     # Stands for a person without naming a kind, as "who" does.
     role: bool = False
+    # The noun for a kind of thing that the API holds.
+    kind: bool = False
 
     @property
     def is_value(self) -> bool:
@@ -97,6 +99,7 @@ def _weigh(token: Token, vocabulary: Vocabulary, mine: bool) -> None:
         # `top-rated` and `due_date` are the API's words. `top-secret` is a name.
         parts = [vocabulary.senses(part) for part in words(token.word) if part not in FILLER and len(part) > 2]
         token.senses = {sense: strength for part in parts for sense, strength in part.items()} if all(parts) else {}
+    token.kind = token.means(vocabulary.kinds) == 1
     if token.form == "mark" or (token.form == "word" and token.word in FILLER):
         token.worth = 0
     elif token.form == "capital" and token.word in FILLER | SELF:
@@ -104,9 +107,7 @@ def _weigh(token: Token, vocabulary: Vocabulary, mine: bool) -> None:
     elif token.form == "word" and (token.word in MINOR or token.rank):
         token.worth = weights.MINOR_WORD
         token.senses |= vocabulary.senses("top") if token.word.startswith("top-") else {}
-    elif token.form == "word" or (
-        token.form == "capital" and (token.means(vocabulary.kinds) == 1 or (mine and token.senses))
-    ):
+    elif token.form == "word" or (token.form == "capital" and (token.kind or (mine and token.senses))):
         token.role = not token.senses and names_a_role(token.word) and bool(vocabulary.people)
         if token.role:
             token.senses = dict.fromkeys(vocabulary.people, weights.ROLE)

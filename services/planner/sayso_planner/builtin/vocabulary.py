@@ -10,7 +10,7 @@ from sayso.config.apis import ApiConfig
 from sayso.search import stem, stems, words
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.actions import Action, content, first_sentence, title_of
-from sayso_planner.builtin.english import EFFECTS, FILLER, IMPLIED, PEOPLE, SYNONYMS, names_a_role
+from sayso_planner.builtin.english import EFFECTS, FILLER, IDIOMS, IMPLIED, PEOPLE, SYNONYMS, names_a_role
 from sayso_planner.builtin.paths import segments
 
 Senses = dict[str, float]
@@ -48,6 +48,9 @@ class Vocabulary:
         self._aliases = _learn_aliases(actions, kinds)
         # The operators' synonyms. Each may be several words long.
         self.phrases: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        for idiom, meant in IDIOMS.items():
+            if known := [word for word in stems(meant) if word in self._known]:
+                self.phrases[idiom] += known
         for hint in hints:
             for word, others in hint.synonyms.items():
                 for other in others:
@@ -67,6 +70,9 @@ class Vocabulary:
         for sense, strength in [*senses.items(), (root, 1)]:
             if (alias := self._aliases.get(sense)) and not word.endswith("ing"):
                 senses[alias] = max(strength, senses.get(alias, 0))
+        for longer, alias in self._aliases.items():
+            if alias == root and longer.startswith(root):
+                senses[longer] = 1
         return senses
 
     def _relatives(self, root: str) -> list[str]:

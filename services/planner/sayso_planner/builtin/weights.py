@@ -21,6 +21,7 @@ IN_ITEMS = 0.4
 IN_DESCRIPTION = 0.4
 RESULT_FOR_HEAD = 0.65  # Naming what a read returns, rather than the read.
 SWALLOWED = 0.6  # A word of the API that is read as part of a value.
+GENERAL_VERB = 0.65  # "add" for an operation with a verb of its own.
 LOOSE_VERB = 0.6  # "add" for an update that sets a field.
 
 # Evidence that a value belongs to a parameter.
@@ -59,10 +60,13 @@ OTHER_PLACE = 1.2  # Looking for a thing in one place, to use it in another.
 DEPRECATED = 0.5  # Also the form of an operation that takes a whole batch.
 WHOLE_RECORD = 0.3  # Reading or editing a record, where another operation may be for just what was asked.
 SAME_SPELLING = 0.1
+UNGROUNDED = 2.0  # A read that explains nothing but a name.
+ONE_FOR_MANY = 0.9  # One record, where the request asks for things in the plural.
+INNER_LIST = 0.1
 
 # Decisions.
 EXPLAINED = 0.3  # Below this share, a word is left over.
-EXPLAINED_NOUN = 0.5  # The same, for the noun of a kind.
+GUESS = 0.7  # With this much unsaid, a write is a guess.
 CLEAR_LEAD = 0.25  # A reading must lead a different one by this much to be taken without a doubt.
 LEAST_SHARE_OF_READ = 0.4
 LEAST_SHARE_OF_WRITE = 0.55  # Below this, a write is not even asked about.
@@ -70,7 +74,7 @@ LEAST_SHARE_OF_WRITE = 0.55  # Below this, a write is not even asked about.
 # Bounds of the search.
 GOALS = 20
 GOAL_GAP = 2.5
-BEAM = 4
-LOOKUP_BEAM = 3
+BEAM = 3
+LOOKUP_BEAM = 2
 CHAIN = 3
 RIVALS = 3
