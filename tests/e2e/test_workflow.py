@@ -1,6 +1,9 @@
 """A request becomes a plan, and only an approval makes it calls."""
 
+import threading
+
 from tests.harness.client import create, delete, reference
+from tests.harness.processes import eventually
 from tests.harness.stack import shop
 from tests.harness.target import Answer
 
@@ -69,26 +72,27 @@ def test_a_request_that_no_api_serves_says_what_they_can_do(sayso, target):
 
 def test_a_slow_run_reports_progress_and_a_message_sent_meanwhile_is_taken_next(sayso, target):
     client = sayso.client
-    target.script("POST /orders", Answer(201, {"id": 1}, delay=2.5))
+    gate = threading.Event()
+    target.script("POST /orders", Answer(201, {"id": 1}, gate=gate))
     turn = client.submit(create("Slow"))
     client.approve(turn, wait=0)
     target.wait_for(1)
     assert client.step_statuses(turn["plan_id"]) == ["in_progress"]
-    following = client.chat("Delete order 7", turn)
+    eventually(lambda: "Step 1 of 1 is running" in client.session(turn)["reply"])
+    client.chat("Delete order 7", turn, wait=0)
+    eventually(lambda: "Your message is next" in client.session(turn)["reply"])
+    gate.set()
+    following = client.until(turn, "awaiting_approval")
     assert following["proposal"]["steps"][0]["target"] == "/orders/7"
     assert client.status(turn["plan_id"]) == "completed"
-    assert any("Step 1 of 1 is running" in said["content"] for said in client.plan(turn["plan_id"])["messages"])
 
 
 def test_the_sweep_tells_the_user_that_a_plan_or_a_request_for_help_has_expired(make_stack, target):
-    client = make_stack(
-        shop(target, "[approval]\nttl_seconds = 3\nsweep_seconds = 0.2"), replicas={"planner": 0}
-    ).client
+    settings = '[approval]\nttl_seconds = 1\nsweep_seconds = 0.2\n[[policy]]\nmatch = "DELETE /orders/8"\napprovals = 0'
+    client = make_stack(shop(target, settings), replicas={"planner": 0}).client
     target.script("DELETE /orders/8", Answer(409))
-    failed = client.approve(client.submit(delete(8)))
-    pending = client.submit(delete(7))
-    for turn in (pending, failed):
+    for turn in (client.submit(delete(7)), client.submit(delete(8))):
         assert "expired" in client.until(turn, "idle")["reply"]
-        plan = client.plan(turn["proposal"]["plan_id"])
-        assert (plan["plan"]["status"], plan["messages"][-1]["metadata"]["reason"]) == ("rejected", "expired")
+        last = client.messages(turn)[-1]
+        assert (client.status(last["plan_id"]), last["metadata"]["reason"]) == ("rejected", "expired")
     assert target.lines == ["DELETE /orders/8"]

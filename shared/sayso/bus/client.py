@@ -105,6 +105,9 @@ class Bus:
         except NatsError as error:
             raise ConfigError(f"NATS refused the login or the address ({error}). Check SAYSO_NATS_URL.") from None
         self._jetstream = self._nats.jetstream(timeout=_REQUEST_SECONDS)
+        version = self._nats.connected_server_version
+        if self._settings.replicas > 1 and (version.major, version.minor) < (2, 11):
+            log.warning("NATS before 2.11 can skip a message when a leader changes; upgrade the cluster")
         await self._provision()
         with self._guard():
             await asyncio.gather(
