@@ -52,6 +52,18 @@ class Action:
         return f"{self.operation.api} {self.operation.method} {self.operation.path}{variant}"
 
     @cached_property
+    def takes_a_thing(self) -> bool:
+        return any(slot.required and slot.kinds for slot in self.slots)
+
+    def partner_of(self, slot: Slot) -> Slot | None:
+        """The second half of the pair that the slot begins."""
+        paired = (other for other in self.slots if other.in_path and other.name == slot.partner and other.kinds)
+        return next(paired, None) if slot.partner else None
+
+    def in_pair(self, slot: Slot) -> bool:
+        return bool(slot.partner) or (slot.in_path and any(other.partner == slot.name for other in self.slots))
+
+    @cached_property
     def field_words(self) -> frozenset[str]:
         fields = [slot for slot in self.slots if not slot.in_path and self.operation.write]
         return frozenset(word for slot in fields for word in (*slot.words, *stems(" ".join(map(str, slot.choices)))))

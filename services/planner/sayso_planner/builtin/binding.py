@@ -1,23 +1,15 @@
-"""Weighs whether a stretch of the request is the value of a slot, and finds the flags and choices that words set."""
+"""Weighs whether a stretch of the request is the value of a slot."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
-from sayso.search import stem, stems
-from sayso.steps import Source
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.actions import Action
-from sayso_planner.builtin.clauses import Clause
-from sayso_planner.builtin.english import NEGATIONS, OPPOSITES, SELF, SWITCHES, stemmed
+from sayso_planner.builtin.english import SELF, stemmed
 from sayso_planner.builtin.mentions import Mention
 from sayso_planner.builtin.paths import KEY_WORDS, head_noun
-from sayso_planner.builtin.readings import Given, Option, Support
+from sayso_planner.builtin.readings import Support
+from sayso_planner.builtin.scene import Scene
 from sayso_planner.builtin.slots import Slot
-from sayso_planner.builtin.tokens import MONTHS, Token
-from sayso_planner.builtin.vocabulary import Vocabulary
 
 _WORDS_OF_PREPOSITIONS = {
     "from": stemmed("old source from start head since origin"),
@@ -27,7 +19,7 @@ _WORDS_OF_PREPOSITIONS = {
 }
 # Parts of a field's name that people leave out.
 _UNTELLING = KEY_WORDS | stemmed("new date url percent")
-_BACK = frozenset({"it", "its", "them", "that", "this", "those", "him", "her"})
+
 _FORMS = {
     "email": re.compile(r"[^@\s]+@[^@\s]+\.\w+"),
     "url": re.compile(r"https?://\S+"),
@@ -39,55 +31,6 @@ _WORDS_OF_FORMS = {
     "color": stemmed("color colour"),
     "date": stemmed("date due deadline"),
 }
-
-
-@dataclass(frozen=True)
-class Scene:
-    """One clause, with all that is needed to weigh readings of it."""
-
-    tokens: list[Token]
-    clause: Clause
-    mentions: list[Mention]
-    vocabulary: Vocabulary
-    # A value that the user gave in answer to a question, with the name of the slot asked about.
-    pins: dict[str, str]
-
-    @cached_property
-    def _places_of(self) -> dict[str, dict[int, float]]:
-        found: dict[str, dict[int, float]] = {}
-        for place in self.places:
-            for sense, strength in self.tokens[place].senses.items():
-                found.setdefault(sense, {})[place] = strength
-        return found
-
-    @cached_property
-    def places(self) -> list[int]:
-        return [place for place in self.clause.span if self.tokens[place].worth]
-
-    @cached_property
-    def refers_back(self) -> bool:
-        return self.has(_BACK)
-
-    def score(self, support: Support) -> float:
-        return support.bonus + sum(self.tokens[place].worth * share for place, share in support.credit.items())
-
-    def means(self, place: int | None, wanted: frozenset[str] | set[str] | tuple[str, ...]) -> float:
-        return 0 if place is None else self.tokens[place].means(wanted)
-
-    def said(self, wanted: frozenset[str] | set[str] | tuple[str, ...], but: range = range(0)) -> dict[int, float]:
-        """The tokens that mean any of the words, and how nearly."""
-        found: dict[int, float] = {}
-        for word in wanted:
-            for place, strength in self._places_of.get(word, {}).items():
-                if place not in but and strength > found.get(place, 0):
-                    found[place] = strength
-        return found
-
-    def share_said(self, wanted: tuple[str, ...], but: range = range(0)) -> float:
-        return sum(max(self.said((word,), but).values(), default=0) for word in wanted) / max(len(wanted), 1)
-
-    def has(self, wanted: frozenset[str]) -> bool:
-        return any(self.tokens[place].word in wanted for place in self.clause.span if place not in self.clause.silent)
 
 
 def taking(scene: Scene, mention: Mention) -> Support:
@@ -190,10 +133,12 @@ def doubt_of(scene: Scene, action: Action, slot: Slot, mention: Mention) -> floa
         and not slot.in_path
         and len(mention.values[0]) < 4
     )
-    cost += weights.ODD_FORM * (placed or counted)
+    phrase = mention.form == "word" and " " in mention.values[0] and not slot.opaque
+    cost += weights.ODD_FORM * (placed + counted + (bool(slot.kinds) and (mention.is_pair or phrase)))
+    cost += weights.BESIDE_ANOTHER_NOUN * mention.ordinal
     if slot.partner:
         return cost + weights.HALF_A_PAIR * (not mention.possessive)
-    return cost + weights.HALF_A_PAIR / 2 * any(other.partner == slot.name for other in action.slots)
+    return cost + weights.HALF_A_PAIR / 2 * action.in_pair(slot)
 
 
 def _sureness(mention: Mention) -> float:
@@ -239,91 +184,3 @@ def _cue_credit(scene: Scene, mention: Mention) -> dict[int, float]:
         (place for place in range(start - 1, max(start - 6, 0), -1) if scene.tokens[place].word == "with"), start
     )
     return dict.fromkeys(range(opener, start), 1)
-
-
-def converted(slot: Slot, mention: Mention) -> tuple[Any, ...] | None:
-    """The mention's values as the slot takes them, if it can take them as they are."""
-    values = tuple(_converted(slot, value, mention) for value in mention.values)
-    return None if None in values else values
-
-
-def _converted(slot: Slot, text: str, mention: Mention) -> Any:
-    number = text.removeprefix("#")
-    is_number = re.fullmatch(r"-?\d{1,30}(\.\d+)?", number) is not None and (
-        mention.form != "quoted" or mention.by_id or not slot.opaque
-    )
-    if mention.ordinal and not (slot.is_number and slot.is_serial and len(slot.words) > 1):
-        return None
-    if slot.is_name and mention.form == "number" and not mention.named and mention.preposition != "to":
-        return None
-    if slot.shape.choices:
-        return next((choice for choice in slot.shape.choices if str(choice).lower() == text.lower()), None)
-    if slot.is_number or (slot.opaque and not slot.shape.type):
-        if not is_number or ("." in number and slot.shape.type != "number"):
-            return None
-        return float(number) if "." in number else int(number)
-    if slot.shape.format.startswith("date"):
-        return _date(text, slot.shape.format) if mention.form == "date" or text[:4].isdigit() else None
-    if slot.opaque:
-        looks_like_id = re.fullmatch(r"(?=.*\d)[\w:-]{8,}|[a-z]+_\w*\d\w*|[A-Z]+-\d+", text) and mention.form == "code"
-        return number if is_number else text if mention.by_id or looks_like_id or not slot.kinds else None
-    if slot.is_person and mention.form != "quoted":
-        return text.removeprefix("@")
-    return None if slot.shape.type == "boolean" else text
-
-
-def _date(text: str, form: str) -> str:
-    if month := next((place for place, name in enumerate(MONTHS, 1) if name in text.lower()), None):
-        numbers = re.findall(r"\d+", text)
-        text = f"{numbers[-1]}-{month:02}-{int(numbers[0]):02}"
-    return f"{text}T00:00:00Z" if form == "date-time" and len(text) == len("2000-01-01") else text
-
-
-def chosen(scene: Scene, slot: Slot, free: list[int]) -> Iterator[Option]:
-    """Each of the slot's choices that the free tokens spell, the last said first."""
-    spelt: list[tuple[Any, dict[int, float]]] = []
-    for choice in slot.choices:
-        found = [{p: s for p, s in scene.said((word,)).items() if p in free} for word in stems(str(choice))]
-        if found and all(found):
-            spelt.append((choice, {place: strength for said in found for place, strength in said.items()}))
-    for choice, said in sorted(spelt, key=lambda entry: -max(entry[1])):
-        if any(_is_denied(scene, place) for place in said):
-            continue
-        source = Source(kind="document", note=f'the document\'s choice for "{scene.tokens[max(said)].text}"')
-        named = dict.fromkeys(scene.said(slot.words), 1.0)
-        yield Option(
-            {slot: Given((choice,), source)}, Support(credit=named | said, bonus=(len(named) - len(slot.words)) / 100)
-        )
-
-
-def flagged(scene: Scene, slot: Slot, free: list[int]) -> Iterator[Option]:
-    """A yes or no that the free tokens set, as "not private" and "turn off alerts" do."""
-    said = {place: strength for place, strength in scene.said(slot.words).items() if place in free}
-    opposed = [place for place in free if OPPOSITES.get(stem(scene.tokens[place].word)) in slot.words[-1:]]
-    if not (said and scene.share_said(slot.words) >= weights.SAME_ROOT) and not (opposed and len(slot.words) == 1):
-        return
-    place = max([*said, *opposed])
-    switches = [near for near in scene.clause.span if _is_switch(scene, near, place)]
-    if not switches and scene.tokens[place].kind and stems(slot.name)[0] not in slot.words:
-        return
-    denied = _is_denied(scene, place)
-    undone = scene.clause.undoes and place == scene.clause.verb
-    value = SWITCHES[scene.tokens[switches[-1]].word] if switches else not denied and not undone
-    credit = dict.fromkeys([*said, *opposed, *switches, *([place - 1, place - 2] if denied else [])], 1.0)
-    source = Source(kind="request", note=f'from "{scene.tokens[place].text}" in your request')
-    yield Option({slot: Given((value != (place in opposed),), source)}, Support(credit=credit))
-
-
-def _is_switch(scene: Scene, place: int, flag: int) -> bool:
-    word = scene.tokens[place].word
-    if word in ("on", "off"):
-        verb = scene.clause.verb
-        return verb is not None and scene.tokens[verb].word in ("turn", "switch") and place in (verb + 1, flag + 1)
-    return word in SWITCHES
-
-
-def _is_denied(scene: Scene, place: int) -> bool:
-    before = [token.word for token in scene.tokens[max(place - 2, scene.clause.span.start) : place]]
-    return bool(before) and (
-        before[-1] in NEGATIONS or (before[0] in NEGATIONS and before[-1] in ("a", "an", "longer"))
-    )

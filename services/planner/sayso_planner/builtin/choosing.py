@@ -1,18 +1,19 @@
 """Ranks the readings of each clause of a request."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass
 
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.actions import Action
-from sayso_planner.builtin.binding import Scene
-from sayso_planner.builtin.chaining import Chainer
 from sayso_planner.builtin.clauses import Clause, split
 from sayso_planner.builtin.english import EFFECTS, EVERY, SEARCH_VERBS, SELECTORS
+from sayso_planner.builtin.filling import Filler
 from sayso_planner.builtin.fitting import asks_for, explained_by, unsaid, verb_fit
 from sayso_planner.builtin.index import Index
 from sayso_planner.builtin.mentions import mentions_in
 from sayso_planner.builtin.picks import cues_of
 from sayso_planner.builtin.readings import Found, Given, Node, Option, Reading, Support
+from sayso_planner.builtin.scene import Scene
 from sayso_planner.builtin.tokens import tokenize
 
 MOST_TOKENS = 200
@@ -31,7 +32,15 @@ class Part:
     end: int
     clause: Clause
     # The best first, and one for each route.
-    readings: list[Reading] = field(default_factory=list)
+    readings: list[Reading]
+
+    @property
+    def is_request(self) -> bool:
+        return self.clause.negated or (bool(self.readings) and (self.clause.verb is not None or self.clause.question))
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.readings) and self.readings[0].is_whole
 
 
 def understand(index: Index, request: str, context: str = "", pins: dict[str, str] | None = None) -> list[Part]:
@@ -53,7 +62,7 @@ def understand(index: Index, request: str, context: str = "", pins: dict[str, st
         ]
         earlier = [part.readings[0].node for part in parts if part.readings]
         readings = (
-            [] if clause.negated or not scene.places else _rank(index, scene, Chainer(index, scene, earlier, borrowed))
+            [] if clause.negated or not scene.places else _rank(index, scene, Filler(index, scene, earlier, borrowed))
         )
         end = max((tokens[at].end for at in clause.span if tokens[at].form != "mark"), default=0)
         if scene.places:
@@ -61,24 +70,23 @@ def understand(index: Index, request: str, context: str = "", pins: dict[str, st
     return parts
 
 
-def route_of(node: Node) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(each.action.key for each in node.walk()))
-
-
-def _rank(index: Index, scene: Scene, chainer: Chainer) -> list[Reading]:
-    readings = [
-        reading
-        for action, base in _candidates(index, scene)
-        for option in chainer.goal(action, base)
-        if (reading := _reading(scene, action, option))
-    ]
+def _rank(index: Index, scene: Scene, filler: Filler) -> list[Reading]:
+    readings: list[Reading] = []
+    floor = -math.inf
+    for promise, action, base in _candidates(index, scene):
+        if promise < floor:
+            break
+        found = [reading for option in filler.goal(action, base) if (reading := _reading(scene, action, option))]
+        settled = action.operation.write and any(reading.is_whole and reading.is_complete for reading in found)
+        floor = max(floor, promise - (weights.SETTLED_GAP if settled else weights.GOAL_GAP))
+        readings += found
     best: dict[tuple[str, ...], Reading] = {}
     for reading in sorted(readings, key=lambda reading: -reading.score):
-        best.setdefault(route_of(reading.node), reading)
+        best.setdefault(tuple(node.action.key for node in reading.node.walk()), reading)
     return list(best.values())
 
 
-def _candidates(index: Index, scene: Scene) -> list[tuple[Action, Support]]:
+def _candidates(index: Index, scene: Scene) -> list[tuple[float, Action, Support]]:
     """The operations that are worth filling in, by their words alone."""
     verb = scene.clause.verb
     senses = {sense for place in scene.places for sense in scene.tokens[place].senses}
@@ -101,9 +109,7 @@ def _candidates(index: Index, scene: Scene) -> list[tuple[Action, Support]]:
         promise += weights.FITTING_FORM * (pair and any(slot.partner for slot in action.slots))
         ranked.append((promise - sum(slot.required for slot in action.slots) / 20, action, base))
     ranked.sort(key=lambda entry: -entry[0])
-    return [
-        (action, base) for promise, action, base in ranked[: weights.GOALS] if promise > ranked[0][0] - weights.GOAL_GAP
-    ]
+    return ranked[: weights.GOALS]
 
 
 def _reading(scene: Scene, action: Action, option: Option) -> Reading | None:
@@ -143,7 +149,10 @@ def _fit_of_write(scene: Scene, node: Node, support: Support) -> float | None:
         if not fields or not (by_verb or explained or "update" in clause.effects):
             return None
     if action.heads or "update" not in action.effects:
-        return 0
+        lists = [fill for slot, fill in node.fills.items() if slot.many and slot.opaque and isinstance(fill, Given)]
+        return -weights.DEPRECATED * (
+            action.operation.method == "DELETE" and any(len(fill.values) == 1 for fill in lists)
+        )
     return -weights.WHOLE_RECORD - weights.MISSING_VALUE * (not fields and action.operation.body is not None)
 
 

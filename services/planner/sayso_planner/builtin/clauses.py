@@ -157,9 +157,11 @@ def _after_courtesies(tokens: list[Token], span: range) -> int:
         ahead = " ".join(token.word for token in tokens[place : min(place + 6, span.stop)])
         if polite := _POLITE.match(ahead):
             place += len(polite[0].split())
-        elif ahead.startswith(("yes ,", "no ,", "yes but", "sorry ,", "wait ,")):
-            place += 1
-        elif tokens[place].form == "mark" or (tokens[place].word in COURTESIES and place + 1 < span.stop):
+        elif (
+            ahead.startswith(("yes ,", "no ,", "yes but", "sorry ,", "wait ,"))
+            or tokens[place].form == "mark"
+            or (tokens[place].word in COURTESIES and place + 1 < span.stop)
+        ):
             place += 1
         else:
             break

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.actions import Action
-from sayso_planner.builtin.binding import Scene, as_thing
+from sayso_planner.builtin.binding import as_thing
 from sayso_planner.builtin.matching import key_for
 from sayso_planner.builtin.readings import Fill, Found, Given, Made, Node, Option, Pick, Support
+from sayso_planner.builtin.scene import Scene
 from sayso_planner.builtin.shapes import shape_of
 from sayso_planner.builtin.slots import Slot
 
@@ -35,7 +36,7 @@ def _made(action: Action, slot: Slot, node: Node) -> dict[Slot, Fill]:
     """The thing that an earlier clause creates. It may fill both halves of a pair."""
     if not node.action.operation.write or "create" not in node.action.effects:
         return {}
-    partner = next((other for other in action.slots if other.in_path and other.name == slot.partner), None)
+    partner = action.partner_of(slot)
     if node.action.kinds.isdisjoint((partner or slot).kinds):
         return {}
     fills: dict[Slot, Fill] = {}

@@ -30,7 +30,7 @@ class Question(BaseModel):
     choices: list[tuple[Any, str]] = []
 
 
-class Doubt(Exception):  # noqa: N818
+class Doubt(Exception):
     def __init__(self, reply: str, question: Question | None = None) -> None:
         self.reply = reply
         self.question = question or Question(about="change")
@@ -43,7 +43,7 @@ class TooMany(Doubt):
 
 class MissingValue(Doubt):
     def __init__(self, action: Action, slot: Slot) -> None:
-        partner = next((other for other in action.slots if other.name == slot.partner), None)
+        partner = action.partner_of(slot)
         wanted = f"{slot.name}/{partner.name}" if partner else slot.name
         about = shorten(first_sentence(slot.description), 120)
         lines = [f"{inline(title_of(action.operation))} ({_route(action)}) needs a value for {code(wanted)}"]

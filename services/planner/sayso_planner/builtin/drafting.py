@@ -85,8 +85,7 @@ class Drafter:
                     Value(Reference(n, fill.pointer).as_json(), Source(kind="lookup", note=note.format(n)))
                     for n in numbers
                 ]
-                or None
-            )
+            ) or None
         if isinstance(fill, Found):
             found = [self._found(slot, fill, name, known) for name in fill.pick.names or ("",)]
             return None if None in found else [value for values in found for value in values or ()]
@@ -177,7 +176,7 @@ def _widening(action: Action, values: dict[Slot, list[Value]]) -> dict[Slot, lis
 
 
 def _takes_several(slot: Slot) -> bool:
-    return slot.many or ITEM in slot.keys or (slot.location == "query" and "comma" in slot.description.lower())
+    return ITEM in slot.place or (slot.location == "query" and "comma" in slot.description.lower())
 
 
 def _spread(values: dict[Slot, list[Value]]) -> Iterator[dict[Slot, list[Value]]]:
@@ -209,15 +208,14 @@ def _step(action: Action, values: dict[Slot, list[Value]], description: str) -> 
     root: dict[str, Any] = {}
     sources = {}
     for slot, several in values.items():
-        keys = (slot.location, *slot.keys, *([ITEM] if slot.many else []))
-        if ITEM not in keys and len(several) > 1:
+        if ITEM not in slot.place and len(several) > 1:
             notes = shorten("; ".join(each.source.note for each in several), 300)
             several = [
                 Value(",".join(str(each.value) for each in several), Source(kind=several[0].source.kind, note=notes))
             ]
         for place, each in enumerate(several):
-            path = [place if key == ITEM else key for key in keys]
-            _put(root, path, each.value)
+            path = slot.place_of(place)
+            put(root, path, each.value)
             sources["".join("/" + str(key).replace("~", "~0").replace("/", "~1") for key in path)] = each.source
     if (
         operation.body
@@ -235,15 +233,18 @@ def _step(action: Action, values: dict[Slot, list[Value]], description: str) -> 
     )
 
 
-def _put(holder: Any, path: list[Any], value: Any) -> None:
+def put(holder: Any, path: list[Any], value: Any) -> None:
+    """Sets the value at a path, making the objects and lists on the way."""
     key, *rest = path
-    blank: Any = value if not rest else [] if isinstance(rest[0], int) else {}
     if isinstance(holder, list):
-        holder.extend([blank] * (key >= len(holder)))
-    else:
-        holder.setdefault(key, blank)
-    if rest:
-        _put(holder[key], rest, value)
+        holder.extend([None] * (key >= len(holder)))
+    if not rest:
+        holder[key] = value
+        return
+    wanted = list if isinstance(rest[0], int) else dict
+    if not isinstance(holder[key] if isinstance(holder, list) else holder.get(key), wanted):
+        holder[key] = wanted()
+    put(holder[key], rest, value)
 
 
 def _same(one: Step, other: Step) -> bool:

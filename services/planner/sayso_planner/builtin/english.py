@@ -44,9 +44,14 @@ NEGATIONS = listed("not no never without non don't dont doesn't isn't shouldn't 
 
 ORDINALS = {
     word: place
-    for place, word in enumerate("first second third fourth fifth sixth seventh eighth ninth tenth".split(), 1)
+    for place, word in enumerate(
+        ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"], 1
+    )
 }
-NUMBERS = {word: value for value, word in enumerate("two three four five six seven eight nine ten".split(), 2)}
+NUMBERS = {
+    word: value
+    for value, word in enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 2)
+}
 NEWEST = listed("latest newest recent")
 OLDEST = listed("oldest earliest")
 FOREMOST = listed("top most best lead leading main highest")

@@ -2,9 +2,9 @@
 
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.actions import Action
-from sayso_planner.builtin.binding import Scene
 from sayso_planner.builtin.english import EFFECTS, EMPTYING_VERBS, EVERY, PLAIN_READS, PREPOSITIONS, SEARCH_VERBS, SELF
 from sayso_planner.builtin.readings import Support
+from sayso_planner.builtin.scene import Scene
 from sayso_planner.builtin.slots import ITEM
 
 

@@ -8,10 +8,12 @@ from sayso.catalog.model import Api
 from sayso.config import Config
 from sayso.config.apis import ApiConfig
 from sayso.search import stem
+from sayso.steps import Step
 from sayso_planner.builtin.actions import Action, actions_of
 from sayso_planner.builtin.paths import head_noun, outline
 from sayso_planner.builtin.resources import Resources, Supply
 from sayso_planner.builtin.slots import Slot
+from sayso_planner.builtin.suppliers import Supplier, suppliers_for
 from sayso_planner.builtin.vocabulary import Vocabulary
 
 
@@ -21,7 +23,8 @@ class Index:
         self.actions: list[Action] = []
         # The operation that returns the caller, for each API that has one.
         self.selves: dict[str, Action] = {}
-        self._suppliers: dict[tuple[str, str], list[tuple[Action, Supply]]] = defaultdict(list)
+        self._supplies: dict[tuple[str, str], list[tuple[Action, Supply]]] = defaultdict(list)
+        self._suppliers: dict[tuple[Action, Slot], list[Supplier]] = {}
         kinds: set[str] = set()
         for api in catalog.apis.values():
             resources = Resources(api)
@@ -29,8 +32,18 @@ class Index:
             self._add(api, resources)
         self.vocabulary = Vocabulary(self.actions, kinds, self.hints.values())
 
-    def suppliers(self, api: str, slot: Slot) -> list[tuple[Action, Supply]]:
-        return list(dict.fromkeys(found for kind in slot.kinds for found in self._suppliers.get((api, kind), [])))
+    def suppliers(self, action: Action, slot: Slot) -> list[Supplier]:
+        if (action, slot) not in self._suppliers:
+            api = action.operation.api
+            found = dict.fromkeys(entry for kind in slot.kinds for entry in self._supplies.get((api, kind), []))
+            self._suppliers[action, slot] = suppliers_for(action, slot, found)
+        return self._suppliers[action, slot]
+
+    def action_of(self, step: Step) -> Action | None:
+        same = (action for action in self.actions if action.operation.path == step.path)
+        return next(
+            (a for a in same if a.operation.method == step.method and step.api in (None, a.operation.api)), None
+        )
 
     def _add(self, api: Api, resources: Resources) -> None:
         hints = self.hints[api.name]
@@ -48,7 +61,7 @@ class Index:
             for supply in action.supplies:
                 if supply.nested or not resources.record_kind(action.operation):
                     for kind in supply.kinds:
-                        self._suppliers[api.name, kind].append((action, supply))
+                        self._supplies[api.name, kind].append((action, supply))
         self.actions += actions
 
 

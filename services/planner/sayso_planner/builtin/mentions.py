@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.clauses import Clause
@@ -44,7 +45,7 @@ class Mention:
     possessive: bool = False
     ordinal: bool = False
 
-    @property
+    @cached_property
     def is_pair(self) -> bool:
         return all(value.count("/") == 1 and all(value.split("/")) and " " not in value for value in self.values)
 

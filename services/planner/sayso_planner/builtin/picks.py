@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from sayso_planner.builtin import weights
-from sayso_planner.builtin.binding import Scene, taking
+from sayso_planner.builtin.binding import taking
 from sayso_planner.builtin.english import EMPTYING_VERBS, EVERY, FOREMOST, NEWEST, NUMBERS, OLDEST, ORDINALS
 from sayso_planner.builtin.mentions import Mention
 from sayso_planner.builtin.readings import Pick, Support
 from sayso_planner.builtin.resources import Supply
+from sayso_planner.builtin.scene import Scene
 from sayso_planner.builtin.tokens import Token
 
 _REACH = 3

@@ -13,9 +13,10 @@ from sayso.text import code, inline, shorten
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.abilities import abilities
 from sayso_planner.builtin.choosing import MOST_TOKENS, Part, TooLongError, understand
-from sayso_planner.builtin.conversation import Task, advance
+from sayso_planner.builtin.conversation import Task, advance, task_of
 from sayso_planner.builtin.doubts import Doubt, MissingValue, UnclearRoute
 from sayso_planner.builtin.drafting import Drafter
+from sayso_planner.builtin.editing import edited
 from sayso_planner.builtin.index import Index
 from sayso_planner.builtin.readings import Found, Node, Reading
 from sayso_planner.interface import Lookup
@@ -42,10 +43,15 @@ class BuiltinPlanner:
         return await asyncio.to_thread(self._plan, ask, lookups)
 
     def _plan(self, ask: Ask, lookups: Sequence[Lookup]) -> Draft:
-        task = Task.model_validate(ask.memo) if "request" in ask.memo else Task(request=ask.goal or ask.message)
+        task = task_of(ask)
+        # With no notes of the planner's own, the steps themselves are all that feedback can change.
+        editing = ask.cause in ("feedback", "answer") and not ask.memo and bool(ask.previous)
         try:
-            task = advance(self._index, ask)
-            draft = self._draft(task, lookups)
+            if editing and (steps := edited(self._index, ask.previous, ask.message)):
+                draft = Draft(kind="plan", steps=steps)
+            else:
+                task, editing = advance(self._index, ask), False
+                draft = self._draft(task, lookups)
             draft = validate(draft, ask, lookups, self._catalog, self._config)
         except TooLongError:
             reply = f"I read at most {MOST_TOKENS} words of a request. Shorten it, or put its long texts in quotes."
@@ -58,7 +64,7 @@ class BuiltinPlanner:
             draft = Draft(
                 kind="question", reply=f"The API's document does not allow that. {problem}. What should it be?"
             )
-        memo = {} if draft.kind == "no_plan" else task.model_dump(mode="json", exclude_defaults=True)
+        memo = {} if editing or draft.kind == "no_plan" else task.model_dump(mode="json", exclude_defaults=True)
         return draft.model_copy(update={"goal": task.request, "memo": memo})
 
     def _draft(self, task: Task, lookups: Sequence[Lookup]) -> Draft:

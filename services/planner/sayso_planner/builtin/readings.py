@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from sayso.steps import Source
+from sayso_planner.builtin import weights
 from sayso_planner.builtin.actions import Action
 from sayso_planner.builtin.mentions import Mention
 from sayso_planner.builtin.resources import Supply
@@ -124,3 +125,12 @@ class Reading:
     leftover: tuple[str, ...]
     # The request names a thing to change without saying what kind of thing it is.
     guessed: bool
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it accounts for the whole clause."""
+        return not self.leftover and not self.guessed and self.share >= weights.LEAST_SHARE_OF_WRITE
+
+    @property
+    def is_complete(self) -> bool:
+        return None not in self.node.fills.values()

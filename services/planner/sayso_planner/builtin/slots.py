@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from sayso.catalog.model import Operation, Parameter
@@ -54,41 +55,50 @@ class Slot:
     # The path parameter that follows at once, as `b` does in `/{a}/{b}`.
     partner: str = ""
 
-    @property
+    @cached_property
     def in_path(self) -> bool:
         return self.location == "path_params"
 
-    @property
+    @cached_property
+    def place(self) -> tuple[str, ...]:
+        """The keys that lead from a step to the value, or to the first of several."""
+        return (self.location, *self.keys, *([ITEM] if self.many else []))
+
+    def place_of(self, item: int) -> list[str | int]:
+        return [item if key == ITEM else key for key in self.place]
+
+    @cached_property
     def identity(self) -> str:
         """The same for the slots of different operations that take the same value."""
         return self.kinds[0] if self.kinds else self.name
 
-    @property
+    @cached_property
     def is_name(self) -> bool:
-        return not self.in_path and not self.opaque and not NAME_WORDS.isdisjoint(self.words[-1:])
+        inner = len(self.keys) - self.keys.count(ITEM) > 1 and not self.required
+        return not self.in_path and not self.opaque and not inner and not NAME_WORDS.isdisjoint(self.words[-1:])
 
-    @property
+    @cached_property
     def is_prose(self) -> bool:
         return self.shape.type == "string" and not _PROSE.isdisjoint(self.words[-1:])
 
-    @property
+    @cached_property
     def is_search_text(self) -> bool:
         return self.shape.type == "string" and "".join(words(self.name)) in _SEARCH_TEXT
 
-    @property
+    @cached_property
     def is_person(self) -> bool:
         return not PEOPLE.isdisjoint((*self.kinds, *self.words)) or "username" in self.description.lower()
 
-    @property
+    @cached_property
     def is_switch(self) -> bool:
         """Set by a word such as "urgent", not by a value."""
         return bool(self.choices) or self.shape.type == "boolean"
 
-    @property
+    @cached_property
     def is_serial(self) -> bool:
         return not SERIAL_WORDS.isdisjoint(self.words[-1:])
 
-    @property
+    @cached_property
     def is_number(self) -> bool:
         return self.shape.type in ("integer", "number")
 

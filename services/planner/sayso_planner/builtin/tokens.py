@@ -1,6 +1,7 @@
 """Splits a request into tokens, and gives each its senses."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -52,7 +53,7 @@ class Token:
         found = _ORDINAL.fullmatch(self.word)
         return int(found[1] or found[2]) if found else None
 
-    def means(self, wanted: "frozenset[str] | set[str] | tuple[str, ...]") -> float:
+    def means(self, wanted: Collection[str]) -> float:
         return max((strength for sense, strength in self.senses.items() if sense in wanted), default=0)
 
 

@@ -31,6 +31,7 @@ FIELD_NAMED_ELSEWHERE = 0.7
 FITTING_PREPOSITION = 0.5
 FITTING_FORM = 0.6
 FITTING_PLACE = 0.15
+SAME_FORM = 1.0  # In feedback, a value that looks like the one it would replace.
 PINNED = 3.0  # The user gave it in answer to a question about this parameter.
 ASKED_FOR = 0.6  # The operation returns what the question begins by asking for.
 
@@ -56,6 +57,9 @@ INCIDENTAL = 0.5  # A person who is merely mentioned in a record, for a word suc
 NAME_LOOKUP = 0.15
 UNSCOPED_LIST = 0.25
 FOREIGN_LIST = 0.15
+FAR_LIST = 0.65  # A list of everything, where there is one of just the right place.
+KNOWN_AS_SEARCH = 0.45
+TIE_BREAK = 0.01
 OTHER_PLACE = 1.2  # Looking for a thing in one place, to use it in another.
 DEPRECATED = 0.5  # Also the form of an operation that takes a whole batch.
 WHOLE_RECORD = 0.3  # Reading or editing a record, where another operation may be for just what was asked.
@@ -67,13 +71,16 @@ INNER_LIST = 0.1
 # Decisions.
 EXPLAINED = 0.3  # Below this share, a word is left over.
 GUESS = 0.7  # With this much unsaid, a write is a guess.
+SPENT = 0.8  # Above this share, a word sets no flag.
+UNSAID_LIST = 0.81  # With more than this unsaid, a list is not the one meant.
 CLEAR_LEAD = 0.25  # A reading must lead a different one by this much to be taken without a doubt.
 LEAST_SHARE_OF_READ = 0.4
 LEAST_SHARE_OF_WRITE = 0.55  # Below this, a write is not even asked about.
 
 # Bounds of the search.
 GOALS = 20
-GOAL_GAP = 2.5
+GOAL_GAP = 2.5  # Operations this far behind by their words alone are not filled in,
+SETTLED_GAP = 1.0  # or this far behind one that has explained the whole of a write.
 BEAM = 3
 LOOKUP_BEAM = 2
 CHAIN = 3
