@@ -1,7 +1,7 @@
 """Scores the built-in planner: `python -m benchmarks.planning [--misses] [NAME ...]`.
 
-Requests to Gitea are played through, lookups and all, against a real one on loopback. The others are scored on their first
-proposal, with no API called. NAME keeps only the sets whose name holds it.
+Requests to Gitea are played through, lookups and all, against a real one on loopback. The others are scored on their
+first proposal, with no API called. NAME keeps only the sets whose name holds it.
 """
 
 import argparse
@@ -57,11 +57,14 @@ class Score:
 
     def __str__(self):
         writes = f", write tasks done {self.writes_done}/{self.write_tasks}" if self.write_tasks else ""
-        return f"right {self.right}/{self.requests} ({self.right / self.requests:.0%}){writes}, wrong writes {self.wrong_writes}"
+        right = f"{self.right}/{self.requests} ({self.right / self.requests:.0%})"
+        return f"right {right}{writes}, wrong writes {self.wrong_writes}"
 
 
 def planner_for(spec, base_url="http://127.0.0.1:9"):
-    config = Config.model_validate({"apis": {"api": {"spec": str(spec), "base_url": base_url}}}, context={"folder": DATA})
+    config = Config.model_validate(
+        {"apis": {"api": {"spec": str(spec), "base_url": base_url}}}, context={"folder": DATA}
+    )
     catalog = load_catalog(config)
     return BuiltinPlanner(config, catalog), catalog
 
@@ -83,7 +86,7 @@ async def score_routes(name, cases):
 
 
 async def play(request, planner, catalog, gitea):
-    """Approves every plan and answers no question. Returns the steps sent, whether all succeeded, and the last draft."""
+    """Approves every plan and answers no question. Returns the steps sent, if all succeeded, and the last draft."""
     ask, lookups, sent = Ask(message=request), [], []
     for _ in range(limits.LOOKUP_ROUNDS + 1):
         draft = await planner.plan(ask, lookups)
@@ -120,7 +123,9 @@ async def score_on_gitea(entries, planner, catalog, gitea):
             score.write_tasks += 1
             score.writes_done += done and not wrong
         what = [f"{step.method} {step.path} {step.path_params} {step.query or step.body or ''}" for step in sent]
-        score.count(case.request, done and not wrong, wrong, f"{what} {'' if accepted else 'refused'} {draft.reply[:300]!r}")
+        score.count(
+            case.request, done and not wrong, wrong, f"{what} {'' if accepted else 'refused'} {draft.reply[:300]!r}"
+        )
         if writes:
             gitea.reset()
     return score
@@ -139,9 +144,9 @@ async def time_plans(requests, planner):
         await planner.plan(Ask(message=request), [])
         times["wall"].append((time.perf_counter() - wall) * 1000)
         times["CPU"].append((time.process_time() - cpu) * 1000)
-    return "; ".join(
-        f"{name} p50 {sorted(taken)[len(taken) // 2]:.0f} ms, p95 {sorted(taken)[math.ceil(len(taken) * 0.95) - 1]:.0f} ms"
-        for name, taken in times.items()
+    ranks = {"p50": len(requests) // 2, "p95": math.ceil(len(requests) * 0.95) - 1}
+    return ", ".join(
+        f"{name} {p} {sorted(taken)[at]:.0f} ms" for name, taken in times.items() for p, at in ranks.items()
     )
 
 
@@ -152,7 +157,11 @@ async def main(wanted, misses):
     def report(name, score):
         print(f"{name:24}{score}", *(score.misses if misses else ()), sep="\n    ", flush=True)
 
-    routes = {f"{name}-{half}": restbench(name, half == "held-out") for name in ("tmdb", "spotify") for half in ("tuned", "held-out")}
+    routes = {
+        f"{name}-{half}": restbench(name, half == "held-out")
+        for name in ("tmdb", "spotify")
+        for half in ("tuned", "held-out")
+    }
     routes |= {path.stem: read_cases(path) for path in sorted(CASES.glob("*.jsonl")) if "gitea" not in path.stem}
     for name, cases in chosen(routes).items():
         report(name, await score_routes(name.partition("-")[0], cases))
@@ -164,7 +173,9 @@ async def main(wanted, misses):
             for name, entries in played.items():
                 report(name, await score_on_gitea(entries, planner, catalog, gitea))
             requests = [entry["request"] for entries in played.values() for entry in entries]
-            print(f"{len(requests)} plans on {len(catalog.operations)} operations: {await time_plans(requests, planner)}")
+            print(
+                f"{len(requests)} plans on {len(catalog.operations)} operations: {await time_plans(requests, planner)}"
+            )
 
 
 if __name__ == "__main__":

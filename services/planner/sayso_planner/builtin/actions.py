@@ -17,6 +17,7 @@ from sayso_planner.builtin.slots import Slot, slots_of
 
 _EFFECTS_OF_METHODS = {"POST": "create add", "PUT": "add update replace", "PATCH": "update", "DELETE": "delete"}
 _UNTELLING = stemmed("current authenticated new single all list") | ID_WORDS
+_PAGING_FIELDS = listed("next previous limit offset page cursors")
 _PLAIN = stemmed("get list return")
 _EXAMPLE_VALUE = re.compile(r"\"[^\"]*\"|\S*[\d/@]\S*|(?<=\s)[A-Z]\S*")
 
@@ -66,7 +67,13 @@ class Action:
     @cached_property
     def field_words(self) -> frozenset[str]:
         fields = [slot for slot in self.slots if not slot.in_path and self.operation.write]
-        return frozenset(word for slot in fields for word in (*slot.words, *stems(" ".join(map(str, slot.choices)))))
+        return frozenset(word for slot in fields for word in slot.words) | (
+            self.choice_words if fields else frozenset()
+        )
+
+    @cached_property
+    def choice_words(self) -> frozenset[str]:
+        return frozenset(word for slot in self.slots for choice in slot.choices for word in stems(str(choice)))
 
     @cached_property
     def kinds(self) -> frozenset[str]:
@@ -166,7 +173,9 @@ def _note_words(action: Action, hints: ApiConfig) -> None:
     if not operation.write:
         nested = {kind for supply in action.supplies if supply.nested for kind in supply.kinds}
         shape = shape_of(operation.reply)
-        own_fields = set(content(" ".join(shape.fields))) if element_of(shape) is shape else set()
+        own_fields = (
+            set(content(" ".join(shape.fields.keys() - _PAGING_FIELDS))) if element_of(shape) is shape else set()
+        )
         item_fields = {name for supply in action.supplies if not supply.nested for name in supply.fields}
         tiers += [
             (action.kinds, weights.IN_PATH),

@@ -4,7 +4,7 @@ import re
 
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.actions import Action
-from sayso_planner.builtin.english import SELF, stemmed
+from sayso_planner.builtin.english import SEARCH_VERBS, SELF, stemmed
 from sayso_planner.builtin.mentions import Mention
 from sayso_planner.builtin.paths import KEY_WORDS, head_noun
 from sayso_planner.builtin.readings import Support
@@ -97,7 +97,8 @@ def _by_convention(scene: Scene, action: Action, slot: Slot, mention: Mention) -
     """A new thing's name stands beside its noun or after "called", and its text is quoted."""
     beside = max(scene.means(place, _subject_nouns(action)) for place in (mention.before, _noun_after(mention)))
     if slot is action.search:
-        return weights.BESIDE_ITS_NOUN * max(beside, mention.named)
+        sought = weights.FIELD_NAMED_ELSEWHERE * scene.means(scene.clause.verb, SEARCH_VERBS) * (not mention.is_pair)
+        return max(weights.BESIDE_ITS_NOUN * max(beside, mention.named), sought)
     if slot.is_name and "create" in action.effects and (slot.required or len(slot.words) == 1):
         said = scene.tokens[mention.span.start - 1].word in ("saying", "says")
         return (
@@ -134,8 +135,9 @@ def doubt_of(scene: Scene, action: Action, slot: Slot, mention: Mention) -> floa
         and len(mention.values[0]) < 4
     )
     phrase = mention.form == "word" and " " in mention.values[0] and not slot.opaque
-    cost += weights.ODD_FORM * (placed + counted + (bool(slot.kinds) and (mention.is_pair or phrase)))
+    cost += weights.ODD_FORM * (placed + (bool(slot.kinds) and (mention.is_pair or phrase)))
     cost += weights.BESIDE_ANOTHER_NOUN * mention.ordinal
+    cost += 2 * weights.ODD_FORM * (slot.in_path and action.operation.write and mention.preposition in ("with", "as"))
     if slot.partner:
         return cost + weights.HALF_A_PAIR * (not mention.possessive)
     return cost + weights.HALF_A_PAIR / 2 * action.in_pair(slot)

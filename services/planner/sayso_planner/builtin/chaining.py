@@ -17,6 +17,7 @@ from sayso_planner.builtin.resources import Supply
 from sayso_planner.builtin.scene import Scene
 from sayso_planner.builtin.slots import Slot
 from sayso_planner.builtin.suppliers import Supplier
+from sayso_planner.builtin.values import switched
 
 _ME = frozenset({"me", "myself"})
 
@@ -36,7 +37,7 @@ class Chainer:
         aimed = not slot.in_path or slot.target
         said = [place for place in scene.places if scene.tokens[place].word in (_ME if aimed else SELF)]
         if said or not aimed:
-            found = Found(Node(lookup), Supply(frozenset(slot.kinds), ((),), frozenset()))
+            found = Found(Node(lookup), Supply(frozenset(slot.kinds), ((),), frozenset()), place=len(scene.tokens))
             credit = dict.fromkeys([*said, *(scene.said(slot.words) if aimed else ())], 1.0)
             cost = weights.LOOKUP + (0 if said else weights.ASSUMED_SELF)
             yield Option({slot: found}, Support(credit=credit, bonus=weights.FITTING_FORM * aimed - cost))
@@ -54,6 +55,7 @@ class Chainer:
             fit = suits(scene, supply, mention) + weights.FITTING_PREPOSITION * (lookup.own and mine)
             fit -= supplier.distance + weights.NAME_LOOKUP
             fit -= weights.KNOWN_AS_SEARCH * (lookup.search is not None and mention.cost >= weights.KNOWN_AS_VALUE)
+            fit -= weights.KNOWN_AS_VALUE * (mention.form == "word" and scene.means(start, lookup.choice_words) == 1)
             # A list inside another thing is searched only if the request all but names that thing.
             for option in self._fill(supplier, weights.CHAIN if depth else weights.CHAIN - 1):
                 if support.taken.isdisjoint(option.support.taken):
@@ -76,6 +78,7 @@ class Chainer:
             if lookup.search or not (nouns or (whole and lookup.takes_a_thing)):
                 continue
             for option in self._fill(supplier, depth):
+                option = self._filtered(lookup, option, nouns)
                 node = Node(lookup, option.fills)
                 cues = {place for _, mention in node.mentions() for place in cues_of(scene, mention)}
                 free = [place for place in nouns if place not in option.support.taken | cues]
@@ -87,10 +90,21 @@ class Chainer:
                     cost = unsaid(scene, lookup, support) + self._cost(action, supplier, free)
                     yield Option({slot: found}, support + picked + Support(bonus=-cost))
 
+    def _filtered(self, lookup: Action, option: Option, nouns: list[int]) -> Option:
+        """With the filter that a word before the noun sets, as in "the overdue orders"."""
+        scene = self._scene
+        before = [p - 1 for p in nouns if p - 1 != scene.clause.verb and scene.tokens[p - 1].worth == weights.WORD]
+        for slot in lookup.slots if before else ():
+            if slot.is_switch and slot not in option.fills and (found := switched(scene, slot, before)):
+                return Option(option.fills | found.fills, option.support + found.support)
+        return option
+
     def _nouns(self, action: Action, slot: Slot, supplier: Supplier) -> list[int]:
         """The places of the words that stand for the things supplied: their noun, or else the name of their list."""
         scene, lookup = self._scene, supplier.action
         if not lookup.takes_a_thing and (not lookup.heads or unsaid(scene, lookup, Support()) > weights.UNSAID_LIST):
+            return []
+        if not slot.in_path and "add" in scene.clause.effects and self._is_destination(lookup):
             return []
         if nouns := sorted(scene.said(supplier.supply.kinds).keys() - {scene.clause.verb}) or unknown_things(scene):
             return nouns
@@ -98,6 +112,13 @@ class Chainer:
             return []
         names = lookup.heads[0] if slot.in_path and action.operation.write else tuple(lookup.subject)
         return [place for place in scene.said(names) if place != scene.clause.verb]
+
+    def _is_destination(self, lookup: Action) -> bool:
+        """In "add X to the list", X does not come from the list."""
+        scene = self._scene
+        to = max((place for place in scene.clause.span if scene.tokens[place].word in ("to", "into")), default=None)
+        said = scene.said(lookup.heads[0]) if lookup.heads else {}
+        return to is not None and bool(said) and min(said) > to
 
     def _cost(self, action: Action, supplier: Supplier, nouns: list[int]) -> float:
         cost = weights.LOOKUP + max(supplier.distance - weights.UNSCOPED_LIST, 0)

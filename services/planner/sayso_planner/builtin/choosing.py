@@ -53,6 +53,9 @@ def understand(index: Index, request: str, context: str = "", pins: dict[str, st
     clauses = split(tokens, range(count), index.vocabulary)
     background = split(tokens, range(count, min(len(tokens), count + MOST_TOKENS)), index.vocabulary)
     mentions = {clause: mentions_in(clause, tokens, text) for clause in (*clauses, *background)}
+    for clause in clauses:
+        named = [mention for mention in mentions_in(Clause(clause.name), tokens, text) if mention.named]
+        mentions[clause] += sorted(named, key=lambda mention: -len(mention.span))[:1]
     parts: list[Part] = []
     for place, clause in enumerate(clauses):
         scene = Scene(tokens, clause, mentions[clause], index.vocabulary, pins or {})
@@ -123,13 +126,19 @@ def _reading(scene: Scene, action: Action, option: Option) -> Reading | None:
         kind for slot, fill in node.fills.items() if isinstance(fill, Found) and not slot.in_path for kind in slot.kinds
     ]
     lacking = (unsaid(scene, action, support) + unsaid(scene, action, support, frozenset(named))) / 2
+    if write and not action.slots and action.operation.method != "DELETE" and verb_fit(scene, action) == 1:
+        # An operation that takes nothing has one possible object, so any of the API's words will do for it.
+        known = [place for place in scene.places if scene.tokens[place].senses and not scene.tokens[place].kind]
+        support += Support(credit=dict.fromkeys(known[1:2] if len(known) == 2 else (), weights.IN_DESCRIPTION))
     words = [place for place in scene.places if scene.tokens[place].worth > weights.MINOR_WORD] or scene.places
     share = sum(scene.tokens[p].worth * support.credit.get(p, 0) for p in words) / sum(
         scene.tokens[p].worth for p in words
     )
-    if not write and not _is_grounded(scene, support):
+    if not write and not _is_grounded(scene, node, support):
         share, fit = 0, fit - weights.UNGROUNDED
     leftover = [p for p in scene.places if support.credit.get(p, 0) < weights.EXPLAINED and _matters(scene, p, node)]
+    fit -= weights.IGNORED_NOUN * (write and any(scene.tokens[place].kind for place in leftover))
+    fit -= weights.IGNORED_WORD * (not write and any(scene.tokens[place].worth == weights.WORD for place in leftover))
     texts = tuple(scene.tokens[place].text for place in leftover)
     guessed = write and _is_guess(scene, node, support)
     return Reading(node, scene.score(support) + fit - lacking - weights.UNSAID_NOUN * guessed, share, texts, guessed)
@@ -175,11 +184,13 @@ def _fit_of_read(scene: Scene, node: Node, support: Support) -> float:
 def _matters(scene: Scene, place: int, node: Node) -> bool:
     token = scene.tokens[place]
     if token.word in SELECTORS:
-        return token.word not in EVERY or not any(isinstance(fill, Found) for fill in node.fills.values())
+        return token.word not in EVERY or any(
+            isinstance(fill, Given) and slot.target for slot, fill in node.fills.items()
+        )
     return token.worth > weights.MINOR_WORD
 
 
-def _is_grounded(scene: Scene, support: Support) -> bool:
+def _is_grounded(scene: Scene, node: Node, support: Support) -> bool:
     """Whether a read rests on more than that some name could be searched for."""
     verb = scene.clause.verb
     words = [
@@ -188,8 +199,10 @@ def _is_grounded(scene: Scene, support: Support) -> bool:
     words = [place for place in words if place != verb or not scene.means(verb, tuple(EFFECTS))]
     explained = [place for place in words if support.credit.get(place, 0) >= weights.EXPLAINED]
     if verb is None and not scene.clause.question:
-        return len(explained) == len(words) > 0
-    return bool(explained) or (not words and bool(support.credit.keys() - {verb}))
+        return bool(words) and all(support.credit.get(place, 0) > weights.IN_REPLY for place in words)
+    return bool(explained) or (
+        not words and ((scene.refers_back and bool(node.fills)) or bool(support.credit.keys() - {verb}))
+    )
 
 
 def _is_guess(scene: Scene, node: Node, support: Support) -> bool:
@@ -205,7 +218,7 @@ def _is_guess(scene: Scene, node: Node, support: Support) -> bool:
         slot
         for slot, fill in node.fills.items()
         if slot.target
-        and isinstance(fill, Given)
+        and isinstance(fill, Given | Found)
         and fill.mention
         and not fill.mention.is_pair
         and fill.mention.span.start in scene.clause.span

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from sayso.search import stem
 from sayso_planner.builtin import weights
@@ -10,6 +11,7 @@ from sayso_planner.builtin.english import (
     COURTESIES,
     EFFECTS,
     NEGATIONS,
+    NUMBERS,
     PHRASES,
     PREPOSITIONS,
     PRONOUNS,
@@ -42,6 +44,10 @@ class Clause:
     undoes: bool = False
     question: bool = False
     negated: bool = False
+    # Adds things to what the clause before creates, without saying so.
+    fills: bool = False
+    # A later "and name it X" that belongs here.
+    name: range = range(0)
     # Places of tokens that only dress the request up.
     silent: set[int] = field(default_factory=set)
 
@@ -55,7 +61,14 @@ def split(tokens: list[Token], span: range, vocabulary: Vocabulary) -> list[Clau
     for part in _parts(tokens, span):
         clause = _read(tokens, part, vocabulary)
         previous = clauses[-1] if clauses else None
-        if previous and previous.verb is not None and _repeats_the_verb(clause, previous, tokens):
+        if previous and _fills(tokens, part.start, span):
+            tokens[part.start].senses, tokens[part.start].worth = {"add": 1}, weights.WORD
+            clauses.append(
+                replace(previous, span=part, verb=part.start, effects=listed("add"), fills=True, silent=set())
+            )
+        elif previous and previous.fills and _names_it(clause, tokens):
+            clauses[-2].name = part
+        elif previous and previous.verb is not None and _repeats_the_verb(clause, previous, tokens):
             verb = tokens[part.start]
             verb.senses, verb.worth = tokens[previous.verb].senses, weights.WORD
             clauses.append(replace(previous, span=part, verb=part.start, silent=set()))
@@ -82,13 +95,29 @@ def split(tokens: list[Token], span: range, vocabulary: Vocabulary) -> list[Clau
 
 def _parts(tokens: list[Token], span: range) -> list[range]:
     starts = [place for place in span[1:] if tokens[place].word in _JOINERS and tokens[place - 1].word not in _JOINERS]
+    starts = sorted({*starts, *(place for place in span[1:] if _fills(tokens, place, span))})
     edges = [span.start, *(place for place in starts if place > _after_courtesies(tokens, span)), span.stop]
-    return [range(start, stop) for start, stop in zip(edges, edges[1:], strict=False) if start < stop]
+    return [range(start, stop) for start, stop in pairwise(edges) if start < stop]
+
+
+def _fills(tokens: list[Token], place: int, span: range) -> bool:
+    """ "Make a list containing X", or "with my five best orders", also asks to add them to it."""
+    ahead = tokens[place + 1 : min(place + 6, span.stop)]
+    counted = bool(ahead) and (ahead[0].word in {*NUMBERS, "my", "some", "all"} or ahead[0].form == "number")
+    opens = tokens[place].word == "containing" or (
+        tokens[place].word == "with" and counted and any(t.kind for t in ahead)
+    )
+    return opens and any(token.word in ("create", "make", "build") for token in tokens[span.start : place])
 
 
 def _is_aside(tokens: list[Token], place: int) -> bool:
     following = tokens[place + 1].word if place + 1 < len(tokens) else ""
     return tokens[place].word == "because" or (tokens[place].word in _ASIDES and following in _REMARKS)
+
+
+def _names_it(clause: Clause, tokens: list[Token]) -> bool:
+    said = " ".join(tokens[place].word for place in clause.span)
+    return re.match(r"[, ]*(and )?((name|call) it|named|called) ", said + " ") is not None
 
 
 def _repeats_the_verb(clause: Clause, previous: Clause, tokens: list[Token]) -> bool:
@@ -110,7 +139,7 @@ def _stands_alone(clause: Clause, previous: Clause, tokens: list[Token]) -> bool
     verb, rest = tokens[clause.verb], tokens[clause.verb + 1 : clause.span.stop]
     if verb.word in _AMENDING and rest and rest[0].word == "it" and "create" in previous.effects:
         return False
-    if verb.form == "capital":
+    if verb.form == "capital" or (not rest and not clause.effects and tokens[clause.span.start].word == ","):
         return False
     # A noun that can be a verb continues the list before it: "with title A and label B".
     opener = {tokens[place].word for place in range(clause.span.start, clause.verb)}

@@ -17,6 +17,7 @@ from sayso_planner.builtin.english import EVERY, ORDINALS
 from sayso_planner.builtin.index import Index
 from sayso_planner.builtin.matching import fold
 from sayso_planner.builtin.rewriting import LONGEST_CHANGE, Rewriter, bare, quoted
+from sayso_planner.builtin.tokens import tokenize
 
 _ADDS = re.compile(r"^(?:(?:yes|ok|okay)\W+)?(?:and|also|plus)\b|\b(?:too|as well)\W*$", re.IGNORECASE)
 # Not quite an approval, so the same plan is shown again.
@@ -66,7 +67,9 @@ def _continued(index: Index, task: Task, message: str, live: bool) -> Task:
     if 0 < len(change) < LONGEST_CHANGE and (changed := rewriter.changed(change, keep=joins)):
         return task.model_copy(update={"request": changed}) if live else Task(request=changed, pins=task.pins)
     is_request = any(part.is_request or part.is_whole for part in understand(index, message, task.request))
-    if joins and is_request:
+    # "Assign it to Kim" cannot replace the plan that creates it.
+    made = any(part.readings and part.readings[0].node.action.makes for part in understand(index, task.request))
+    if is_request and (joins or (live and made and re.search(r"\bit\b", change))):
         return task.model_copy(update={"request": f"{task.request.rstrip('.!')}, and then {change}"})
     if live and not is_request and change != message.rstrip(".!?"):
         raise Doubt("I could not tell what to change. Say the whole request again, as you want it.")
@@ -96,10 +99,11 @@ def _answered(index: Index, task: Task, question: Question, message: str) -> Tas
 def _is_clear_request(index: Index, message: str) -> bool:
     """An answer can look like a request, as a title can. It is taken as one only if it reads as one in full."""
     parts = understand(index, message)
-    return bool(parts) and all(
-        part.clause.negated
-        or (len(part.clause.span) > 1 and (part.clause.verb is not None or part.clause.question) and part.is_whole)
-        for part in parts
+    if not parts or len(message.split()) == 1 or not all(part.is_request for part in parts):
+        return message.lower().rstrip(".!") in ("never mind", "nevermind", "forget it")
+    names_a_kind = any(token.kind for token in tokenize(message, index.vocabulary))
+    return all(
+        part.clause.negated or (part.is_whole and (names_a_kind or part.readings[0].is_complete)) for part in parts
     )
 
 

@@ -99,9 +99,8 @@ class UnclearRoute(Doubt):
         listed = "\n".join(
             f"{place}. {inline(_titled(action))} ({_route(action)})" for place, action in enumerate(actions, 1)
         )
-        if leftover := readings[0].leftover:
-            opening = f"I could not place {', '.join(code(shorten(word, 60)) for word in leftover[:5])} in {code(shorten(text, 200))}."
-            opening += " Leaving that out, the nearest that I can do is:"
+        if readings[0].leftover:
+            opening = f"{_unplaced(text, readings[0])} Leaving that out, the nearest that I can do is:"
         else:
             opening = f"I am not sure what {code(shorten(text, 200))} asks for. It could be:"
         closing = (
@@ -112,6 +111,20 @@ class UnclearRoute(Doubt):
         super().__init__(
             f"{opening}\n\n{listed}\n\n{closing}, or say it another way.", Question(about="route", choices=choices)
         )
+
+
+class UnplacedWords(Doubt):
+    """Never offers to delete without them: "remove the title of X" must not lead to removing X."""
+
+    def __init__(self, text: str, reading: Reading) -> None:
+        super().__init__(
+            f"{_unplaced(text, reading)} I propose no deletion that I only partly understand. Say it another way."
+        )
+
+
+def _unplaced(text: str, reading: Reading) -> str:
+    unplaced = ", ".join(code(shorten(word, 60)) for word in reading.leftover[:5])
+    return f"I could not place {unplaced} in {code(shorten(text, 200))}."
 
 
 def _titled(action: Action) -> str:

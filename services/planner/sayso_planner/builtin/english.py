@@ -33,7 +33,8 @@ FILLER = (
     | (COURTESIES - {"first", "next", "now"})
     | listed(
         "'s be been being or you your we us he she too well again back up out down over away here some any one ones"
-        " many much more very really right thank permanently completely entirely immediately asap anymore already"
+        " many much more very really right thank permanently forever completely entirely"
+        " immediately asap anymore already"
         " existing given specific brand fresh detail details information info thing things item items entry"
         " want wants need needs know let let's lets versus vs both either else other another own good set get got"
         " together single involved based associated belonging belongs featured contained"
@@ -144,7 +145,8 @@ IMPLIED = {stem(word): stemmed("name title") for word in ("rename", "retitle")} 
 PEOPLE = stemmed("person user member account owner author customer employee contact assignee")
 _NOT_AGENTS = listed(
     "after another answer better chapter character color cover either error filter folder matter never number order"
-    " higher lower older newer longer larger bigger smaller greater shorter other over paper rather server together under weather whether"
+    " higher lower older newer longer larger bigger smaller greater shorter other over paper rather"
+    " server together under weather whether"
 )
 
 

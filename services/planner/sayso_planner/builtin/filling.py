@@ -105,8 +105,10 @@ class Filler:
             if slot.kinds and depth < weights.CHAIN and (slot.opaque or not (depth or action.in_pair(slot))):
                 chained += self._chainer.described(action, slot, depth)
         default = self._default(action, slot)
-        last = Option({slot: default}, Support(bonus=0 if default else -weights.MISSING_VALUE))
-        return [*self._best(options, 4 * weights.BEAM, base), *self._best(chained, 2 * weights.BEAM, base), last]
+        last = [Option({slot: default}, Support(bonus=0 if default else -weights.MISSING_VALUE))]
+        if (partner := action.partner_of(slot)) and not default:
+            last.append(Option({slot: None, partner: None}, Support(bonus=-weights.MISSING_VALUE)))
+        return [*self._best(options, 4 * weights.BEAM, base), *self._best(chained, 2 * weights.BEAM, base), *last]
 
     def _optional(self, action: Action, slot: Slot) -> Iterator[Option]:
         operation = action.operation
@@ -125,6 +127,8 @@ class Filler:
             yield from (option for option in kept if takes_things or isinstance(option.fills[slot], Made))
 
     def _default(self, action: Action, slot: Slot) -> Fill:
+        if slot.target and action.operation.method == "DELETE":
+            return None
         if (value := self._index.hints[action.operation.api].defaults.get(slot.name)) is not None:
             return Given((value,), Source(kind="defaults", note=f"the operator's default for {slot.name}"))
         if isinstance(slot.shape.default, str | int | float) and not slot.opaque:

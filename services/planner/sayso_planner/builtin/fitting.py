@@ -7,6 +7,8 @@ from sayso_planner.builtin.readings import Support
 from sayso_planner.builtin.scene import Scene
 from sayso_planner.builtin.slots import ITEM
 
+_MINE = SELF - {"me"}
+
 
 def explained_by(scene: Scene, action: Action) -> Support:
     credit = {}
@@ -14,8 +16,10 @@ def explained_by(scene: Scene, action: Action) -> Support:
         token = scene.tokens[place]
         if place == scene.clause.verb and ("read" not in scene.clause.effects or token.word in PLAIN_READS):
             continue
-        shares = (strength * action.words.get(sense, 0) for sense, strength in token.senses.items())
-        if share := 1 if action.own and token.word in SELF else max(shares, default=0):
+        # "The editor" is whom a read returns, never just its place or what a write needs.
+        words = action.words if not token.role else {} if action.operation.write else action.subject
+        shares = (strength * words.get(sense, 0) for sense, strength in token.senses.items())
+        if share := 1 if action.own and token.word in _MINE else max(shares, default=0):
             credit[place] = share
     return Support(credit=credit)
 
@@ -47,6 +51,10 @@ def verb_fit(scene: Scene, action: Action) -> float | None:
     particular = action.verbs - {word for word in action.verbs if EFFECTS.get(word, frozenset()) & {"read", "delete"}}
     if strength := verb.means(particular | (action.verbs & SEARCH_VERBS)):
         return strength * (weights.LOOSE_VERB if action.effects == {"replace"} else 1)
+    # "Print the next" may ask for `/printer/next`.
+    around = {word for words, _ in action.qualifiers for word in words}
+    if not clause.effects and operation.method != "DELETE" and any(f"{sense}er" in around for sense in verb.senses):
+        return weights.GENERAL_VERB
     return weights.LOOSE_VERB if by_field is not None and "add" in clause.effects else by_field
 
 
@@ -83,7 +91,7 @@ def unsaid(scene: Scene, action: Action, support: Support, sought: frozenset[str
             )
             said = max(said, max(results, default=0) * weights.RESULT_FOR_HEAD)
         cost += weights.UNSAID_HEAD * (1 - said)
-    if action.own and not operation.write and not scene.has(SELF):
+    if action.own and not operation.write and not scene.has(_MINE):
         cost += weights.UNSAID_SELF
     if operation.deprecated or any(slot.keys[:1] == (ITEM,) for slot in action.slots[:3]):
         cost += weights.DEPRECATED

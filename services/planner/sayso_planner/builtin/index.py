@@ -93,7 +93,7 @@ def _require_the_point(action: Action) -> None:
         and slot.name != "id"
         and not creates
     ]
-    points += [slot for slot in inputs if creates and slot.name in ("name", "title")]
+    points += [slot for slot in inputs if creates and slot.keys in (("name",), ("title",))]
     points += [slot for slot in inputs if operation.method == "POST" and slot.is_prose and len(inputs) == 1]
     if points:
         action.slots = [replace(slot, required=True) if slot is points[0] else slot for slot in action.slots]

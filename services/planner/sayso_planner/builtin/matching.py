@@ -90,7 +90,9 @@ def by_hints(items: list[Item], hints: tuple[str, ...]) -> list[Item]:
 
 
 def by_place(items: list[Item], pick: Pick) -> list[Item]:
-    if pick.order and (key := _date_key(items)):
+    key = _date_key(items) if pick.order or pick.rank == -1 else None
+    # "The last" is the last made, whichever way the list runs.
+    if key and (pick.order or "creat" in key):
         dated = [item for item in items if isinstance(item.get(key), str) and item[key]]
         items = sorted(dated, key=lambda item: item[key], reverse=pick.order == "newest")
     if pick.count:

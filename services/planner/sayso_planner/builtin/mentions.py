@@ -22,6 +22,7 @@ from sayso_planner.builtin.tokens import Form, Token
 
 _INSIDE_NAMES = listed("of the a an in on at to as for with from and : & - . 's")
 _LINKS = listed(": = is be it")
+_CONJUNCTIONS = listed("and or versus vs")
 _BY_ID = listed("id number no #")
 _LONGEST_NAME = 12
 
@@ -85,7 +86,7 @@ class _Reader:
                     span, (token.text,), "word", weights.KNOWN_AS_VALUE if exact else weights.UNKNOWN_AS_VALUE
                 )
             elif token.word in SELECTORS - EVERY:
-                yield Mention(span, (token.text,), "word", weights.KNOWN_AS_VALUE)
+                yield Mention(span, (token.text,), "word", 1.5 * weights.KNOWN_AS_VALUE)
 
     def names(self) -> Iterator[Mention]:
         """Runs of capitalised words, with the small words that titles hold, and runs of unknown words."""
@@ -123,6 +124,11 @@ class _Reader:
                 last = self._tokens[stop - 1]
                 if last.form == "quoted" or stop - 1 in self._clause.silent or self._tokens[start].word in PREPOSITIONS:
                     break
+                # A name stops at a comma or at "with". A text runs on.
+                if last.word in (",", "with") and opener not in (":", "saying", "says"):
+                    break
+                if titled and last.word in ("my", "our"):
+                    break
                 ends = stop == self._clause.span.stop or self._word(stop) in PREPOSITIONS | {"and", ",", ".", "!"}
                 if ends and last.form != "mark" and (last.worth or stop > start + 1):
                     inner = sum(self._word(inside) in PREPOSITIONS | {"and", ","} for inside in range(start, stop))
@@ -147,7 +153,7 @@ class _Reader:
             joined = first
             while True:
                 stop = joined.span.stop
-                while self._word(stop) in (",", "and", "or", "versus", "vs") and stop < joined.span.stop + 2:
+                while self._word(stop) in (",", *_CONJUNCTIONS) and stop < joined.span.stop + 2:
                     stop += 1
                 following = longest.get(stop) if stop > joined.span.stop else None
                 if not following or (following.form == "number") != (first.form == "number") or first.ordinal:
@@ -163,7 +169,7 @@ class _Reader:
                     break
                 cost = min(joined.cost, following.cost)
                 joined = replace(joined, span=span, values=joined.values + following.values, cost=cost)
-            if joined is not first and joined.is_pair == first.is_pair:
+            if any(self._word(place) in _CONJUNCTIONS for place in joined.span[len(first.span) :]):
                 yield joined
 
     def in_context(self, mention: Mention) -> Mention:

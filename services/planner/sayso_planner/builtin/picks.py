@@ -84,7 +84,7 @@ def suits(scene: Scene, supply: Supply, mention: Mention) -> float:
     if mention.preposition == "by" or (len(mention.values) > 1 and scene.tokens[scene.clause.span.start].role):
         return weights.FITTING_PREPOSITION if is_person else -weights.FITTING_PREPOSITION
     owned = range(mention.span.stop, mention.span.stop + 4) if mention.possessive else range(0)
-    roles = [place for place in scene.said(supply.kinds) if scene.tokens[place].role or place in owned]
+    roles = [place for place in scene.said(supply.kinds) if (place in owned if owned else scene.tokens[place].role)]
     if roles or (mention.preposition in ("of", "from", "in") and scene.means(mention.governor, supply.kinds)):
         return -weights.OTHER_PLACE if roles else -weights.BESIDE_ANOTHER_NOUN
     # Two capitalised words are more often a person than anything else, as is whoever has things.

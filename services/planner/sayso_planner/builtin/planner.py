@@ -14,7 +14,7 @@ from sayso_planner.builtin import weights
 from sayso_planner.builtin.abilities import abilities
 from sayso_planner.builtin.choosing import MOST_TOKENS, Part, TooLongError, understand
 from sayso_planner.builtin.conversation import Task, advance, task_of
-from sayso_planner.builtin.doubts import Doubt, MissingValue, UnclearRoute
+from sayso_planner.builtin.doubts import Doubt, MissingValue, UnclearRoute, UnplacedWords
 from sayso_planner.builtin.drafting import Drafter
 from sayso_planner.builtin.editing import edited
 from sayso_planner.builtin.index import Index
@@ -106,6 +106,7 @@ def _rivals(part: Part, place: int, task: Task) -> list[Reading]:
         return []
     close = [reading for reading in part.readings if best.score - reading.score < weights.CLEAR_LEAD]
     if not write:
+        close = [reading for reading in close if len(reading.leftover) <= len(best.leftover)]
         by_search = {_searches(reading.node): reading for reading in reversed(close) if _searches(reading.node)}
         return (
             [reading for reading in close if reading in by_search.values()][: weights.RIVALS]
@@ -121,6 +122,8 @@ def _rivals(part: Part, place: int, task: Task) -> list[Reading]:
     decidable = len({_searches(reading.node) for reading in close} - {frozenset()}) == len(close) <= weights.RIVALS
     if len({reading.node.action for reading in close}) == 1 and not decidable:
         close = close[:1]
+    if best.leftover and best.node.action.operation.method == "DELETE":
+        raise UnplacedWords(part.text, best)
     if best.leftover or (best.guessed and not _searches(best.node)) or (len(close) > 1 and not decidable):
         doubt = UnclearRoute(part.text, close[:5])
         doubt.question.part = place

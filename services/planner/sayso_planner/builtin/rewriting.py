@@ -10,6 +10,7 @@ from sayso_planner.builtin.choosing import Part, understand
 from sayso_planner.builtin.clauses import Clause
 from sayso_planner.builtin.index import Index
 from sayso_planner.builtin.mentions import Mention, mentions_in
+from sayso_planner.builtin.paths import head_noun
 from sayso_planner.builtin.readings import Given, Reading
 from sayso_planner.builtin.slots import Slot
 from sayso_planner.builtin.tokens import Token, tokenize
@@ -18,8 +19,8 @@ LONGEST_CHANGE = 1000
 
 _OPENING = re.compile(
     r"^(?:(?:yes|yeah|yep|no|nope|ok|okay|sure|oops|sorry|wait|hmm|actually|but|and|also|now|please|rather|instead|just"
-    r"|then|i meant?|i said|use|try|(?:what|how) about|(?:do )?(?:the )?same (?:thing )?(?:for|with|in)|make (?:it|that)"
-    r"|(?:change|switch) (?:it|that) to|(?:it|that) should be|it's|it is)(?![\w/-])[\s,.:;!-]*)+",
+    r"|then|i meant?|i said|use|try|(?:what|how) about|(?:do )?(?:the )?same (?:thing )?(?:for|with|in)"
+    r"|make (?:it|that)|(?:change|switch) (?:it|that) to|(?:it|that) should be|it's|it is)(?![\w/-])[\s,.:;!-]*)+",
     re.IGNORECASE,
 )
 _CLOSING = re.compile(r"(?:,? (?:instead|too|as well|also|please|then|thanks)){0,3}[ .!?]{0,5}$", re.IGNORECASE)
@@ -38,7 +39,7 @@ def bare(message: str) -> str:
 def as_setting(change: str) -> str:
     """A change without its verb: "set the size to 5" gives "the size to 5"."""
     change = re.sub(r"(?i)^(?:call|name|title|rename) it (?:to )?", "called ", change)
-    return re.sub(r"(?i)^(?:(?:set|change|make|give it|put it) |add (?=an? |the ))|^(assign) it\b", r"\1", change)
+    return re.sub(r"(?i)^(?:(?:set|change|make|give it|put it) |add (?=an? |the ))", "", change)
 
 
 def swaps_in(change: str) -> Iterator[tuple[str, str]]:
@@ -129,7 +130,7 @@ class Rewriter:
             cues = {*slot.kinds, *slot.words, *(() if old.before is None else old_tokens[old.before].senses)}
             for new in mentions:
                 others = [token for place, token in enumerate(tokens) if token.worth and place not in new.span]
-                if all(token.means(cues) for token in others):
+                if all(token.means(cues) for token in others) and not (tokens[new.span.start].kind and not others):
                     text = f"and {change}"[tokens[new.span.start].start : tokens[new.span.stop - 1].end]
                     likeness = len(others) + _likeness(slot, old, new) - new.cost
                     yield _Replacement(likeness, old.span.start, old.span.stop, text)
@@ -145,7 +146,11 @@ class Rewriter:
 
 def _keeps(before: Part, after: Part) -> bool:
     old, new = before.readings[0].node.action, after.readings[0].node.action
-    return (old is new or not before.is_whole or not old.operation.write) and not after.readings[0].leftover
+    alike = (old.operation.method, head_noun(old.operation.path)) == (
+        new.operation.method,
+        head_noun(new.operation.path),
+    )
+    return (alike or not before.is_whole or not old.operation.write) and not after.readings[0].leftover
 
 
 def _swapped(request: str, old: str, new: str) -> str | None:

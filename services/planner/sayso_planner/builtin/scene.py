@@ -36,7 +36,7 @@ class Scene:
 
     @cached_property
     def refers_back(self) -> bool:
-        return self.has(_BACK)
+        return self.clause.fills or self.has(_BACK)
 
     def score(self, support: Support) -> float:
         return support.bonus + sum(self.tokens[place].worth * share for place, share in support.credit.items())

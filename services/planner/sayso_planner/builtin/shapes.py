@@ -57,7 +57,8 @@ def _required(schema: Any, depth: int = 4) -> frozenset[str]:
     real = [
         _required(part, depth - 1) for part in alternatives if isinstance(part, dict) and part.get("type") != "null"
     ]
-    return frozenset(names.union(min(real, key=len, default=())))
+    least: frozenset[str] = min(real, key=len, default=frozenset())
+    return least | names
 
 
 def _as_list(value: Any) -> list[Any]:

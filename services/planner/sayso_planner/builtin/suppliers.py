@@ -27,6 +27,13 @@ def suppliers_for(action: Action, slot: Slot, found: Iterable[tuple[Action, Supp
     scope = frozenset(other.identity for other in action.slots[: action.slots.index(slot)] if other.in_path)
     usable = [(lookup, supply) for lookup, supply in found if _can_serve(lookup, action, slot)]
     nearby = any(_scope(lookup) and _scope(lookup) <= scope and not supply.nested for lookup, supply in usable)
+    homes = [lookup for lookup, _ in usable if _is_home(lookup, action, slot)]
+    # The call's own list is the only one whose ids are sure to suit it.
+    usable = [
+        entry
+        for entry in usable
+        if not (homes and action.operation.write) or _scope(entry[0]) <= scope or entry[1].nested
+    ]
     suppliers = []
     for lookup, supply in usable:
         distance = _distance(lookup, action, slot, scope, nearby)
@@ -59,11 +66,16 @@ def _distance(lookup: Action, action: Action, slot: Slot, scope: frozenset[str],
         return 0 if lookup.search else weights.UNSCOPED_LIST
     if scope and not inside <= scope and (slot.in_path or len(scope) > 1):
         return weights.OTHER_PLACE
-    home = outline(lookup.operation.path)
-    if slot.in_path and outline(action.operation.path)[: len(home) + 1] == (*home, "{}"):
+    if _is_home(lookup, action, slot):
         return 0
     # Between lists that are otherwise alike, the shortest path wins.
-    return weights.FOREIGN_LIST + len(home) * weights.TIE_BREAK
+    return weights.FOREIGN_LIST + len(outline(lookup.operation.path)) * weights.TIE_BREAK
+
+
+def _is_home(lookup: Action, action: Action, slot: Slot) -> bool:
+    """`/orders`, for the id of `/orders/{id}/notes`."""
+    home = outline(lookup.operation.path)
+    return slot.in_path and outline(action.operation.path)[: len(home) + 1] == (*home, "{}")
 
 
 def _finds_by_name(lookup: Action, supply: Supply) -> bool:

@@ -38,6 +38,9 @@ def _converted(slot: Slot, text: str, mention: Mention) -> Any:
         return float(number) if "." in number else int(number)
     if slot.shape.format.startswith("date"):
         return _date(text, slot.shape.format) if mention.form == "date" or text[:4].isdigit() else None
+    if slot.opaque and is_number and len(number) < 4 and not slot.in_path and not mention.by_id:
+        # "3 things": a short number is seldom an id that the document spells as text.
+        return None if mention.after is not None or mention.before is None else number
     if slot.opaque:
         looks_like_id = re.fullmatch(r"(?=.*\d)[\w:-]{8,}|[a-z]+_\w*\d\w*|[A-Z]+-\d+", text) and mention.form == "code"
         return number if is_number else text if mention.by_id or looks_like_id or not slot.kinds else None
@@ -59,13 +62,13 @@ def switched(scene: Scene, slot: Slot, free: list[int]) -> Option | None:
 
 
 def _chosen(scene: Scene, slot: Slot, free: list[int]) -> Iterator[Option]:
-    """Each of the slot's choices that the free tokens spell, the last said first."""
+    """Each of the slot's choices that the free tokens spell, that of the verb first, then the last said."""
     spelt: list[tuple[Any, dict[int, float]]] = []
     for choice in slot.choices:
         found = [{p: s for p, s in scene.said((word,)).items() if p in free} for word in stems(str(choice))]
         if found and all(found):
             spelt.append((choice, {place: strength for said in found for place, strength in said.items()}))
-    for choice, said in sorted(spelt, key=lambda entry: -max(entry[1])):
+    for choice, said in sorted(spelt, key=lambda entry: (scene.clause.verb not in entry[1], -max(entry[1]))):
         if any(_is_denied(scene, place) for place in said):
             continue
         source = Source(kind="document", note=f'the document\'s choice for "{scene.tokens[max(said)].text}"')

@@ -40,8 +40,12 @@ class Vocabulary:
             for slot in action.slots:
                 choices = [word for choice in slot.choices for word in stems(str(choice))]
                 self._known.update(slot.words, choices)
-                if "update" in action.effects and (slot.shape.type == "boolean" or slot.is_person or choices):
-                    self.verbs.update(choices, slot.words if len(slot.words) == 1 else ())
+                if "update" in action.effects and slot.is_switch:
+                    # A state that a verb brings about, such as "archived", unlike one such as "private".
+                    states = [str(choice).lower() for choice in slot.choices] or words(slot.name)[-1:]
+                    self.verbs.update(
+                        stem(state) for state in states if state.endswith(("ed", "open", "complete", "done"))
+                    )
         self._by_start: dict[str, list[str]] = defaultdict(list)
         for word in sorted(self._known):
             self._by_start[word[:2]].append(word)

@@ -1,0 +1,22 @@
+"""The figures that the planner must keep. benchmarks/planning.py prints them all."""
+
+import pytest
+
+from benchmarks import planning
+from sayso_planner.evaluation import read_cases
+from tests.harness.data import shared_file
+from tests.harness.gitea import running_gitea, tasks
+
+
+@pytest.mark.parametrize(("name", "target"), [("tmdb", 0.5), ("spotify", 0.4)])
+async def test_restbench_routes(name, target):
+    score = await planning.score_routes(name, read_cases(shared_file(f"restbench/{name}.json")))
+    assert score.right >= target * score.requests, score.misses
+    assert score.wrong_writes <= 0.05 * score.requests, score.misses
+
+
+async def test_gitea_tasks_are_done_by_its_own_state(tmp_path):
+    with running_gitea(tmp_path) as gitea:
+        planner, catalog = planning.planner_for(gitea.spec_url, gitea.base_url)
+        score = await planning.score_on_gitea(tasks(), planner, catalog, gitea)
+    assert (score.right, score.wrong_writes) == (score.requests, 0), score.misses
