@@ -126,14 +126,6 @@ def doubt_of(scene: Scene, action: Action, slot: Slot, mention: Mention) -> floa
         mention.cost >= weights.KNOWN_AS_VALUE and scene.tokens[mention.span.start - 1].word == "my"
     )
     placed = slot.target and slot.is_person and mention.preposition in ("in", "of")
-    # A short number is seldom an id that the document spells as text.
-    counted = (
-        mention.form == "number"
-        and slot.opaque
-        and not slot.is_number
-        and not slot.in_path
-        and len(mention.values[0]) < 4
-    )
     phrase = mention.form == "word" and " " in mention.values[0] and not slot.opaque
     cost += weights.ODD_FORM * (placed + (bool(slot.kinds) and (mention.is_pair or phrase)))
     cost += weights.BESIDE_ANOTHER_NOUN * mention.ordinal

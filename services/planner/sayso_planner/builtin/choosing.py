@@ -14,9 +14,7 @@ from sayso_planner.builtin.mentions import mentions_in
 from sayso_planner.builtin.picks import cues_of
 from sayso_planner.builtin.readings import Found, Given, Node, Option, Reading, Support
 from sayso_planner.builtin.scene import Scene
-from sayso_planner.builtin.tokens import tokenize
-
-MOST_TOKENS = 200
+from sayso_planner.builtin.tokens import MOST_TOKENS, tokenize
 
 
 class TooLongError(Exception):
@@ -51,7 +49,7 @@ def understand(index: Index, request: str, context: str = "", pins: dict[str, st
     if count > MOST_TOKENS:
         raise TooLongError
     clauses = split(tokens, range(count), index.vocabulary)
-    background = split(tokens, range(count, min(len(tokens), count + MOST_TOKENS)), index.vocabulary)
+    background = split(tokens, range(count, len(tokens)), index.vocabulary)
     mentions = {clause: mentions_in(clause, tokens, text) for clause in (*clauses, *background)}
     for clause in clauses:
         named = [mention for mention in mentions_in(Clause(clause.name), tokens, text) if mention.named]
@@ -138,7 +136,7 @@ def _reading(scene: Scene, action: Action, option: Option) -> Reading | None:
         share, fit = 0, fit - weights.UNGROUNDED
     leftover = [p for p in scene.places if support.credit.get(p, 0) < weights.EXPLAINED and _matters(scene, p, node)]
     fit -= weights.IGNORED_NOUN * (write and any(scene.tokens[place].kind for place in leftover))
-    fit -= weights.IGNORED_WORD * (not write and any(scene.tokens[place].worth == weights.WORD for place in leftover))
+    fit -= weights.IGNORED_WORD * any(scene.tokens[place].worth == weights.WORD for place in leftover)
     texts = tuple(scene.tokens[place].text for place in leftover)
     guessed = write and _is_guess(scene, node, support)
     return Reading(node, scene.score(support) + fit - lacking - weights.UNSAID_NOUN * guessed, share, texts, guessed)

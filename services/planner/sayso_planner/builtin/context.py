@@ -12,7 +12,8 @@ from sayso_planner.builtin.shapes import shape_of
 from sayso_planner.builtin.slots import Slot
 
 
-def carried(scene: Scene, action: Action, slot: Slot, earlier: list[Node]) -> Iterator[Option]:
+def carried(scene: Scene, action: Action, slot: Slot, earlier: list[Node], depth: int) -> Iterator[Option]:
+    """At a `depth`, the slot is a lookup's, which runs before anything is created."""
     if not slot.kinds:
         return
     may_imply = scene.refers_back or (slot.in_path and not slot.target)
@@ -23,7 +24,7 @@ def carried(scene: Scene, action: Action, slot: Slot, earlier: list[Node]) -> It
             credit=dict.fromkeys(scene.said(slot.kinds[:1]), 1.0),
             bonus=weights.FITTING_PREPOSITION * scene.refers_back - age * weights.JOINED_NAME,
         )
-        if fills := _made(action, slot, node):
+        if not depth and (fills := _made(action, slot, node)):
             if may_imply:
                 yield Option(fills, support + Support(bonus=weights.FITTING_FORM * len(fills)))
             yield from _by_its_name(scene, slot, node, fills)

@@ -101,14 +101,14 @@ class Filler:
         else:
             for mention in (*scene.mentions, *(self._borrowed if slot.kinds else ())):
                 options += self._mentioned(action, slot, mention, depth, mention.span.start not in scene.clause.span)
-            options += [*self._chainer.myself(action, slot), *carried(scene, action, slot, self._earlier)]
+            options += [*self._chainer.myself(action, slot), *carried(scene, action, slot, self._earlier, depth)]
             if slot.kinds and depth < weights.CHAIN and (slot.opaque or not (depth or action.in_pair(slot))):
                 chained += self._chainer.described(action, slot, depth)
         default = self._default(action, slot)
         last = [Option({slot: default}, Support(bonus=0 if default else -weights.MISSING_VALUE))]
         if (partner := action.partner_of(slot)) and not default:
             last.append(Option({slot: None, partner: None}, Support(bonus=-weights.MISSING_VALUE)))
-        return [*self._best(options, 4 * weights.BEAM, base), *self._best(chained, 2 * weights.BEAM, base), *last]
+        return [*self._best(options, 4 * weights.BEAM, base), *chained, *last]
 
     def _optional(self, action: Action, slot: Slot) -> Iterator[Option]:
         operation = action.operation
@@ -123,7 +123,7 @@ class Filler:
         if takes_things and slot.kinds:
             yield from self._chainer.described(action, slot, 0)
         if slot.opaque and operation.write:
-            kept = carried(self._scene, action, slot, self._earlier)
+            kept = carried(self._scene, action, slot, self._earlier, 0)
             yield from (option for option in kept if takes_things or isinstance(option.fills[slot], Made))
 
     def _default(self, action: Action, slot: Slot) -> Fill:

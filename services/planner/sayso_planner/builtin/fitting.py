@@ -16,8 +16,8 @@ def explained_by(scene: Scene, action: Action) -> Support:
         token = scene.tokens[place]
         if place == scene.clause.verb and ("read" not in scene.clause.effects or token.word in PLAIN_READS):
             continue
-        # "The editor" is whom a read returns, never just its place or what a write needs.
-        words = action.words if not token.role else {} if action.operation.write else action.subject
+        # "The editor" is whom a read returns, not its place, a name searched for or what a write needs.
+        words = action.words if not token.role else {} if action.operation.write or action.search else action.subject
         shares = (strength * words.get(sense, 0) for sense, strength in token.senses.items())
         if share := 1 if action.own and token.word in _MINE else max(shares, default=0):
             credit[place] = share

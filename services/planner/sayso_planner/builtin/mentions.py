@@ -57,7 +57,10 @@ def mentions_in(clause: Clause, tokens: list[Token], text: str) -> list[Mention]
     for mention in (*reader.words(), *reader.names(), *reader.tails()):
         if mention.span not in singles or mention.cost < singles[mention.span].cost:
             singles[mention.span] = mention
-    return [reader.in_context(mention) for mention in (*singles.values(), *reader.lists(singles))]
+    found = [*singles.values(), *reader.lists(singles)]
+    if len(found) > weights.MENTIONS:
+        found = sorted(found, key=lambda mention: mention.cost - len(mention.span) * weights.JOINED_NAME)
+    return [reader.in_context(mention) for mention in found[: weights.MENTIONS]]
 
 
 class _Reader:

@@ -85,13 +85,17 @@ def suits(scene: Scene, supply: Supply, mention: Mention) -> float:
         return weights.FITTING_PREPOSITION if is_person else -weights.FITTING_PREPOSITION
     owned = range(mention.span.stop, mention.span.stop + 4) if mention.possessive else range(0)
     roles = [place for place in scene.said(supply.kinds) if (place in owned if owned else scene.tokens[place].role)]
-    if roles or (mention.preposition in ("of", "from", "in") and scene.means(mention.governor, supply.kinds)):
+    if roles or (
+        not owned and mention.preposition in ("of", "from", "in") and scene.means(mention.governor, supply.kinds)
+    ):
         return -weights.OTHER_PLACE if roles else -weights.BESIDE_ANOTHER_NOUN
     # Two capitalised words are more often a person than anything else, as is whoever has things.
     full_name = mention.form == "capital" and all(
         len(name.split()) == 2 and name[:4] != "The " for name in mention.values
     )
-    owns = mention.governor is not None and scene.tokens[mention.governor].kind
+    owns = mention.governor is not None and (
+        scene.tokens[mention.governor].kind or mention.governor in unknown_things(scene)
+    )
     return weights.FITTING_PLACE * is_person * (2 * mention.possessive + owns + full_name)
 
 

@@ -12,13 +12,14 @@ from sayso.steps import Route
 from sayso.text import code, inline, shorten
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.abilities import abilities
-from sayso_planner.builtin.choosing import MOST_TOKENS, Part, TooLongError, understand
+from sayso_planner.builtin.choosing import Part, TooLongError, understand
 from sayso_planner.builtin.conversation import Task, advance, task_of
 from sayso_planner.builtin.doubts import Doubt, MissingValue, UnclearRoute, UnplacedWords
 from sayso_planner.builtin.drafting import Drafter
 from sayso_planner.builtin.editing import edited
 from sayso_planner.builtin.index import Index
 from sayso_planner.builtin.readings import Found, Node, Reading
+from sayso_planner.builtin.tokens import MOST_TOKENS
 from sayso_planner.interface import Lookup
 from sayso_planner.search import OperationSearch
 from sayso_planner.validator import validate
@@ -159,9 +160,11 @@ def _settle(part: Part, readings: list[Reading], drafter: Drafter) -> list[Node]
             doubts.append(doubt)
     if not trials:
         raise max(doubts, key=lambda doubt: bool(doubt.question.choices))
-    if any(not trial.matched and trial.wanted for _, trial in trials):
-        return [reading.node for reading, _ in trials]
-    exact = [reading for reading, trial in trials if trial.exact] or [trials[0][0]]
+    waiting = [reading.node for reading, trial in trials if trial.wanted and not trial.matched]
+    exact = [reading for reading, trial in trials if trial.exact and reading.node not in waiting]
+    if waiting and (drafter.careful or not exact):
+        return waiting if drafter.careful else waiting[: weights.RIVALS_AT_ONCE]
+    exact = exact or [trials[0][0]]
     if drafter.careful and len(exact) > 1:
         raise UnclearRoute(part.text, exact)
     return [exact[0].node]

@@ -34,11 +34,15 @@ def suppliers_for(action: Action, slot: Slot, found: Iterable[tuple[Action, Supp
         for entry in usable
         if not (homes and action.operation.write) or _scope(entry[0]) <= scope or entry[1].nested
     ]
+    searchable = any(lookup.search for lookup, _ in usable)
     suppliers = []
     for lookup, supply in usable:
         distance = _distance(lookup, action, slot, scope, nearby)
         if distance < weights.OTHER_PLACE or not action.operation.write:
-            suppliers.append(Supplier(lookup, supply, _scope(lookup) & scope, distance, _finds_by_name(lookup, supply)))
+            # A list of everything is no place to look for a name where there is a search.
+            everything = not (lookup.search or lookup.own or _scope(lookup) or lookup in homes)
+            by_name = _finds_by_name(lookup, supply) and not (everything and searchable)
+            suppliers.append(Supplier(lookup, supply, _scope(lookup) & scope, distance, by_name))
     return suppliers
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Literal
 
 from sayso.search import stem, words
@@ -12,6 +13,8 @@ from sayso_planner.builtin.vocabulary import Senses, Vocabulary
 
 Form = Literal["quoted", "date", "number", "code", "capital", "word", "mark"]
 
+# In a request. As many again are read of its context.
+MOST_TOKENS = 200
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"(?i:(?:{'|'.join(MONTHS)})[a-z]{{0,6}})"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
@@ -59,7 +62,7 @@ class Token:
 
 def tokenize(text: str, vocabulary: Vocabulary) -> list[Token]:
     tokens: list[Token] = []
-    for found in _TOKEN.finditer(text):
+    for found in islice(_TOKEN.finditer(text), 2 * MOST_TOKENS):
         opens = not tokens or tokens[-1].text in ".!?;\n"
         tokens.append(_token(found, opens, shouted=text.isupper()))
     for place, token in enumerate(tokens):

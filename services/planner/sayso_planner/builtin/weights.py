@@ -46,7 +46,7 @@ JOINED_NAME = 0.1
 BORROWED = 0.3
 MISSING_VALUE = 1.1
 IGNORED_NOUN = 1.5  # A write that has no use for a kind of thing that the request names.
-IGNORED_WORD = 0.4  # A read that has no use for one of the API's own words.
+IGNORED_WORD = 0.4  # A reading that has no use for one of the API's own words.
 UNSAID_HEAD = 0.9  # The request has no word for what the operation is about.
 UNSAID_QUALIFIER = 0.45
 READ_QUALIFIER = 0.6  # The share of these costs that a read bears.
@@ -68,7 +68,7 @@ WHOLE_RECORD = 0.3  # Reading or editing a record, where another operation may b
 SAME_SPELLING = 0.1
 UNGROUNDED = 2.0  # A read that explains nothing but a name.
 ONE_FOR_MANY = 0.9  # One record, where the request asks for things in the plural.
-INNER_LIST = 0.1
+INNER_LIST = 0.2
 
 # Decisions.
 EXPLAINED = 0.3  # Below this share, a word is left over.
@@ -80,10 +80,12 @@ LEAST_SHARE_OF_READ = 0.4
 LEAST_SHARE_OF_WRITE = 0.55  # Below this, a write is not even asked about.
 
 # Bounds of the search.
+MENTIONS = 40
 GOALS = 20
-GOAL_GAP = 2.5  # Operations this far behind by their words alone are not filled in,
+GOAL_GAP = 3.5  # Operations this far behind by their words alone are not filled in,
 SETTLED_GAP = 1.0  # or this far behind one that has explained the whole of a write.
 BEAM = 3
 LOOKUP_BEAM = 2
 CHAIN = 3
-RIVALS = 3
+RIVALS = 4  # Kinds that one name may be looked up as,
+RIVALS_AT_ONCE = 2  # and how many in one round, unless a write hangs on it.
