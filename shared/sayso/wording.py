@@ -7,7 +7,7 @@ from sayso.plans import Call, Proposal
 from sayso.steps import leaves
 
 
-def plan_text(proposal: Proposal) -> str:
+def plan_text(proposal: Proposal, *, prompt: bool = True) -> str:
     parts = [
         "## 📋 Execution Plan",
         f"**Goal:** {text.inline(proposal.goal)}",
@@ -20,7 +20,7 @@ def plan_text(proposal: Proposal) -> str:
         parts.append(f"**Expected next, approved separately:** {routes}")
     if proposal.policy.rules:
         parts.append(policy_text(proposal))
-    if proposal.policy.approvals:
+    if prompt and proposal.policy.approvals:
         review = 'Please review the plan above. Reply with "approve" to execute, or provide feedback to regenerate.'
         parts += ["---", f"**{review}**"]
     return "\n\n".join(parts)

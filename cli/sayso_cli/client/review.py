@@ -100,7 +100,7 @@ def print_plan(plan: Plan) -> None:
     screen.markdown("\n".join(f"**{name}:** {text.inline(fact)}" for name, fact in facts.items() if fact))
     if proposal:
         # Without the closing request for a reply, which only a chat can take.
-        screen.markdown(wording.plan_text(proposal).partition("\n\n---\n\n")[0])
+        screen.markdown(wording.plan_text(proposal, prompt=False))
     if plan["help"] == "unknown":
         screen.note("The first call was sent before, and may have taken effect.\n", "bold yellow")
     if plan["results"] and plan["status"] not in ("pending", "rejected"):

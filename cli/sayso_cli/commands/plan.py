@@ -102,4 +102,4 @@ def _print_text(answer: "Proposal | str") -> None:
     from sayso_cli.client.screen import Screen
 
     # Nothing here can be approved, so the closing invitation to approve is left out.
-    Screen().markdown(answer if isinstance(answer, str) else plan_text(answer).split("\n\n---\n\n")[0])
+    Screen().markdown(answer if isinstance(answer, str) else plan_text(answer, prompt=False))
