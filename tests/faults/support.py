@@ -1,5 +1,6 @@
 """What the scenarios share."""
 
+import asyncio
 import contextlib
 import json
 import threading
@@ -76,10 +77,15 @@ def query(turn, message, **fields):
 
 def deliver_again(stack, turn):
     """Publish a copy of every query, command and event of the session."""
-    for stream in ("SAYSO_QUERIES", "SAYSO_COMMANDS", "SAYSO_PLANS"):
-        for subject, payload in stack.stream(stream):
-            if turn["session_id"].encode() in payload:
-                stack.publish(subject, payload)
+
+    async def repeat(jetstream):
+        for stream in ("SAYSO_QUERIES", "SAYSO_COMMANDS", "SAYSO_PLANS"):
+            last = (await jetstream.stream_info(stream)).state.last_seq
+            for message in await asyncio.gather(*(jetstream.get_msg(stream, seq + 1) for seq in range(last))):
+                if turn["session_id"].encode() in message.data:
+                    await jetstream.publish(message.subject, message.data)
+
+    stack.on_nats(repeat)
 
 
 def contents(client, turn):
