@@ -85,17 +85,22 @@ async def score_routes(name, cases):
     return score
 
 
-async def play(request, planner, catalog, gitea):
-    """Approves every plan and answers no question. Returns the steps sent, if all succeeded, and the last draft."""
+async def play(request, expected, planner, catalog, gitea):
+    """Answers no question, and approves every call up to a wrong write.
+
+    Returns the steps reached, whether all succeeded, and the last draft.
+    """
     ask, lookups, sent = Ask(message=request), [], []
     for _ in range(limits.LOOKUP_ROUNDS + 1):
         draft = await planner.plan(ask, lookups)
         replies = []
         for number, planned in enumerate(draft.steps, 1):
             step = replace_references(planned, lambda at, done=replies: follow_pointer(done[at.step - 1], at.pointer))
+            sent.append(step)
+            if _is_wrong(step, expected):
+                return sent, False, draft
             wire = catalog.request(catalog.check([step])[0])
             response = gitea.client.request(wire.method, wire.url, headers=wire.headers, content=wire.body)
-            sent.append(step)
             if response.is_error:
                 return sent, False, draft
             replies.append(response.json() if response.content else None)
@@ -112,9 +117,8 @@ async def score_on_gitea(entries, planner, catalog, gitea):
     for entry in entries:
         case = Case.model_validate(entry)
         expected = [in_template_form(call, catalog) for call in case.expected]
-        sent, accepted, draft = await play(case.request, planner, catalog, gitea)
-        writes = [step for step in sent if step.method != "GET"]
-        wrong = any(not any(_is_exactly(step, call) for call in expected) for step in writes)
+        sent, accepted, draft = await play(case.request, expected, planner, catalog, gitea)
+        wrong = any(_is_wrong(step, expected) for step in sent)
         if "check" in entry:
             done = gitea.holds(entry["check"])
         else:
@@ -126,13 +130,15 @@ async def score_on_gitea(entries, planner, catalog, gitea):
         score.count(
             case.request, done and not wrong, wrong, f"{what} {'' if accepted else 'refused'} {draft.reply[:300]!r}"
         )
-        if writes:
+        if any(step.method != "GET" for step in sent):
             gitea.reset()
     return score
 
 
-def _is_exactly(step, call):
-    return matches(step, call) and set(step.body or ()) == set(call.body or ())
+def _is_wrong(step, expected):
+    """A write is wrong if it is none of those expected, or if it sets a field more."""
+    fields = set(step.body or ())
+    return step.method != "GET" and not any(matches(step, call) and fields == set(call.body or ()) for call in expected)
 
 
 async def time_plans(requests, planner):
