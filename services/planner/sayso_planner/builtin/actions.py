@@ -130,7 +130,9 @@ def _note_verbs(action: Action, hints: ApiConfig) -> None:
     if operation.write and operation.method != "DELETE":
         if verbs == {stem("replace")}:
             effects = listed("replace")
-        elif stated and verbs <= stemmed("create add update edit change set delete remove modify get search find list"):
+        elif stated and verbs <= stemmed(
+            "create add save update edit change set delete remove modify get search find list"
+        ):
             effects = stated - {"read"}
         last = segments(operation.path)[-1:]
         # The noun of a path can be its verb, as in "comment on it", but not where a new thing needs a name.

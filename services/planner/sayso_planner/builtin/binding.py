@@ -13,6 +13,7 @@ from sayso_planner.builtin.slots import Slot
 
 _WORDS_OF_PREPOSITIONS = {
     "from": stemmed("old source from start head since origin"),
+    "off": stemmed("old source"),
     "to": stemmed("new target to destination end until base"),
     "into": stemmed("new target destination base"),
     "by": stemmed("due by author"),
@@ -82,7 +83,10 @@ def as_field(scene: Scene, action: Action, slot: Slot, mention: Mention) -> tupl
         if mention.preposition in ("to", "as", "with") or scene.clause.verb in credit:
             evidence.append(weights.FIELD_NAMED_ELSEWHERE * share)
     bonus = max(evidence) + _by_form(slot, mention) - weights.SAME_SPELLING * (1 - scene.share_said(slot.words))
-    if not beside and _beside_a_noun(scene, mention, unless=_subject_nouns(action)):
+    if slot.required and slot.words[-1:] == ("owner",) and mention.before is not None:
+        # An owner can be a thing of any kind.
+        credit[mention.before] = 1
+    elif not beside and _beside_a_noun(scene, mention, unless=_subject_nouns(action)):
         bonus -= weights.BESIDE_ANOTHER_NOUN
     if not _WORDS_OF_PREPOSITIONS.get(mention.preposition, frozenset()).isdisjoint(slot.words) and share < weights.ROLE:
         bonus += weights.FITTING_PREPOSITION * (

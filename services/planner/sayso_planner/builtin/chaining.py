@@ -35,6 +35,9 @@ class Chainer:
         if not lookup or not slot.is_person or slot.is_switch:
             return
         aimed = not slot.in_path or slot.target
+        # The "me" of "show it to me" is only the audience.
+        if aimed and not action.operation.write and not scene.said(slot.words):
+            return
         said = [place for place in scene.places if scene.tokens[place].word in (_ME if aimed else SELF)]
         if said or not aimed:
             found = Found(Node(lookup), Supply(frozenset(slot.kinds), ((),), frozenset()), place=len(scene.tokens))
@@ -45,6 +48,8 @@ class Chainer:
     def named(self, action: Action, slot: Slot, mention: Mention, given: Support, depth: int) -> Iterator[Option]:
         """Finds the id of a thing by its name. `given` is the mention's support as the slot's own value."""
         scene, start = self._scene, mention.span.start
+        if mention.named and any(token.word == "new" for token in scene.tokens[max(start - 3, 0) : start]):
+            return
         mine = any(token.word == "my" for token in scene.tokens[max(start - 2, 0) : start])
         for supplier in self._index.suppliers(action, slot):
             lookup, supply = supplier.action, supplier.supply

@@ -126,8 +126,8 @@ def _reading(scene: Scene, action: Action, option: Option) -> Reading | None:
     lacking = (unsaid(scene, action, support) + unsaid(scene, action, support, frozenset(named))) / 2
     if write and not action.slots and action.operation.method != "DELETE" and verb_fit(scene, action) == 1:
         # An operation that takes nothing has one possible object, so any of the API's words will do for it.
-        known = [place for place in scene.places if scene.tokens[place].senses and not scene.tokens[place].kind]
-        support += Support(credit=dict.fromkeys(known[1:2] if len(known) == 2 else (), weights.IN_DESCRIPTION))
+        known = [place for place in scene.places if scene.tokens[place].senses and place != scene.clause.verb]
+        support += Support(credit=dict.fromkeys(known if len(known) <= 2 else (), weights.IN_DESCRIPTION))
     words = [place for place in scene.places if scene.tokens[place].worth > weights.MINOR_WORD] or scene.places
     share = sum(scene.tokens[p].worth * support.credit.get(p, 0) for p in words) / sum(
         scene.tokens[p].worth for p in words
@@ -136,7 +136,7 @@ def _reading(scene: Scene, action: Action, option: Option) -> Reading | None:
         share, fit = 0, fit - weights.UNGROUNDED
     leftover = [p for p in scene.places if support.credit.get(p, 0) < weights.EXPLAINED and _matters(scene, p, node)]
     fit -= weights.IGNORED_NOUN * (write and any(scene.tokens[place].kind for place in leftover))
-    fit -= weights.IGNORED_WORD * any(scene.tokens[place].worth == weights.WORD for place in leftover)
+    fit -= weights.IGNORED_WORD * any(_is_telling(scene, place) for place in leftover)
     texts = tuple(scene.tokens[place].text for place in leftover)
     guessed = write and _is_guess(scene, node, support)
     return Reading(node, scene.score(support) + fit - lacking - weights.UNSAID_NOUN * guessed, share, texts, guessed)
@@ -177,6 +177,12 @@ def _fit_of_read(scene: Scene, node: Node, support: Support) -> float:
         fit -= weights.ONE_FOR_MANY * (plural and (by_name or not action.search))
         fit -= weights.UNSAID_SEARCH if searches else weights.WHOLE_RECORD * (asked < 1 and not action.search)
     return fit
+
+
+def _is_telling(scene: Scene, place: int) -> bool:
+    """One of the API's words, or the last word of the clause just after one of its nouns, which is likely a name."""
+    ends = place == scene.places[-1] and scene.tokens[place - 1].kind and not scene.tokens[place].word.endswith("ed")
+    return scene.tokens[place].worth == weights.WORD or ends
 
 
 def _matters(scene: Scene, place: int, node: Node) -> bool:

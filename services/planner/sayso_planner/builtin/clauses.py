@@ -10,6 +10,7 @@ from sayso_planner.builtin.english import (
     AUXILIARIES,
     COURTESIES,
     EFFECTS,
+    FILLER,
     NEGATIONS,
     NUMBERS,
     PHRASES,
@@ -176,7 +177,7 @@ def _read(tokens: list[Token], span: range, vocabulary: Vocabulary) -> Clause:
     if place < span.stop and not clause.question:
         clause.question = tokens[place].word in QUESTION_WORDS | AUXILIARIES
         if not clause.question:
-            _find_verb(clause, tokens, place, vocabulary)
+            _find_verb(clause, tokens, _verb_after_place(tokens, range(place, span.stop)), vocabulary)
     return clause
 
 
@@ -189,12 +190,25 @@ def _after_courtesies(tokens: list[Token], span: range) -> int:
         elif (
             ahead.startswith(("yes ,", "no ,", "yes but", "sorry ,", "wait ,"))
             or tokens[place].form == "mark"
-            or (tokens[place].word in COURTESIES and place + 1 < span.stop)
+            or (_is_courtesy(tokens[place].word) and place + 1 < span.stop)
         ):
             place += 1
         else:
             break
     return place
+
+
+def _is_courtesy(word: str) -> bool:
+    return word in COURTESIES or (word in FILLER and word.endswith("ly"))
+
+
+def _verb_after_place(tokens: list[Token], span: range) -> int:
+    """The "cancel" of "in shop/north cancel order 7"."""
+    if tokens[span.start].word in PREPOSITIONS:
+        for place in span[2:6]:
+            if tokens[place - 1].is_value and stem(tokens[place].word) in EFFECTS:
+                return place
+    return span.start
 
 
 def _find_verb(clause: Clause, tokens: list[Token], place: int, vocabulary: Vocabulary) -> None:

@@ -66,9 +66,11 @@ _VERBS = {
     " browse print query compare suggest recommend return inspect",
     "create": "create new file raise report submit post write publish register schedule book place generate draft"
     " cut log record leave send buy purchase initialize build",
-    "create add": "add put insert append attach include invite grant give save apply assign",
+    "create add": "add put insert append save",
+    "add": "attach include invite grant give apply assign tag",
+    "add update": "mark",
     "create update": "make open start",
-    "update": "update edit change modify rename retitle alter adjust mark move turn switch increase decrease lower"
+    "update": "update edit change modify rename retitle alter adjust move turn switch increase decrease lower"
     " enable disable allow activate deactivate correct patch",
     "update replace": "set replace overwrite",
     "delete": "delete remove drop erase destroy discard clear empty cancel revoke purge trash wipe kick detach",
@@ -125,7 +127,7 @@ _THESAURUS = (
     "done complete finish",
     "start begin resume",
     "stop pause",
-    "skip jump go",
+    "skip jump go switch",
     "close resolve",
     "previous last",
     "new latest newest recent",

@@ -149,7 +149,7 @@ class Filler:
         if aimed and mention.span.start not in scene.clause.span and not scene.refers_back:
             return
         if partner and mention.is_pair:
-            yield from self._paired(slot, partner, mention)
+            yield from self._paired(slot, partner, mention, any(o.partner == slot.name for o in action.slots))
             return
         if slot.in_path or (slot.required and slot.kinds):
             support, cued = as_thing(scene, slot, slot.kinds or slot.words, mention)
@@ -168,7 +168,8 @@ class Filler:
         elif depth is not None and depth <= weights.CHAIN and slot.opaque and mention.form not in ("number", "date"):
             yield from self._chainer.named(action, slot, mention, support, depth)
 
-    def _paired(self, first: Slot, second: Slot, mention: Mention) -> Iterator[Option]:
+    def _paired(self, first: Slot, second: Slot, mention: Mention, inside: bool) -> Iterator[Option]:
+        """`inside` says that the two are only the end of a longer run of parameters."""
         fills: dict[Slot, Fill] = {}
         for place, slot in enumerate((first, second)):
             half = replace(mention, values=tuple(value.split("/")[place] for value in mention.values))
@@ -178,7 +179,7 @@ class Filler:
         support, _ = as_thing(self._scene, second, second.kinds, mention)
         if self._scene.pins.get(mention.values[0]) == first.name:
             support += Support(bonus=weights.PINNED)
-        yield Option(fills, support + Support(bonus=weights.FITTING_FORM))
+        yield Option(fills, support + Support(bonus=weights.FITTING_FORM - weights.ODD_FORM * inside))
 
 
 def _joined(state: Option, options: list[Option]) -> list[Option]:

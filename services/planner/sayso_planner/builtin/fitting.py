@@ -79,7 +79,9 @@ def unsaid(scene: Scene, action: Action, support: Support, sought: frozenset[str
     if action.heads:
         said = max(map(share, action.heads))
         # To put someone in a thing is to make them its member.
-        if operation.write and (action.heads[0] == ("member",) or _is_its_verb(scene, action)):
+        if operation.write and (
+            (action.heads[0] == ("member",) and scene.clause.effects & {"add", "delete"}) or _is_its_verb(scene, action)
+        ):
             said = max(said, weights.RESULT_FOR_HEAD)
         # What a read returns can stand for its name, though less well.
         if not operation.write:

@@ -229,9 +229,12 @@ class _Reader:
         )
 
     def _is_noun(self, place: int) -> bool:
-        """ "An order" and "order 7" name no order."""
-        numbered = place + 1 in self._clause.span and self._tokens[place + 1].form in ("number", "quoted")
-        return self._tokens[place].kind and (numbered or self._word(place - 1) in ("a", "an", "all"))
+        """ "An order", "order 7" and "the shop northside" name no order and no shop."""
+        following = self._tokens[place + 1] if place + 1 in self._clause.span else None
+        named = following is not None and (
+            following.form in ("number", "quoted") or following.worth == weights.UNKNOWN_WORD
+        )
+        return self._tokens[place].kind and (named or self._word(place - 1) in ("a", "an", "all"))
 
     def _continues(self, place: int) -> bool:
         return self._is_capital(place - 1) and self._tokens[place - 1].worth != weights.WORD

@@ -103,7 +103,7 @@ def _rivals(part: Part, place: int, task: Task) -> list[Reading]:
     best = part.readings[0]
     write = best.node.action.operation.write
     least = weights.LEAST_SHARE_OF_WRITE if write else weights.LEAST_SHARE_OF_READ
-    if best.share < least or (best.guessed and best.leftover):
+    if best.share < least or (best.guessed and (best.leftover or not best.is_complete)):
         return []
     close = [reading for reading in part.readings if best.score - reading.score < weights.CLEAR_LEAD]
     if not write:

@@ -130,7 +130,7 @@ def _parameter_slot(operation: Operation, parameter: Parameter) -> Slot:
         slot,
         choices=(),
         kinds=parameter_nouns(operation.path, parameter.name),
-        opaque=slot.is_number or _holds_id(slot),
+        opaque=slot.is_number or (_holds_id(slot) and (operation.write or "name" not in words(slot.description))),
         target=not following,
         partner=following[0] if following else "",
     )
