@@ -4,9 +4,10 @@ from collections import Counter
 
 from sayso.catalog import Catalog
 from sayso.catalog.model import Api, Operation
-from sayso.search import OperationSearch
+from sayso.search import OperationSearch, words
 from sayso.text import code, inline, shorten
 from sayso_planner.builtin.actions import title_of
+from sayso_planner.builtin.english import FILLER, MINOR
 from sayso_planner.builtin.paths import segments
 
 _MOST_LISTED = 8
@@ -14,7 +15,8 @@ _MOST_LISTED = 8
 
 def abilities(search: OperationSearch, catalog: Catalog, request: str) -> str:
     lines = [f"I have no plan for {code(shorten(request, 200))}: no operation fits those words."]
-    nearest = search.top(request, 3) if len(catalog.operations) > _MOST_LISTED else []
+    telling = " ".join(word for word in words(request) if word not in FILLER | MINOR)
+    nearest = search.top(telling, 3) if len(catalog.operations) > _MOST_LISTED else []
     if nearest:
         lines.append("The nearest are:\n\n" + _listed(nearest))
     lines += map(_overview, catalog.apis.values())

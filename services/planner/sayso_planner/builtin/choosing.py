@@ -202,6 +202,16 @@ def _is_grounded(scene: Scene, node: Node, support: Support) -> bool:
     ]
     words = [place for place in words if place != verb or not scene.means(verb, tuple(EFFECTS))]
     explained = [place for place in words if support.credit.get(place, 0) >= weights.EXPLAINED]
+    if (
+        verb is None
+        and not explained
+        and any(
+            not scene.tokens[place].is_value
+            for place in support.taken
+            if scene.tokens[place].worth > weights.MINOR_WORD
+        )
+    ):
+        return len(support.taken) == 1 and not words
     if verb is None and not scene.clause.question:
         return bool(words) and all(support.credit.get(place, 0) > weights.IN_REPLY for place in words)
     return bool(explained) or (

@@ -77,15 +77,7 @@ class Drafter:
         if isinstance(fill, Given):
             return [Value(value, fill.source) for value in fill.values]
         if isinstance(fill, Made):
-            numbers = self._numbers.get(fill.node)
-            note = f"the {fill.pointer[1:].replace('/', ' ')} of what step {{}} creates"
-            return (
-                numbers
-                and [
-                    Value(Reference(n, fill.pointer).as_json(), Source(kind="lookup", note=note.format(n)))
-                    for n in numbers
-                ]
-            ) or None
+            return [_reference(number, fill.pointer) for number in self._numbers.get(fill.node, [])] or None
         if isinstance(fill, Found):
             found = [self._found(slot, fill, name, known) for name in fill.pick.names or ("",)]
             return None if None in found else [value for values in found for value in values or ()]
@@ -162,6 +154,11 @@ def _value(slot: Slot, item: Item, lookup: Lookup) -> Value:
     whose = f" of {label}" if label and label != item[key] else ""
     value = str(item[key]) if slot.shape.type == "string" else item[key]
     return Value(value, Source(kind="lookup", note=f"the {key}{whose}, from step {lookup.number}"), label)
+
+
+def _reference(number: int, pointer: str) -> Value:
+    note = f"the {pointer[1:].replace('/', ' ')} of what step {number} creates"
+    return Value(Reference(number, pointer).as_json(), Source(kind="lookup", note=note))
 
 
 def _widening(action: Action, values: dict[Slot, list[Value]]) -> dict[Slot, list[Value]]:

@@ -229,12 +229,14 @@ class _Reader:
         )
 
     def _is_noun(self, place: int) -> bool:
-        """ "An order", "order 7" and "the shop northside" name no order and no shop."""
+        """ "An order", "order 7" and "the shop northside" name no order and no shop, and "a gadget" names nothing."""
         following = self._tokens[place + 1] if place + 1 in self._clause.span else None
         named = following is not None and (
             following.form in ("number", "quoted") or following.worth == weights.UNKNOWN_WORD
         )
-        return self._tokens[place].kind and (named or self._word(place - 1) in ("a", "an", "all"))
+        token, article = self._tokens[place], self._word(place - 1)
+        common = token.form == "word" and article in ("a", "an") and not (following and following.worth)
+        return common or (token.kind and (named or article in ("a", "an", "all")))
 
     def _continues(self, place: int) -> bool:
         return self._is_capital(place - 1) and self._tokens[place - 1].worth != weights.WORD
