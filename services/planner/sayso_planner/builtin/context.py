@@ -62,7 +62,12 @@ def _by_its_name(scene: Scene, slot: Slot, node: Node, fills: dict[Slot, Fill]) 
 
 def _shared(slot: Slot, node: Node) -> Iterator[Fill]:
     for other, fill in node.fills.items():
-        if fill and other.kinds[:1] == slot.kinds[:1] and other.opaque == slot.opaque:
+        same = (
+            not fill.supply.kinds.isdisjoint(slot.kinds)
+            if isinstance(fill, Found)
+            else other.kinds[:1] == slot.kinds[:1]
+        )
+        if fill and same and other.opaque == slot.opaque:
             yield fill
     if not node.action.operation.write:
         for supply in node.action.supplies:

@@ -95,9 +95,10 @@ class SeveralMatches(Doubt):
 class UnclearRoute(Doubt):
     def __init__(self, text: str, readings: Sequence[Reading]) -> None:
         actions = list({reading.node.action.key: reading.node.action for reading in readings}.values())
-        choices = [(action.key, _titled(action)) for action in actions]
+        several = len({action.operation.api for action in actions}) > 1
+        choices = [(action.key, f"{action.operation.api}: " * several + _titled(action)) for action in actions]
         listed = "\n".join(
-            f"{place}. {inline(_titled(action))} ({_route(action)})" for place, action in enumerate(actions, 1)
+            f"{place}. {inline(choices[place - 1][1])} ({_route(action)})" for place, action in enumerate(actions, 1)
         )
         if readings[0].leftover:
             opening = f"{_unplaced(text, readings[0])} Leaving that out, the nearest that I can do is:"

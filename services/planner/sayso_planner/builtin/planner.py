@@ -1,7 +1,8 @@
 """Decides, for one turn, between a plan, a question and no plan."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 
 from sayso.catalog import Catalog
@@ -73,7 +74,10 @@ class BuiltinPlanner:
         asked = {place: part for place, part in enumerate(parts) if not part.clause.negated}
         if parts and not asked:
             return Draft(kind="no_plan", reply="Understood: I will not do that. Nothing is planned.")
-        rivals = {place: _rivals(part, place, task) for place, part in asked.items()}
+        rivals = {}
+        for place, part in asked.items():
+            with _about(place):
+                rivals[place] = _rivals(part, task.routes.get(str(place)))
         lost = next((asked[place].text for place in asked if not rivals[place]), None if asked else task.request)
         if lost is not None:
             return Draft(kind="no_plan", reply=abilities(self._search, self._catalog, lost))
@@ -81,22 +85,29 @@ class BuiltinPlanner:
         drafter = Drafter(lookups, task.picked, careful)
         route: list[Node] = []
         for place, readings in rivals.items():
-            try:
+            with _about(place):
                 for node in _settle(asked[place], readings, drafter):
                     drafter.add(node)
                     route += node.walk()
-            except Doubt as doubt:
-                doubt.question.part = place
-                raise
         if not drafter.wanted:
             return Draft(kind="plan", steps=drafter.steps)
         wanted = [step for _, step in sorted(drafter.wanted, key=lambda entry: entry[0])]
         return Draft(kind="plan", phase="resolution", steps=wanted, next=_routes(route, drafter.settled))
 
 
-def _rivals(part: Part, place: int, task: Task) -> list[Reading]:
+@contextmanager
+def _about(part: int) -> Iterator[None]:
+    """Notes on a question which part of the request it concerns."""
+    try:
+        yield
+    except Doubt as doubt:
+        doubt.question.part = part
+        raise
+
+
+def _rivals(part: Part, answer: str | None) -> list[Reading]:
     """The readings that may be meant, the best first. Raises Doubt if a write is not clear enough to look further."""
-    if chosen := [reading for reading in part.readings if reading.node.action.key == task.routes.get(str(place))]:
+    if chosen := [reading for reading in part.readings if reading.node.action.key == answer]:
         return chosen[:1]
     if not part.readings:
         return []
@@ -105,30 +116,38 @@ def _rivals(part: Part, place: int, task: Task) -> list[Reading]:
     least = weights.LEAST_SHARE_OF_WRITE if write else weights.LEAST_SHARE_OF_READ
     if best.share < least or (best.guessed and (best.leftover or not best.is_complete)):
         return []
-    close = [reading for reading in part.readings if best.score - reading.score < weights.CLEAR_LEAD]
-    if not write:
-        close = [reading for reading in close if len(reading.leftover) <= len(best.leftover)]
-        by_search = {_searches(reading.node): reading for reading in reversed(close) if _searches(reading.node)}
-        return (
-            [reading for reading in close if reading in by_search.values()][: weights.RIVALS]
-            if _searches(best.node)
-            else [best]
-        )
-    close = [
-        reading for reading in close if reading is best or not (reading.leftover or reading.guessed > best.guessed)
-    ]
-    close = list({(reading.node.action, _searches(reading.node)): reading for reading in reversed(close)}.values())
-    close.sort(key=lambda reading: -reading.score)
+    close = [reading for reading in part.readings if _is_close(reading, best)]
+    # Readings that differ only in how they look the same names up are one.
+    unlike: dict[object, Reading] = {}
+    for reading in close:
+        unlike.setdefault((reading.node.action if write else None, _searches(reading.node)), reading)
+    close = list(unlike.values())
+    if write:
+        return _rival_writes(part, close)
+    return (
+        [reading for reading in close if _searches(reading.node)][: weights.RIVALS] if _searches(best.node) else [best]
+    )
+
+
+def _is_close(reading: Reading, best: Reading) -> bool:
+    operation, behind = best.node.action.operation, best.score - reading.score
+    if reading is best or not operation.write:
+        return behind < weights.CLEAR_LEAD and len(reading.leftover) <= len(best.leftover)
+    elsewhere = reading.node.action.operation.api != operation.api and reading.is_whole and reading.is_complete
+    lead = weights.CLEAR_LEAD_OVER_ANOTHER_API if elsewhere else weights.CLEAR_LEAD
+    return behind < lead and not reading.leftover and reading.guessed <= best.guessed
+
+
+def _rival_writes(part: Part, close: list[Reading]) -> list[Reading]:
+    best = close[0]
     # Where each reading looks a name up as a different kind of thing, the results can decide.
     decidable = len({_searches(reading.node) for reading in close} - {frozenset()}) == len(close) <= weights.RIVALS
     if len({reading.node.action for reading in close}) == 1 and not decidable:
-        close = close[:1]
+        close = [best]
     if best.leftover and best.node.action.operation.method == "DELETE":
         raise UnplacedWords(part.text, best)
     if best.leftover or (best.guessed and not _searches(best.node)) or (len(close) > 1 and not decidable):
-        doubt = UnclearRoute(part.text, close[:5])
-        doubt.question.part = place
-        raise doubt
+        raise UnclearRoute(part.text, close[:5])
     return close
 
 

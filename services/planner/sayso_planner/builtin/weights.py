@@ -76,6 +76,7 @@ GUESS = 0.7  # With this much unsaid, a write is a guess.
 SPENT = 0.8  # Above this share, a word sets no flag.
 UNSAID_LIST = 0.81  # With more than this unsaid, a list is not the one meant.
 CLEAR_LEAD = 0.25  # A reading must lead a different one by this much to be taken without a doubt.
+CLEAR_LEAD_OVER_ANOTHER_API = 0.9
 LEAST_SHARE_OF_READ = 0.4
 LEAST_SHARE_OF_WRITE = 0.55  # Below this, a write is not even asked about.
 

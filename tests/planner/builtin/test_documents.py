@@ -1,0 +1,36 @@
+"""The planner on documents other than the garden's."""
+
+import pytest
+
+from sayso.catalog import load_catalog
+from sayso.config import Config
+from sayso.planning import Ask
+from sayso_cli.demo.api import DOCUMENT
+from sayso_planner.builtin import BuiltinPlanner
+from tests.planner.builtin.garden import FOLDER
+
+
+@pytest.mark.parametrize(
+    ("message", "method", "path"),
+    [
+        ("Remove Metapod from my watchlist", "DELETE", "/watchlist/{id}"),
+        ("Remove Metapod", "DELETE", "/watchlist/{id}"),
+        ("Add Metapod to my watchlist", "POST", "/watchlist"),
+    ],
+)
+async def test_the_demo_looks_a_name_up_by_its_search(message, method, path):
+    api = {"spec": str(DOCUMENT), "base_url": "http://127.0.0.1:9", "read_only": ["POST /pokemon/search"]}
+    config = Config.model_validate({"apis": {"watchlist": api}}, context={"folder": FOLDER})
+    draft = await BuiltinPlanner(config, load_catalog(config)).plan(Ask(message=message), [])
+    assert [(step.path, step.body) for step in draft.steps] == [("/pokemon/search", {"searchterm": "Metapod"})]
+    assert [(route.method, route.path) for route in draft.next] == [(method, path)]
+
+
+async def test_a_write_that_two_apis_could_do_is_asked_about():
+    api = {"spec": "garden.yaml", "base_url": "http://127.0.0.1:9"}
+    config = Config.model_validate({"apis": {"home": api, "club": api}}, context={"folder": FOLDER})
+    planner = BuiltinPlanner(config, load_catalog(config))
+    asked = await planner.plan(Ask(message="Delete kim/north"), [])
+    assert "1. home: Delete a plot" in asked.reply
+    answered = await planner.plan(Ask(cause="answer", message="club", goal=asked.goal, memo=asked.memo), [])
+    assert [(step.api, step.method) for step in answered.steps] == [("club", "DELETE")]
