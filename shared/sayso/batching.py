@@ -8,7 +8,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST = 500
-_LONGEST_LINGER_SECONDS = float(__import__("os").environ.get("LINGER", 0.008))
 
 
 class Batcher(Generic[Item, Result]):
@@ -17,8 +16,6 @@ class Batcher(Generic[Item, Result]):
     def __init__(self, run: Callable[[list[Item]], Awaitable[Sequence[Result]]]) -> None:
         self._run = run
         self._waiting: list[tuple[Item, asyncio.Future[Result]]] = []
-        # A running average of how many items shared a batch with another.
-        self._company = 0.0
         self._task: asyncio.Task[None] | None = None
 
     def submit(self, item: Item) -> asyncio.Future[Result]:
@@ -30,10 +27,7 @@ class Batcher(Generic[Item, Result]):
 
     async def _drain(self) -> None:
         while self._waiting:
-            if self._company > 0.3 and len(self._waiting) < _MOST:
-                await asyncio.sleep(_LONGEST_LINGER_SECONDS)
             batch, self._waiting = self._waiting[:_MOST], self._waiting[_MOST:]
-            self._company += (min(len(batch) - 1, 1) - self._company) / 4
             try:
                 results = await self._run([item for item, _ in batch])
             except Exception as error:

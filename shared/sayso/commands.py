@@ -43,6 +43,8 @@ class _Command(Versioned):
     roles: list[Role]
     # Tells a repeat from another request sent under the same idempotency key.
     fingerprint: str = ""
+    # The session's id was just made up, so there is none to look for.
+    new_session: bool = False
 
 
 class Say(_Command):

@@ -57,6 +57,7 @@ class Runtime:
             await until_available(step)
         # What start-up made lives as long as the process, and the collector need not visit it again.
         gc.freeze()
+        gc.set_threshold(20_000, 20, 20)
         self._started = True
         log.info("ready")
         await (background() if background else asyncio.Future())

@@ -6,28 +6,33 @@ from datetime import timedelta
 from weakref import WeakValueDictionary
 
 import structlog
+from pydantic import TypeAdapter
 
 from sayso import logs, tracing
+from sayso.bus import subjects
 from sayso.bus.client import Bus
 from sayso.bus.delivery import BadMessageError
 from sayso.catalog import Catalog
-from sayso.commands import Command, Decide, Say, Submit
+from sayso.commands import Command, Say, Submit
 from sayso.config import Config
 from sayso.events import RunProgressed
 from sayso.formats import utc_now
-from sayso.sessions import BUSY, RESTING
+from sayso.sessions import BUSY, RESTING, SessionView
 from sayso.store import Store
 from sayso.store.sessions import Stored
 from sayso_approval import metrics, outbox
 from sayso_approval.domain.change import World
 from sayso_approval.domain.decide import RECEIPTS_KEPT, Input, Tick, decide, may_enter, seconds_to_hold, with_receipt
 from sayso_approval.domain.session import Session
+from sayso_approval.guesses import Guesses, unstarted
 
 log = structlog.get_logger()
 
 # An outbox still full after this long was left by a replica that died, and the sweeper flushes it.
 _STRANDED = timedelta(seconds=10)
 _CREDENTIALS_SECONDS = 1
+_BELL_BYTES = 32 * 1024
+_VIEW = TypeAdapter(SessionView)
 
 
 class Engine:
@@ -38,36 +43,39 @@ class Engine:
         self._world_until = 0.0
         # The compare-and-set is what makes it safe. This spares one replica from racing with itself.
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._guesses = Guesses()
 
     async def apply(self, input: Input) -> None:
         """Returns once the input has had its whole effect, and so can be acknowledged."""
         logs.about(session_id=input.session_id)
         lock = self._locks.setdefault(input.session_id, asyncio.Lock())
-        while True:
+        saved, first_try = None, True
+        while saved is None:
             async with lock:
-                stored = await self._load(input)
-                if stored is None:
+                guess = self._guesses.take(input) if first_try else None
+                if (stored := guess or await self._load(input)) is None:
                     return
+                if isinstance(input, Command) and not may_enter(stored.session, input):
+                    raise BadMessageError("It names another user's session.")
                 hold = seconds_to_hold(stored.session, input, utc_now())
-                if not hold and await self._advance(stored, input):
-                    return
-            await asyncio.sleep(min(hold, 1))
+                saved, first_try = None if hold else await self._advance(stored, input), False
+            if hold:
+                await asyncio.sleep(min(hold, 1))
+            elif guess and not saved:
+                self._guesses.was_wrong()
+        await self._store.sessions.flushed(saved, saved.session.deadline, utc_now())
 
     async def _load(self, input: Input) -> Stored[Session] | None:
         """None if there is nothing to do."""
         stored = await self._store.sessions.get(input.session_id, Session)
-        if stored is None:
-            if isinstance(input, Say | Submit):
-                return Stored(Session(id=input.session_id, user=input.user), {})
-            if isinstance(input, Tick):
-                return None
-            raise BadMessageError("It names a session that does not exist.")
-        if isinstance(input, Say | Submit | Decide) and not may_enter(stored.session, input):
-            raise BadMessageError("It names another user's session.")
-        return stored
+        if stored or isinstance(input, Tick):
+            return stored
+        if isinstance(input, Say | Submit):
+            return unstarted(input)
+        raise BadMessageError("It names a session that does not exist.")
 
-    async def _advance(self, stored: Stored[Session], input: Input) -> bool:
-        """False if another replica saved the session first."""
+    async def _advance(self, stored: Stored[Session], input: Input) -> Stored[Session] | None:
+        """The session as saved, with its outbox done. None if another replica saved it first."""
         session = stored.session
         if await self._handled_long_ago(session, input):
             if isinstance(input, Command):
@@ -85,14 +93,14 @@ class Engine:
             saved = Stored(session, outbox.extended(stored.outbox, change))
             wake_at = min(filter(None, (session.deadline, now + _STRANDED)))
             if not await self._store.sessions.save(saved, stored, wake_at):
-                return False
+                return None
             logs.about(plan_id=session.plan_id or "")
             log.info("decided", input=type(input).__name__, state=session.state)
             metrics.observe(change)
             await outbox.flush(saved.outbox, session.user, self._store, self._bus)
-            await self._store.sessions.flushed(saved, session.deadline, now)
-            await self._bus.ring(session.id, busy=session.state in BUSY and change.messages != [])
-        return True
+        self._guesses.keep(saved)
+        await self._bus.ring(session.id, _bell(session, input))
+        return saved
 
     async def _handled_long_ago(self, session: Session, input: Input) -> bool:
         """A session keeps only its latest receipts, but each message records the input that it came from."""
@@ -107,3 +115,11 @@ class Engine:
             self._world = World(self._world.config, self._world.catalog, await self._store.missing_credentials())
             self._world_until = time.monotonic() + _CREDENTIALS_SECONDS
         return self._world
+
+
+def _bell(session: Session, input: Input) -> bytes:
+    receipt = session.receipt(input.id)
+    if session.state in BUSY and not (receipt and receipt.refusal):
+        return subjects.STILL_BUSY
+    view = _VIEW.dump_json(session)
+    return view if len(view) <= _BELL_BYTES else b""

@@ -136,7 +136,8 @@ class Desk:
 
     async def _send(self, post: Post, command: Command, *, unnamed: bool) -> Outcome:
         logs.about(session_id=command.session_id)
-        answer = await self._answer(command, post.wait, new_session=unnamed and post.idempotency_key is None)
+        command.new_session = unnamed and post.idempotency_key is None
+        answer = await self._answer(command, post.wait)
         session, receipt = answer.session, answer.receipt
         # Somebody else may have opened a session of this id meanwhile.
         if session and not post.caller.may_read(session.user):
@@ -150,10 +151,10 @@ class Desk:
             raise HTTPException(_STATUS_OF_REFUSAL[receipt.refusal.kind], receipt.refusal.detail)
         return 200 if answer.settled else 202, session.turn()
 
-    async def _answer(self, command: Command, wait: float, *, new_session: bool) -> Answer:
+    async def _answer(self, command: Command, wait: float) -> Answer:
         self._waiting += 1
         try:
-            answer = await self._gateway.send(command, wait, new_session=new_session)
+            answer = await self._gateway.send(command, wait)
         except UnavailableError:
             raise
         except SaysoError:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from nats.aio.msg import Msg
+from pydantic import ValidationError
 
 from sayso.batching import Batcher
 from sayso.bus import subjects, topology
@@ -27,13 +28,16 @@ class Watch:
     def __init__(self, *, while_busy: bool) -> None:
         self.while_busy = while_busy
         self.rung = asyncio.Event()
+        self.bell: bytes | None = None
 
-    async def wait(self, seconds: float) -> None:
-        """Returns at once if the session changed since the last wait."""
+    async def wait(self, seconds: float) -> bytes | None:
+        """What the latest bell carried, or None if none rang. Returns at once if one has since the last wait."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await self.rung.wait()
         self.rung.clear()
+        bell, self.bell = self.bell, None
+        return bell
 
 
 @dataclass(frozen=True)
@@ -84,32 +88,44 @@ class Gateway:
 
     async def session(self, session_id: str) -> SessionView | None:
         """The session, once the plans and messages that it speaks of can be read too."""
-        give_up = time.monotonic() + _FLUSH_SECONDS
-        with self.watch(session_id) as watch:
-            while stored := await self._store.sessions.get(session_id, SessionView):
-                if not stored.outbox or time.monotonic() >= give_up:
-                    return stored.session
-                await watch.wait(give_up - time.monotonic())
+        give_up, pause = time.monotonic() + _FLUSH_SECONDS, 0.002
+        while stored := await self._store.sessions.get(session_id, SessionView):
+            if not stored.outbox or time.monotonic() >= give_up:
+                return stored.session
+            await asyncio.sleep(pause := min(pause * 2, 0.2))
         return None
 
-    async def send(self, command: Command, wait_seconds: float, *, new_session: bool = False) -> Answer:
+    async def send(self, command: Command, wait_seconds: float) -> Answer:
         """Raises UnavailableError only if the command may not have been accepted."""
         give_up, answer = time.monotonic() + wait_seconds, Answer(None, None)
         with self.watch(command.session_id, while_busy=False) as watch:
-            await self._publish(command, new_session)
+            await self._publish(command)
             while True:
-                await watch.wait(min(give_up - time.monotonic(), _LOOK_AGAIN_SECONDS))
+                bell = await watch.wait(min(give_up - time.monotonic(), _LOOK_AGAIN_SECONDS))
                 # The command is accepted, so an outage from here on is no reason to say that it failed.
                 with contextlib.suppress(UnavailableError):
-                    if stored := await self._store.sessions.get(command.session_id, SessionView):
-                        answer = Answer(stored.session, stored.session.receipt(command.id), not stored.outbox)
+                    answer = await self._answer(command, bell)
                 if answer.settled or self._released or time.monotonic() >= give_up:
                     return answer
 
-    async def _publish(self, command: Command, new_session: bool) -> None:
+    async def _answer(self, command: Command, bell: bytes | None) -> Answer:
+        if bell:
+            with contextlib.suppress(ValidationError):
+                session = SessionView.model_validate_json(bell)
+                return Answer(session, session.receipt(command.id))
+        if bell is not None and (read := await self.session(command.session_id)):
+            return Answer(read, read.receipt(command.id))
+        stored = await self._store.sessions.get(command.session_id, SessionView)
+        return (
+            Answer(stored.session, stored.session.receipt(command.id), not stored.outbox)
+            if stored
+            else Answer(None, None)
+        )
+
+    async def _publish(self, command: Command) -> None:
         # No message id: a repeat has to reach the approval service, which answers it without acting again.
         payload = command.model_dump_json().encode()
-        if not new_session and await self._intake.submit(None):
+        if not command.new_session and await self._intake.submit(None):
             # A query for this session may be waiting there, and this must not overtake it.
             await self._bus.publish(topology.QUERIES, subjects.RELAY, payload)
         else:
@@ -120,5 +136,7 @@ class Gateway:
 
     async def _on_bell(self, bell: Msg) -> None:
         for watch in self._watches.get(bell.subject, ()):
-            if watch.while_busy or not bell.data:
+            if watch.while_busy or bell.data != subjects.STILL_BUSY:
+                # Only `send` reads it, and a thousand idle sockets should not each hold one.
+                watch.bell = None if watch.while_busy else bell.data
                 watch.rung.set()

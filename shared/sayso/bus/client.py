@@ -143,10 +143,10 @@ class Bus:
     async def announce(self, event: PlanEvent) -> None:
         await self.publish(topology.PLANS, event.subject, event.model_dump_json().encode(), event.id)
 
-    async def ring(self, session_id: str, *, busy: bool) -> None:
+    async def ring(self, session_id: str, payload: bytes) -> None:
         """Best effort: those who wait on a session also look again now and then."""
         with contextlib.suppress(UnavailableError), self._guard():
-            await self._nats.publish(subjects.bell_subject(session_id), b"busy" if busy else b"")
+            await self._nats.publish(subjects.bell_subject(session_id), payload)
 
     async def listen(self, subject: str, callback: Callable[[Msg], Awaitable[None]]) -> None:
         with self._guard():

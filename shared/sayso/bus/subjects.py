@@ -11,8 +11,10 @@ PLANS = "plan.*"
 COMMANDS = "sayso.command.*"
 # An HTTP command that has to queue behind queries accepted before it.
 RELAY = "sayso.relay"
-# Not stored. Tells whoever is waiting on a session to read it again.
+# Not stored. Tells whoever is waiting on a session that it has changed. A bell carries the session if that is
+# small, nothing if it has to be read from the store, and STILL_BUSY if only its messages are news.
 BELLS = "sayso.bell.*"
+STILL_BUSY = b"busy"
 
 # Part of the stored format: with another number, a session's queued commands would be in two partitions.
 PARTITIONS = 32
