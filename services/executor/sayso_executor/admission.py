@@ -32,15 +32,15 @@ class Executor:
         logs.about(session_id=approved.session_id, plan_id=approved.plan_id)
         store = self._tools.store
         # The event alone is not trusted: the session has to say that this plan is the one to run.
-        stored, run = await asyncio.gather(
-            store.sessions.get(approved.session_id, SessionView), store.runs.get(approved.plan_id)
-        )
+        stored = await store.sessions.get(approved.session_id, SessionView)
         record = stored.session.plan if stored and stored.session.state == "executing" else None
         if stored is None or record is None or record.id != approved.plan_id or record.proposal is None:
-            if run is None:
+            if await store.runs.get(approved.plan_id) is None:
                 raise BadMessageError("No session is waiting for this plan to run, so it was not.")
             return
         plan = record.proposal
+        # A first delivery seldom has a run. If it has, the claim fails and the message comes again.
+        run = await store.runs.get(approved.plan_id) if message.metadata.num_delivered > 1 else None
         # Even a run that has ended is saved again before it is announced: what was read may not be journaled yet.
         with self._room_for(plan):
             run = await self._own(approved, plan, run)

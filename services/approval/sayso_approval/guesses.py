@@ -1,0 +1,40 @@
+"""Saves a read for most inputs. A wrong guess is safe: its compare-and-set fails, and the session is read after all."""
+
+import time
+
+from sayso.commands import Say, Submit
+from sayso.store.sessions import Stored
+from sayso_approval.domain.decide import Input
+from sayso_approval.domain.session import Session
+
+_KEPT = 256
+# With several replicas, wrong guesses would cost more than the right ones save.
+_PAUSE_SECONDS = 10
+
+
+def unstarted(command: Say | Submit) -> Stored[Session]:
+    return Stored(Session(id=command.session_id, user=command.user), {})
+
+
+class Guesses:
+    """What a session probably is: as this replica last saved it, or not yet started."""
+
+    def __init__(self) -> None:
+        self._live: dict[str, Stored[Session]] = {}
+        self._paused_until = 0.0
+
+    def take(self, input: Input) -> Stored[Session] | None:
+        if isinstance(input, Say | Submit) and input.new_session:
+            return unstarted(input)
+        last = self._live.pop(input.session_id, None)
+        return last if time.monotonic() >= self._paused_until else None
+
+    def keep(self, flushed: Stored[Session]) -> None:
+        if flushed.session.deadline is None:
+            return
+        self._live[flushed.session.id] = Stored(flushed.session, {}, flushed.revision)
+        if len(self._live) > _KEPT:
+            del self._live[next(iter(self._live))]
+
+    def was_wrong(self) -> None:
+        self._paused_until = time.monotonic() + _PAUSE_SECONDS
