@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from sayso.steps import VALUE_FIELDS, PlannedStep, Route, Step
 
@@ -22,6 +22,12 @@ class Call(PlannedStep):
     content_type: str | None = Field(None, description="How the body is encoded.")
     write: bool = Field(description="False for GET, HEAD and the API's `read_only` operations.")
     max_pages: int = Field(1, description="The most pages of a list that this call may fetch.")
+
+    @field_validator("api")
+    @classmethod
+    def _plain_json(cls, value: Any) -> Any:
+        """Replaces the step's check of every value. A call's have had it, and calls are read back on every hop."""
+        return value
 
     def as_step(self) -> PlannedStep:
         return PlannedStep.model_construct(**{name: getattr(self, name) for name in PlannedStep.model_fields})

@@ -57,7 +57,8 @@ class Runtime:
             await until_available(step)
         # What start-up made lives as long as the process, and the collector need not visit it again.
         gc.freeze()
-        gc.set_threshold(20_000, 20, 20)
+        # Nearly all that a message allocates is freed by its reference count.
+        gc.set_threshold(20_000)
         self._started = True
         log.info("ready")
         await (background() if background else asyncio.Future())

@@ -95,9 +95,9 @@ class Engine:
             if not await self._store.sessions.save(saved, stored, wake_at):
                 return None
             logs.about(plan_id=session.plan_id or "")
-            log.info("decided", input=type(input).__name__, state=session.state)
             metrics.observe(change)
             await outbox.flush(saved.outbox, session.user, self._store, self._bus)
+            log.info("decided", input=type(input).__name__, state=session.state)
         self._guesses.keep(saved)
         await self._bus.ring(session.id, _bell(session, input))
         return saved

@@ -1,7 +1,7 @@
 """What a decision leaves to be done. It is saved with the session, so a crash can delay it but not lose it."""
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterator
 
 from sayso import limits
 from sayso.bus import subjects, topology
@@ -16,6 +16,8 @@ from sayso_approval.domain.change import Change
 
 # Their consumers need only the saved session, so they do not wait for the history to be written.
 _URGENT = (PlanApproved.subject, PlanRequested.subject)
+# Time for the executor to store its first intent before the history competes for MongoDB's journal.
+_HEAD_START_SECONDS = 0.004
 
 
 def extended(outbox: Outbox, change: Change) -> Outbox:
@@ -41,16 +43,18 @@ def _message_document(message: Message) -> Document:
 async def flush(outbox: Outbox, user: str, store: Store, bus: Bus) -> None:
     """Safe to repeat. Plans, then messages, then their publication: what someone is told of can be read."""
 
-    def events(*, urgent: bool) -> list[Awaitable[None]]:
-        return [
+    def events(*, urgent: bool) -> Iterator[Awaitable[None]]:
+        return (
             bus.publish(topology.PLANS, event["subject"], event["data"].encode(), event["_id"])
             for event in outbox.get("events", ())
             if (event["subject"] in _URGENT) == urgent
-        ]
+        )
 
     messages = outbox.get("messages", ())
+    for event in events(urgent=True):
+        await event
+        await asyncio.sleep(_HEAD_START_SECONDS)
     await asyncio.gather(
-        *events(urgent=True),
         *map(store.plans.write, outbox.get("plans", ())),
         *map(store.outcomes.collection.insert, outbox.get("outcomes", ())),
     )

@@ -89,7 +89,7 @@ class Executor:
         if digest_of(plan.steps) != approved.digest:
             return "the stored plan is not the one that was approved."
         try:
-            if digest_of(self._tools.catalog.check([call.as_step() for call in plan.steps])) == approved.digest:
+            if digest_of(self._tools.catalog.check(plan.steps)) == approved.digest:
                 return None
         except StepError as error:
             return f"the plan no longer fits the API's document ({error})."

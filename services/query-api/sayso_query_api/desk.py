@@ -1,5 +1,6 @@
 """Turns what a caller sent into a command for the approval service, and what came of it into a turn."""
 
+import asyncio
 import hashlib
 import json
 import time
@@ -102,7 +103,10 @@ class Desk:
         return await self._send(post, command, unnamed=not (submission.session_id or submission.replaces))
 
     async def decide(self, post: Post, plan_id: str, decision: Decision) -> Outcome:
-        record = await self._reader.record(post.caller, plan_id)
+        # Side by side, since both stand between an approval and its first call.
+        record, behind = await asyncio.gather(
+            self._reader.record(post.caller, plan_id), self._gateway.intake_is_behind()
+        )
         shown = record.proposal.digest if record.proposal else None
         command = Decide(
             **post.stamp(decision, record.id),
@@ -112,7 +116,7 @@ class Desk:
             digest=shown if decision.digest is None else decision.digest,
             feedback=decision.feedback,
         )
-        return await self._send(post, command, unnamed=False)
+        return await self._send(post, command, unnamed=False, behind=behind)
 
     def _checked_steps(self, submission: Submission) -> list[Step]:
         steps = [step.as_step() for step in submission.steps]
@@ -134,10 +138,10 @@ class Desk:
         """Other requests are under way, and one has just been answered from the store."""
         return self._waiting > 0 and time.monotonic() - self._settled_at < _LIVELY_SECONDS
 
-    async def _send(self, post: Post, command: Command, *, unnamed: bool) -> Outcome:
+    async def _send(self, post: Post, command: Command, *, unnamed: bool, behind: bool | None = None) -> Outcome:
         logs.about(session_id=command.session_id)
         command.new_session = unnamed and post.idempotency_key is None
-        answer = await self._answer(command, post.wait)
+        answer = await self._answer(command, post.wait, behind)
         session, receipt = answer.session, answer.receipt
         # Somebody else may have opened a session of this id meanwhile.
         if session and not post.caller.may_read(session.user):
@@ -151,10 +155,10 @@ class Desk:
             raise HTTPException(_STATUS_OF_REFUSAL[receipt.refusal.kind], receipt.refusal.detail)
         return 200 if answer.settled else 202, session.turn()
 
-    async def _answer(self, command: Command, wait: float) -> Answer:
+    async def _answer(self, command: Command, wait: float, behind: bool | None) -> Answer:
         self._waiting += 1
         try:
-            answer = await self._gateway.send(command, wait)
+            answer = await self._gateway.send(command, wait, behind=behind)
         except UnavailableError:
             raise
         except SaysoError:

@@ -62,7 +62,7 @@ class Gateway:
         self._bus = bus
         self._store = store
         self._watches: dict[str, set[Watch]] = {}
-        self._intake = Batcher(self._intake_is_behind)
+        self._intake = Batcher(self._ask_intake)
         self._released = False
 
     async def listen(self) -> None:
@@ -95,11 +95,18 @@ class Gateway:
             await asyncio.sleep(pause := min(pause * 2, 0.2))
         return None
 
-    async def send(self, command: Command, wait_seconds: float) -> Answer:
-        """Raises UnavailableError only if the command may not have been accepted."""
+    async def intake_is_behind(self) -> bool:
+        """Whether queries accepted over NATS before now have yet to reach their sessions' partitions."""
+        return await self._intake.submit(None)
+
+    async def send(self, command: Command, wait_seconds: float, *, behind: bool | None = None) -> Answer:
+        """Raises UnavailableError only if the command may not have been accepted.
+
+        `behind` is `intake_is_behind()`, if that was asked after the command's request came.
+        """
         give_up, answer = time.monotonic() + wait_seconds, Answer(None, None)
         with self.watch(command.session_id, while_busy=False) as watch:
-            await self._publish(command)
+            await self._publish(command, behind)
             while True:
                 bell = await watch.wait(min(give_up - time.monotonic(), _LOOK_AGAIN_SECONDS))
                 # The command is accepted, so an outage from here on is no reason to say that it failed.
@@ -122,16 +129,18 @@ class Gateway:
             else Answer(None, None)
         )
 
-    async def _publish(self, command: Command) -> None:
+    async def _publish(self, command: Command, behind: bool | None) -> None:
         # No message id: a repeat has to reach the approval service, which answers it without acting again.
         payload = command.model_dump_json().encode()
-        if not command.new_session and await self._intake.submit(None):
+        if behind is None:
+            behind = not command.new_session and await self.intake_is_behind()
+        if behind:
             # A query for this session may be waiting there, and this must not overtake it.
             await self._bus.publish(topology.QUERIES, subjects.RELAY, payload)
         else:
             await self._bus.publish(topology.COMMANDS, subjects.command_subject(command.session_id), payload)
 
-    async def _intake_is_behind(self, askers: list[None]) -> list[bool]:
+    async def _ask_intake(self, askers: list[None]) -> list[bool]:
         return [await self._bus.backlog(topology.INTAKE) > 0] * len(askers)
 
     async def _on_bell(self, bell: Msg) -> None:

@@ -2,10 +2,12 @@
 
 from collections.abc import AsyncIterator
 from datetime import datetime
+from operator import itemgetter
 from typing import get_args
 
 from pymongo import IndexModel
 
+from sayso.batching import Batcher
 from sayso.records import Message, Outcome, PlanRecord, PlanStatus
 from sayso.store.documents import pack, unpack
 from sayso.store.mongo import Collection, Document
@@ -97,10 +99,11 @@ def _where(user: str | None, session_id: str | None, statuses: list[PlanStatus] 
 
 
 class Messages:
-    INDEXES = (IndexModel(["session_id", "plan_id", "_id"]),)
+    INDEXES = (IndexModel(["session_id", "plan_id"]),)
 
     def __init__(self, collection: Collection) -> None:
         self.collection = collection
+        self._reads = Batcher(self._of_plans)
 
     @staticmethod
     def document(message: Message) -> Document:
@@ -109,8 +112,14 @@ class Messages:
         return pack(_message_id(session_id, message.metadata["seq"]), message, **fields)
 
     async def of_plan(self, plan: PlanRecord) -> list[Message]:
-        where = {"session_id": plan.session_id, "plan_id": plan.id}
-        return [unpack(Message, document) for document in await self.collection.find(where, [("_id", 1)], 0)]
+        return [unpack(Message, document) for document in await self._reads.submit(plan)]
+
+    async def _of_plans(self, plans: list[PlanRecord]) -> list[list[Document]]:
+        found: dict[str, list[Document]] = {plan.id: [] for plan in plans}
+        where = {"session_id": {"$in": [plan.session_id for plan in plans]}, "plan_id": {"$in": list(found)}}
+        for document in sorted(await self.collection.find(where, [], 0), key=itemgetter("_id")):
+            found[document["plan_id"]].append(document)
+        return [found[plan.id] for plan in plans]
 
     async def after(self, session_id: str, seq: int, limit: int) -> list[Message]:
         """A session's messages are stored in order, so a reader that goes on from the last it saw misses none."""

@@ -59,7 +59,7 @@ class Collection:
 
     async def find(self, where: Document, order: list[tuple[str, int]], limit: int) -> list[Document]:
         with _guard():
-            return await self._driver.find(where, sort=order, limit=limit, batch_size=limit).to_list(None)
+            return await self._driver.find(where, sort=order or None, limit=limit, batch_size=limit).to_list(None)
 
     async def scan(
         self, where: Document, order: str = "_id", fields: list[str] | None = None
