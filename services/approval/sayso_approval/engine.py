@@ -1,6 +1,7 @@
 """The I/O around `decide`: load, decide, save by compare-and-set, flush the outbox."""
 
 import asyncio
+import itertools
 import time
 from datetime import timedelta
 from weakref import WeakValueDictionary
@@ -49,21 +50,22 @@ class Engine:
         """Returns once the input has had its whole effect, and so can be acknowledged."""
         logs.about(session_id=input.session_id)
         lock = self._locks.setdefault(input.session_id, asyncio.Lock())
-        saved, first_try = None, True
-        while saved is None:
+        for attempt in itertools.count():
             async with lock:
-                guess = self._guesses.take(input) if first_try else None
+                guess = None if attempt else self._guesses.take(input)
                 if (stored := guess or await self._load(input)) is None:
                     return
                 if isinstance(input, Command) and not may_enter(stored.session, input):
                     raise BadMessageError("It names another user's session.")
                 hold = seconds_to_hold(stored.session, input, utc_now())
-                saved, first_try = None if hold else await self._advance(stored, input), False
+                saved = None if hold else await self._advance(stored, input)
+            if saved:
+                await self._store.sessions.flushed(saved, saved.session.deadline, utc_now())
+                return
             if hold:
                 await asyncio.sleep(min(hold, 1))
-            elif guess and not saved:
+            elif guess:
                 self._guesses.was_wrong()
-        await self._store.sessions.flushed(saved, saved.session.deadline, utc_now())
 
     async def _load(self, input: Input) -> Stored[Session] | None:
         """None if there is nothing to do."""

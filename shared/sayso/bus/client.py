@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import json
 from collections.abc import Awaitable, Callable, Iterator
 from typing import Any
 
@@ -13,6 +14,7 @@ from faststream.security import BaseSecurity
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.errors import Error as NatsError
+from nats.js.errors import APIError
 
 from sayso import limits, tracing
 from sayso.bus import subjects, topology
@@ -154,9 +156,13 @@ class Bus:
 
     async def backlog(self, consumer: Consumer) -> int:
         """How many of the consumer's messages are not yet acknowledged."""
+        # Asked before each approval, and building the client's ConsumerInfo costs more than the round trip.
         with self._guard():
-            info = await self._jetstream.consumer_info(consumer.stream, consumer.name)
-        return (info.num_pending or 0) + (info.num_ack_pending or 0)
+            subject = f"$JS.API.CONSUMER.INFO.{consumer.stream}.{consumer.name}"
+            info = json.loads((await self._nats.request(subject, timeout=_REQUEST_SECONDS)).data)
+            if "error" in info:
+                raise APIError.from_error(info["error"])
+        return int(info["num_pending"] + info["num_ack_pending"])
 
     async def ping(self) -> None:
         with self._guard():

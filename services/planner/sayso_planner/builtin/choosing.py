@@ -59,7 +59,12 @@ def understand(index: Index, request: str, context: str = "", pins: dict[str, st
         scene = Scene(tokens, clause, mentions[clause], index.vocabulary, pins or {})
         others = [*reversed(clauses[:place]), *clauses[place + 1 :], *reversed(background)]
         borrowed = [
-            mention for other in others[:4] for mention in mentions[other] if mention.cost < weights.KNOWN_AS_VALUE
+            mention
+            for other in others[:4]
+            for mention in mentions[other]
+            if mention.cost < weights.KNOWN_AS_VALUE
+            # A later clause lends its place ("in ..."), but its object only to a bare verb: "close and lock 2".
+            and (other not in clauses[place + 1 :] or mention.preposition or mention.is_pair or len(scene.places) == 1)
         ]
         earlier = [part.readings[0].node for part in parts if part.readings]
         readings = (

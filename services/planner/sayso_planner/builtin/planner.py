@@ -9,6 +9,7 @@ from sayso.catalog import Catalog
 from sayso.config import Config
 from sayso.errors import StepError
 from sayso.planning import Ask, Draft
+from sayso.search import OperationSearch
 from sayso.steps import Route
 from sayso.text import code, inline, shorten
 from sayso_planner.builtin import weights
@@ -22,7 +23,6 @@ from sayso_planner.builtin.index import Index
 from sayso_planner.builtin.readings import Found, Node, Reading
 from sayso_planner.builtin.tokens import MOST_TOKENS
 from sayso_planner.interface import Lookup
-from sayso_planner.search import OperationSearch
 from sayso_planner.validator import validate
 
 
