@@ -116,18 +116,16 @@ class Gateway:
                     return answer
 
     async def _answer(self, command: Command, bell: bytes | None) -> Answer:
+        session, flushed = None, True
         if bell:
             with contextlib.suppress(ValidationError):
                 session = SessionView.model_validate_json(bell)
-                return Answer(session, session.receipt(command.id))
-        if bell is not None and (read := await self.session(command.session_id)):
-            return Answer(read, read.receipt(command.id))
-        stored = await self._store.sessions.get(command.session_id, SessionView)
-        return (
-            Answer(stored.session, stored.session.receipt(command.id), not stored.outbox)
-            if stored
-            else Answer(None, None)
-        )
+        elif bell is not None:
+            # A bell rings just before the outbox is emptied, and no other will follow.
+            session = await self.session(command.session_id)
+        elif stored := await self._store.sessions.get(command.session_id, SessionView):
+            session, flushed = stored.session, not stored.outbox
+        return Answer(session, session.receipt(command.id) if session else None, flushed)
 
     async def _publish(self, command: Command, behind: bool | None) -> None:
         # No message id: a repeat has to reach the approval service, which answers it without acting again.
