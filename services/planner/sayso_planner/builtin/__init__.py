@@ -4,9 +4,9 @@ Once for each catalog, `index` arranges the operations (`actions`, `slots`, `res
 `vocabulary`. Then, for each message:
 
 1. `conversation` works the message into the task's request, by `rewriting` it if need be.
-2. `tokens`, `clauses` and `mentions` read the request.
+2. `tokens`, `clauses`, `mentions` and `phrases` read the request.
 3. `choosing` ranks readings of each clause, which `filling` searches for. `fitting` weighs an operation's words,
-   `binding` its values, and `chaining` the lookups behind them, all by the numbers in `weights`.
+   `binding` its values, `chaining` the lookups behind them, and `judging` the whole, all by the numbers in `weights`.
 4. `drafting` makes steps of the best, with `matching` to find things in the results of lookups, or raises one of
    the `doubts`.
 """

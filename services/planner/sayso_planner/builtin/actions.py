@@ -19,6 +19,10 @@ _EFFECTS_OF_METHODS = {"POST": "create add", "PUT": "add update replace", "PATCH
 _UNTELLING = stemmed("current authenticated new single all list") | ID_WORDS
 _PAGING_FIELDS = listed("next previous limit offset page cursors")
 _PLAIN = stemmed("get list return")
+# "The current user's orders" are not the current orders.
+_THE_CALLER = re.compile(r"(?i)\bcurrent (?=(\w+ )?user)")
+# A name that the product gives a place, as in "the 'Your Garden' page".
+_TERM = re.compile(r"(?<= )'[A-Z][a-z]+(?: [A-Z][a-z]+)+'(?: [a-z]+)?")
 _EXAMPLE_VALUE = re.compile(r"\"[^\"]*\"|\S*[\d/@]\S*|(?<=\s)[A-Z]\S*")
 
 
@@ -56,6 +60,10 @@ class Action:
     def takes_a_thing(self) -> bool:
         return any(slot.required and slot.kinds for slot in self.slots)
 
+    @cached_property
+    def is_check(self) -> bool:
+        return not self.operation.reply and not self.verbs.isdisjoint(("check", "whether"))
+
     def partner_of(self, slot: Slot) -> Slot | None:
         """The second half of the pair that the slot begins."""
         paired = (other for other in self.slots if other.in_path and other.name == slot.partner and other.kinds)
@@ -90,7 +98,7 @@ def actions_of(operation: Operation, resources: Resources, hints: ApiConfig) -> 
 
 
 def content(text: str) -> list[str]:
-    return [stem(word) for word in words(text) if word not in FILLER and len(word) > 1]
+    return [stem(word) for word in words(_THE_CALLER.sub("", text)) if word not in FILLER and len(word) > 1]
 
 
 def first_sentence(text: str) -> str:
@@ -170,6 +178,7 @@ def _note_words(action: Action, hints: ApiConfig) -> None:
     tiers: list[tuple[Iterable[str], float]] = [
         ([*_head_words(operation), *selected, *examples], weights.IN_PATH),
         (set(content(title_of(operation))) - places - _PLAIN, weights.IN_SUMMARY),
+        (content(" ".join(_TERM.findall(first_sentence(operation.description[:300])))), weights.IN_SUMMARY),
         (set(content(first_sentence(operation.description[:300]))) - places - _PLAIN, weights.IN_DESCRIPTION),
     ]
     if not operation.write:

@@ -41,7 +41,16 @@ def taking(scene: Scene, mention: Mention) -> Support:
     credit = {place: weights.SWALLOWED if scene.tokens[place].worth == weights.WORD else 1 for place in mention.span}
     if mention.by_id:
         credit[mention.span.start - 1] = 1
+    if _is_kind_unknown(scene, mention):
+        credit[mention.span.start - 1] = 1
     return Support(frozenset(mention.span), credit, -mention.cost)
+
+
+def _is_kind_unknown(scene: Scene, mention: Mention) -> bool:
+    """In a read, "the herb Sage" needs no more than Sage, even if no document says "herb"."""
+    before = scene.tokens[max(mention.span.start - 2, 0) : mention.span.start]
+    introduced = len(before) == 2 and before[0].word == "the" and before[1].worth == weights.UNKNOWN_WORD
+    return introduced and mention.form in ("capital", "quoted") and not scene.clause.changes
 
 
 def as_thing(scene: Scene, slot: Slot, nouns: tuple[str, ...], mention: Mention) -> tuple[Support, bool]:
@@ -78,9 +87,11 @@ def as_field(scene: Scene, action: Action, slot: Slot, mention: Mention) -> tupl
     credit = dict.fromkeys(scene.said(cues, mention.span), 1.0)
     beside = max(scene.means(place, cues) for place in (mention.before, mention.governor, _noun_after(mention)))
     evidence = [_by_convention(scene, action, slot, mention)]
-    if share > weights.ROLE:
+    if share > weights.ROLE and (action.operation.write or not mention.possessive):
         evidence.append(weights.BESIDE_ITS_NOUN * beside * share)
-        if mention.preposition in ("to", "as", "with") or scene.clause.verb in credit:
+        # In "as X into the bed Y", the bed is not X.
+        ahead = mention.preposition == "as" and not beside and min(credit, default=0) > mention.span.start
+        if (mention.preposition in ("to", "as", "with") and not ahead) or scene.clause.verb in credit:
             evidence.append(weights.FIELD_NAMED_ELSEWHERE * share)
     bonus = max(evidence) + _by_form(slot, mention) - weights.SAME_SPELLING * (1 - scene.share_said(slot.words))
     if slot.required and slot.words[-1:] == ("owner",) and mention.before is not None:
@@ -101,16 +112,21 @@ def _by_convention(scene: Scene, action: Action, slot: Slot, mention: Mention) -
     """A new thing's name stands beside its noun or after "called", and its text is quoted."""
     beside = max(scene.means(place, _subject_nouns(action)) for place in (mention.before, _noun_after(mention)))
     if slot is action.search:
-        sought = weights.FIELD_NAMED_ELSEWHERE * scene.means(scene.clause.verb, SEARCH_VERBS) * (not mention.is_pair)
+        sought = weights.FIELD_NAMED_ELSEWHERE * scene.means(scene.clause.verb, SEARCH_VERBS)
+        sought *= not (mention.is_pair or mention.possessive)
         return max(weights.BESIDE_ITS_NOUN * max(beside, mention.named), sought)
     if slot.is_name and "create" in action.effects and (slot.required or len(slot.words) == 1):
         said = scene.tokens[mention.span.start - 1].word in ("saying", "says")
+        called = mention.named or (mention.preposition == "as" and not action.makes and mention.form != "word")
         return (
             0
             if said
             else weights.BESIDE_ITS_NOUN
-            * max(beside * (1 if slot.required else 0.8), mention.named * (1 if len(slot.words) == 1 else 0.8))
+            * max(beside * (1 if slot.required else 0.8), called * (1 if len(slot.words) == 1 else 0.8))
         )
+    if mention.preposition == "into" and "create" in action.effects and not slot.opaque and len(slot.words) == 1:
+        # A field that is named after a kind says where the new thing goes.
+        return weights.FIELD_NAMED_ELSEWHERE * scene.vocabulary.is_kind(slot.words[0])
     if slot.is_prose and "create" in action.effects and (mention.form == "quoted" or len(mention.span) > 1):
         return max(
             weights.FIELD_NAMED_ELSEWHERE * (mention.named or not mention.preposition) / 2, beside * (not action.makes)

@@ -11,6 +11,7 @@ from sayso_planner.builtin.english import (
     COURTESIES,
     EFFECTS,
     FILLER,
+    NAMING,
     NEGATIONS,
     NUMBERS,
     PHRASES,
@@ -31,6 +32,10 @@ _WISH = re.compile(r"(i|we) (would like|want|need)\b|(can|could|may) i (have|get
 _JOINERS = listed("and then but , ; . ! ? \n")
 _ASIDES = listed("because since")
 _REMARKS = listed("it it's we i they that thanks thank as")
+# Over the letters of `_letter`: an auxiliary, full names, a verb or so, "in", and another name.
+_WHETHER_IN = re.compile(r"(x(?:&?N(?:\.?N){1,2})+w{0,3})it?k{0,2}[NT]")
+_REPORTING = listed("file report raise")
+_DETERMINERS = listed("the this that a an")
 _AMENDING = listed("make name call title")
 
 
@@ -56,13 +61,17 @@ class Clause:
     def may_write(self) -> bool:
         return self.verb is not None and not self.question
 
+    @property
+    def changes(self) -> bool:
+        return self.may_write and "read" not in self.effects
+
 
 def split(tokens: list[Token], span: range, vocabulary: Vocabulary) -> list[Clause]:
     clauses: list[Clause] = []
-    for part in _parts(tokens, span):
+    for part in _parts(tokens, span, vocabulary):
         clause = _read(tokens, part, vocabulary)
         previous = clauses[-1] if clauses else None
-        if previous and _fills(tokens, part.start, span):
+        if previous and _fills(tokens, part.start, span, vocabulary):
             tokens[part.start].senses, tokens[part.start].worth = {"add": 1}, weights.WORD
             clauses.append(
                 replace(previous, span=part, verb=part.start, effects=listed("add"), fills=True, silent=set())
@@ -91,24 +100,95 @@ def split(tokens: list[Token], span: range, vocabulary: Vocabulary) -> list[Clau
         clause.silent.update(range(aside, clause.span.stop))
         for place in clause.silent:
             tokens[place].worth = 0
-    return clauses
+        _ask_who(clause, tokens, vocabulary)
+    return [part for clause in clauses for part in _into_a_new_thing(clause, tokens)]
 
 
-def _parts(tokens: list[Token], span: range) -> list[range]:
+def sharing(bare: Clause, following: Clause, tokens: list[Token]) -> Clause:
+    """ "Close and lock 2": the first verb with the object of the second, as copies at the end of the tokens."""
+    if bare.verb is None or following.verb is None or following.negated or not following.changes:
+        return bare
+    if tokens[following.span.start].word not in ("and", ",") and following.span.start != following.verb:
+        return bare
+    start = len(tokens)
+    tokens += [replace(tokens[place]) for place in (bare.verb, *range(following.verb + 1, following.span.stop))]
+    silent = {start + place - following.verb for place in following.silent if place > following.verb}
+    return replace(bare, span=range(start, len(tokens)), verb=start, silent=silent)
+
+
+def _parts(tokens: list[Token], span: range, vocabulary: Vocabulary) -> list[range]:
     starts = [place for place in span[1:] if tokens[place].word in _JOINERS and tokens[place - 1].word not in _JOINERS]
-    starts = sorted({*starts, *(place for place in span[1:] if _fills(tokens, place, span))})
+    if fill := next((place for place in span[1:] if _fills(tokens, place, span, vocabulary)), None):
+        # The name of the new thing may come after its contents.
+        names = [place for place in range(fill, span.stop) if tokens[place].word in ("named", "called")]
+        late = [place for place in names[-1:] if not any(token.word in NAMING for token in tokens[span.start : fill])]
+        starts = sorted({*starts, fill, *(place for place in late if tokens[place - 1].word not in _JOINERS)})
     edges = [span.start, *(place for place in starts if place > _after_courtesies(tokens, span)), span.stop]
     return [range(start, stop) for start, stop in pairwise(edges) if start < stop]
 
 
-def _fills(tokens: list[Token], place: int, span: range) -> bool:
+def _fills(tokens: list[Token], place: int, span: range, vocabulary: Vocabulary) -> bool:
     """ "Make a list containing X", or "with my five best orders", also asks to add them to it."""
-    ahead = tokens[place + 1 : min(place + 6, span.stop)]
-    counted = bool(ahead) and (ahead[0].word in {*NUMBERS, "my", "some", "all"} or ahead[0].form == "number")
-    opens = tokens[place].word == "containing" or (
-        tokens[place].word == "with" and counted and any(t.kind for t in ahead)
+    word, ahead = tokens[place].word, tokens[place + 1 : min(place + 6, span.stop)]
+    if word not in ("containing", "with", "of", "from") or not ahead:
+        return False
+    counted = ahead[0].word in {*NUMBERS, "my", "some", "all"} or ahead[0].form == "number"
+    noun = next((token for token in ahead if token.kind), None)
+    # A kind that nothing is created with can only be added afterwards.
+    apart = noun is not None and not noun.means(vocabulary.initial)
+    if word in ("of", "from"):
+        made = tokens[place - 1].kind or tokens[place - 1].form == "quoted"
+        opens = made and noun is not None and apart and noun.word.endswith("s") and (counted or ahead[0].word == "the")
+    else:
+        opens = word == "containing" or (noun is not None and (counted or (apart and ahead[0].word in _DETERMINERS)))
+    before = [token.word for token in tokens[span.start : place]]
+    makes = any(verb in before for verb in ("create", "make", "build")) and not {"containing", "add"} & set(before)
+    return opens and makes
+
+
+def _into_a_new_thing(clause: Clause, tokens: list[Token]) -> list[Clause]:
+    """ "Put X in a new list called Y" and "turn X into a list" ask to create it, and then to add X."""
+    if clause.verb is None or not clause.changes or clause.fills or clause.effects.isdisjoint(("add", "update")):
+        return [clause]
+    verb = tokens[clause.verb]
+    for place in range(clause.verb + 2, clause.span.stop - 1):
+        ahead = tokens[place + 1 : min(place + 5, clause.span.stop)]
+        noun = next((at for at, token in enumerate(ahead) if token.kind), None)
+        if tokens[place].word not in ("a", "an") or noun is None:
+            continue
+        new = ahead[0].word == "new" or any(token.word in NAMING for token in ahead[noun + 1 : noun + 2])
+        led = tokens[place - 1].word in ("to", "into", "in", "as")
+        if new and (led or verb.word == "make") and any(token.worth for token in tokens[clause.verb + 1 : place]):
+            tokens[place].senses, tokens[place].worth = {stem("create"): 1}, weights.WORD
+            verb.senses = {"add": 1}
+            return [
+                Clause(range(place, clause.span.stop), place, listed("create"), negated=clause.negated),
+                replace(clause, span=range(clause.span.start, place - led), effects=listed("add"), fills=True),
+            ]
+    return [clause]
+
+
+def _ask_who(clause: Clause, tokens: list[Token], vocabulary: Vocabulary) -> None:
+    """ "Does Kim Lee work in North?" is answered by who does."""
+    if not clause.question or not vocabulary.people:
+        return
+    said = tokens[clause.span.start : clause.span.stop]
+    if found := _WHETHER_IN.search("".join(map(_letter, said))):
+        for token in said[found.start() : found.end(1)]:
+            token.form, token.word, token.senses, token.worth = "word", "is", {}, 0
+        who = said[found.start() + 1]
+        who.word, who.role, who.worth = "who", True, weights.WORD
+        who.senses = dict.fromkeys(vocabulary.people, weights.ROLE)
+
+
+def _letter(token: Token) -> str:
+    if token.form in ("capital", "quoted"):
+        return "k" if token.kind else "T" if token.word in ("the", "") else "N"
+    if token.word in AUXILIARIES:
+        return "x"
+    return {"in": "i", "and": "&", ".": ".", "the": "t"}.get(token.word) or (
+        "k" if token.kind else "p" if token.word.endswith(("ed", "able")) else "w"
     )
-    return opens and any(token.word in ("create", "make", "build") for token in tokens[span.start : place])
 
 
 def _is_aside(tokens: list[Token], place: int) -> bool:
@@ -131,6 +211,9 @@ def _repeats_the_verb(clause: Clause, previous: Clause, tokens: list[Token]) -> 
         and said[1].word in ("the", "a", "an")
         and (said[2].kind or said[3].kind)
     )
+    # "All my saved orders and saved carts."
+    plurals = [token.kind and token.word.endswith("s") for token in (tokens[clause.span.start - 1], said[-1])]
+    nouns |= said[0].word == "and" and len(said) < 6 and all(plurals) and previous.effects == {"delete"}
     return nouns and not listing and clause.verb is None
 
 
@@ -231,9 +314,25 @@ def _find_verb(clause: Clause, tokens: list[Token], place: int, vocabulary: Voca
     general = [sense for sense, strength in verb.senses.items() if strength == 1 and sense in EFFECTS]
     if not clause.undoes:
         clause.effects = frozenset(effect for sense in general for effect in EFFECTS[sense])
+    _read_idiom(clause, tokens, place, vocabulary)
     # "Orders of today" begins with a noun, as does "pending orders".
     inflected = re.search(r"[^su]s$|[^e]ed$|...ing$", verb.word) is not None
     if inflected or verb.form == "quoted":
         clause.effects = frozenset()
     elif clause.effects or verb.means(vocabulary.verbs):
         clause.verb, verb.worth = place, weights.WORD
+
+
+def _read_idiom(clause: Clause, tokens: list[Token], place: int, vocabulary: Vocabulary) -> None:
+    """Verbs whose meaning hangs on what follows."""
+    verb, *rest = tokens[place : clause.span.stop]
+    indefinite = len(rest) > 1 and rest[0].word in ("a", "an")
+    if verb.word == "make" and indefinite:
+        clause.effects = listed("create")
+    if verb.word == "open" and any(token.word == "again" for token in rest):
+        clause.effects = frozenset()
+    if verb.word in _REPORTING and indefinite and vocabulary.numbered and not any(token.kind for token in rest[:3]):
+        # Whatever is filed, be it a fault or a complaint, is filed as the thing that gets a number.
+        noun = rest[2] if rest[1].word == "new" and rest[2:] else rest[1]
+        if noun.worth == weights.UNKNOWN_WORD:
+            noun.senses, noun.worth, noun.kind = {vocabulary.numbered: 1}, weights.WORD, True

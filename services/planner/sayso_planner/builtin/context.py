@@ -16,7 +16,7 @@ def carried(scene: Scene, action: Action, slot: Slot, earlier: list[Node], depth
     """At a `depth`, the slot is a lookup's, which runs before anything is created."""
     if not slot.kinds:
         return
-    may_imply = scene.refers_back or (slot.in_path and not slot.target)
+    may_imply = scene.refers_back or (slot.in_path and not slot.target and not scene.is_self_contained)
     for age, node in enumerate(reversed(earlier)):
         if node.action.operation.api != action.operation.api:
             continue

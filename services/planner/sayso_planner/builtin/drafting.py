@@ -142,7 +142,7 @@ class Drafter:
         if decided and (exact or not self.careful or name):
             return candidates
         if (len(candidates) == 1 and exact) or (
-            not self.careful and (not name or found.node.action.search or len(candidates) == 1)
+            not (self.careful or pick.only) and (not name or found.node.action.search or len(candidates) == 1)
         ):
             return candidates[:1]
         raise SeveralMatches(slot, found, name, candidates, sought, exact, complete)

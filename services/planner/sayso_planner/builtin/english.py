@@ -37,6 +37,7 @@ FILLER = (
         " immediately asap anymore already"
         " existing given specific brand fresh detail details information info thing things item items entry"
         " want wants need needs know let let's lets versus vs both either else other another own good set get got"
+        " something anything few several couple"
         " together single involved based associated belonging belongs featured contained"
     )
 )
@@ -63,17 +64,18 @@ MINOR = SELF | SELECTORS | listed("now new currently today's")
 # Each general verb, with the effects that it can ask for.
 _VERBS = {
     "read": "get list show find search read view display fetch retrieve tell see check look lookup count describe"
-    " browse print query compare suggest recommend return inspect",
+    " browse print query compare suggest recommend return inspect discover explore",
     "create": "create new file raise report submit post write publish register schedule book place generate draft"
     " cut log record leave send buy purchase initialize build",
-    "create add": "add put insert append save",
+    "create add": "add put insert append save copy collect",
     "add": "attach include invite grant give apply assign tag",
     "add update": "mark",
     "create update": "make open start",
     "update": "update edit change modify rename retitle alter adjust move turn switch increase decrease lower"
     " enable disable allow activate deactivate correct patch",
     "update replace": "set replace overwrite",
-    "delete": "delete remove drop erase destroy discard clear empty cancel revoke purge trash wipe kick detach",
+    "delete": "delete remove drop erase destroy discard clear empty cancel revoke purge trash wipe kick detach"
+    " disband dissolve",
 }
 EFFECTS = {stem(verb): listed(effects) for effects, verbs in _VERBS.items() for verb in verbs.split()}
 PLAIN_READS = listed("get list show give tell")
@@ -88,6 +90,8 @@ PHRASES = {
     ("spin", "up"): "create",
     ("sign", "up"): "create",
     ("make", "me"): "create",
+    ("name", "the"): "list",
+    ("name", "some"): "list",
     ("give", "me"): "show",
     ("give", "us"): "show",
     ("send", "me"): "show",
@@ -106,7 +110,7 @@ OPPOSITES = {
 }
 
 _THESAURUS = (
-    "image picture photo photograph pic",
+    "image picture photo photograph pic portrait cover",
     "similar related alike",
     "recommend suggest",
     "favorite favourite top",
@@ -125,10 +129,12 @@ _THESAURUS = (
     "price cost",
     "quantity amount",
     "done complete finish",
-    "start begin resume",
+    "start begin resume continue",
     "stop pause",
     "skip jump go switch",
     "close resolve",
+    "move transfer",
+    "subscribe subscription",
     "previous last",
     "new latest newest recent",
     "upcoming future soon",
@@ -138,7 +144,12 @@ _THESAURUS = (
 SYNONYMS: dict[str, frozenset[str]] = {}
 for _group in map(stemmed, _THESAURUS):
     SYNONYMS.update({word: SYNONYMS.get(word, frozenset()) | _group - {word} for word in _group})
-IDIOMS = {("look", "like"): "image picture photo", ("how", "old"): "birth age"}
+IDIOMS = {
+    ("look", "like"): "image picture photo",
+    ("how", "old"): "birth age",
+    ("come", "out"): "release",
+    ("came", "out"): "release",
+}
 # Words that speak of a field without naming it.
 IMPLIED = {stem(word): stemmed("name title") for word in ("rename", "retitle")} | {"skip": stemmed("next")}
 

@@ -9,7 +9,6 @@ from sayso_planner.builtin.actions import Action
 from sayso_planner.builtin.binding import as_field, as_thing, doubt_of
 from sayso_planner.builtin.chaining import Chainer
 from sayso_planner.builtin.context import carried
-from sayso_planner.builtin.fitting import explained_by
 from sayso_planner.builtin.index import Index
 from sayso_planner.builtin.mentions import Mention
 from sayso_planner.builtin.paths import head_noun
@@ -29,6 +28,15 @@ class Filler:
         self._scene = scene
         self._earlier = earlier
         self._borrowed = borrowed
+        # No lookup can find a thing that the same plan has yet to create.
+        self._new_names = {
+            place
+            for node in earlier
+            if node.action.makes
+            for slot, name in node.mentions()
+            if slot.is_name
+            for place in name.span
+        }
         self._chainer = Chainer(index, scene, self._lookup)
         self._lookups: dict[tuple[Action, frozenset[str], int], list[Option]] = {}
 
@@ -45,7 +53,7 @@ class Filler:
         if key not in self._lookups:
             slots = [slot for slot in action.slots if slot.required and slot is not action.search]
             fills: dict[Slot, Fill] = {slot: "inherited" for slot in slots if slot.identity in supplier.inherited}
-            options = self._combine(action, slots, Option(fills, explained_by(self._scene, action)), depth + 1)
+            options = self._combine(action, slots, Option(fills, Support()), depth + 1)
             self._lookups[key] = [option for option in options if None not in option.fills.values()]
         return self._lookups[key]
 
@@ -56,10 +64,10 @@ class Filler:
                 continue
             options = self._required(action, slot, depth, start.support)
             # Large readings explain more for now, so small ones are kept apart: what comes later may explain the same.
-            by_size: dict[tuple[int, int], list[Option]] = {}
+            by_size: dict[object, list[Option]] = {}
             for state in beam:
                 for option in [state] if slot in state.fills else _joined(state, options):
-                    by_size.setdefault(Node(action, option.fills).size, []).append(option)
+                    by_size.setdefault((Node(action, option.fills).size, option.support.claimed), []).append(option)
             width = weights.LOOKUP_BEAM if depth else weights.BEAM
             beam = [option for group in by_size.values() for option in self._best(group, width)]
         return beam
@@ -99,8 +107,11 @@ class Filler:
         if spelt_out := [option for option in literal if option.support.bonus >= weights.FITTING_FORM]:
             options += spelt_out
         else:
-            for mention in (*scene.mentions, *(self._borrowed if slot.kinds else ())):
-                options += self._mentioned(action, slot, mention, depth, mention.span.start not in scene.clause.span)
+            borrows = bool(slot.kinds) and (action.in_pair(slot) or not scene.is_self_contained)
+            for mention in (*scene.mentions, *(self._borrowed if borrows else ())):
+                elsewhere = mention.span.start not in scene.clause.span
+                unborn = elsewhere and not self._new_names.isdisjoint(mention.span)
+                options += self._mentioned(action, slot, mention, None if unborn else depth, elsewhere)
             options += [*self._chainer.myself(action, slot), *carried(scene, action, slot, self._earlier, depth)]
             if slot.kinds and depth < weights.CHAIN and (slot.opaque or not (depth or action.in_pair(slot))):
                 chained += self._chainer.described(action, slot, depth)
@@ -117,7 +128,9 @@ class Filler:
         # A write that needs nothing may well be about a thing that it takes by an id.
         takes_things = operation.write and slot.opaque and not any(other.required for other in action.slots)
         for mention in self._scene.mentions:
-            yield from self._mentioned(action, slot, mention, 0, needs_cue=not takes_things)
+            yield from self._mentioned(
+                action, slot, mention, 0, needs_cue=not takes_things or mention.preposition == "on"
+            )
         if self._scene.said(slot.words):
             yield from self._chainer.myself(action, slot)
         if takes_things and slot.kinds:
@@ -186,5 +199,5 @@ def _joined(state: Option, options: list[Option]) -> list[Option]:
     return [
         Option(state.fills | option.fills, state.support + option.support)
         for option in options
-        if state.support.taken.isdisjoint(option.support.taken) and state.fills.keys().isdisjoint(option.fills)
+        if state.support.suits(option.support) and state.fills.keys().isdisjoint(option.fills)
     ]

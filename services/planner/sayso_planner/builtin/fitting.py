@@ -10,9 +10,9 @@ from sayso_planner.builtin.slots import ITEM
 _MINE = SELF - {"me"}
 
 
-def explained_by(scene: Scene, action: Action) -> Support:
+def explained_by(scene: Scene, action: Action, phrase: range | None = None) -> Support:
     credit = {}
-    for place in scene.places:
+    for place in scene.places_in(phrase):
         token = scene.tokens[place]
         if place == scene.clause.verb and ("read" not in scene.clause.effects or token.word in PLAIN_READS):
             continue
@@ -38,6 +38,8 @@ def verb_fit(scene: Scene, action: Action) -> float | None:
         undone = {
             *(word for head in action.heads for word in head),
             *(word.removeprefix("un") for word in action.verbs),
+            # "Unsave", for "Remove saved items".
+            *(word for word in action.subject if "add" in EFFECTS.get(word, ()) and word not in action.kinds),
         }
         return 1 if undoes and verb.means(undone) else by_field
     if shared := clause.effects & action.effects:
@@ -58,11 +60,16 @@ def verb_fit(scene: Scene, action: Action) -> float | None:
     return weights.LOOSE_VERB if by_field is not None and "add" in clause.effects else by_field
 
 
-def unsaid(scene: Scene, action: Action, support: Support, sought: frozenset[str] = frozenset()) -> float:
-    """The cost of the operation's words that the request lacks. `sought` are kinds that a name stands for."""
+def unsaid(
+    scene: Scene, action: Action, support: Support, sought: frozenset[str] = frozenset(), phrase: range | None = None
+) -> float:
+    """The cost of the operation's words that the clause, or one phrase of it, lacks.
+
+    `sought` are kinds that a name stands for.
+    """
     operation = action.operation
     senses = dict.fromkeys(sought, 1.0)
-    for place in _object_of(scene) if action.makes else scene.places:
+    for place in _object_of(scene) if action.makes else scene.places_in(phrase):
         if place not in support.taken:
             for sense, strength in scene.tokens[place].senses.items():
                 senses[sense] = max(strength, senses.get(sense, 0))
@@ -80,7 +87,7 @@ def unsaid(scene: Scene, action: Action, support: Support, sought: frozenset[str
         said = max(map(share, action.heads))
         # To put someone in a thing is to make them its member.
         if operation.write and (
-            (action.heads[0] == ("member",) and scene.clause.effects & {"add", "delete"}) or _is_its_verb(scene, action)
+            (action.heads[0] == ("member",) and scene.clause.effects & {"add", "delete"}) or is_its_verb(scene, action)
         ):
             said = max(said, weights.RESULT_FOR_HEAD)
         # What a read returns can stand for its name, though less well.
@@ -93,7 +100,7 @@ def unsaid(scene: Scene, action: Action, support: Support, sought: frozenset[str
             )
             said = max(said, max(results, default=0) * weights.RESULT_FOR_HEAD)
         cost += weights.UNSAID_HEAD * (1 - said)
-    if action.own and not operation.write and not scene.has(_MINE):
+    if action.own and not operation.write and not _is_personal(scene, phrase):
         cost += weights.UNSAID_SELF
     if operation.deprecated or any(slot.keys[:1] == (ITEM,) for slot in action.slots[:3]):
         cost += weights.DEPRECATED
@@ -102,7 +109,12 @@ def unsaid(scene: Scene, action: Action, support: Support, sought: frozenset[str
     return cost
 
 
-def _is_its_verb(scene: Scene, action: Action) -> bool:
+def _is_personal(scene: Scene, phrase: range | None) -> bool:
+    """ "The current order" is as much the caller's as "my order" is."""
+    return any(scene.tokens[p].word in _MINE or scene.means(p, ("current",)) for p in scene.places_in(phrase))
+
+
+def is_its_verb(scene: Scene, action: Action) -> bool:
     verbs = {verb.removeprefix("un") if scene.clause.undoes else verb for verb in action.verbs if verb not in EFFECTS}
     return bool(scene.means(scene.clause.verb, verbs))
 

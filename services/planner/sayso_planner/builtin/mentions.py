@@ -24,6 +24,7 @@ _INSIDE_NAMES = listed("of the a an in on at to as for with from and : & - . 's"
 _LINKS = listed(": = is be it")
 _CONJUNCTIONS = listed("and or versus vs")
 _BY_ID = listed("id number no #")
+_SUBJECTS = listed("how who i we they")
 _LONGEST_NAME = 12
 
 
@@ -79,15 +80,15 @@ class _Reader:
             elif token.word in NUMBERS:
                 yield Mention(span, (str(NUMBERS[token.word]),), "number", weights.UNKNOWN_AS_VALUE)
             elif token.is_value:
-                part = self._is_capital(place) and (self._continues(place) or self._is_capital(place + 1))
+                part = (self._is_capital(place) or self._opens_a_name(place)) and (
+                    self._continues(place) or self._is_capital(place + 1)
+                )
                 yield Mention(span, (token.text,), token.form, weights.PART_OF_A_NAME * part)
             elif token.word in NEGATIONS | QUESTION_WORDS or self._is_participle(place) or self._is_noun(place):
                 continue
             elif token.worth > weights.MINOR_WORD:
-                exact = bool(token.senses) and not token.role
-                yield Mention(
-                    span, (token.text,), "word", weights.KNOWN_AS_VALUE if exact else weights.UNKNOWN_AS_VALUE
-                )
+                odd = (bool(token.senses) and not token.role) + self._is_predicate(place)
+                yield Mention(span, (token.text,), "word", odd * weights.KNOWN_AS_VALUE or weights.UNKNOWN_AS_VALUE)
             elif token.word in SELECTORS - EVERY:
                 yield Mention(span, (token.text,), "word", 1.5 * weights.KNOWN_AS_VALUE)
 
@@ -95,7 +96,7 @@ class _Reader:
         """Runs of capitalised words, with the small words that titles hold, and runs of unknown words."""
         for start in self._places:
             first = self._tokens[start]
-            capital = self._is_capital(start)
+            capital = self._is_capital(start) or self._opens_a_name(start)
             if (not capital and (first.worth != weights.UNKNOWN_WORD or self._is_participle(start))) or (
                 capital and self._continues(start)
             ):
@@ -106,7 +107,8 @@ class _Reader:
                 if self._is_capital(place) or token.form == "number" if capital else token.worth == first.worth:
                     cost = joins * weights.JOINED_NAME if capital else weights.UNKNOWN_AS_VALUE
                     # "My Account" is the API's own term.
-                    cost += 2 * weights.KNOWN_AS_VALUE * (first.word == "my" and token.worth == weights.WORD)
+                    cost += weights.KNOWN_AS_VALUE * (token.word == "my")
+                    cost += 2 * weights.KNOWN_AS_VALUE * (self._word(place - 1) == "my" and token.worth == weights.WORD)
                     yield self._stretch(start, place + 1, "capital" if capital else "word", cost)
                 elif capital and token.word in _INSIDE_NAMES and not self._is_plain_and(place):
                     joins += token.word not in ("of", "the", ":")
@@ -117,8 +119,7 @@ class _Reader:
         """Unquoted text after "called", a colon or "to", up to each place where it could end."""
         for place in self._places[:-1]:
             opener = self._tokens[place].word
-            writes = self._clause.may_write and "read" not in self._clause.effects
-            titled = writes and self._tokens[place].kind and self._is_capital(place + 1)
+            titled = self._clause.changes and self._tokens[place].kind and self._is_capital(place + 1)
             introduces = titled or opener in NAMING or opener in (":", "title", "description")
             if not introduces and not (opener == "to" and "update" in self._clause.effects):
                 continue
@@ -161,12 +162,15 @@ class _Reader:
                 following = longest.get(stop) if stop > joined.span.stop else None
                 if not following or (following.form == "number") != (first.form == "number") or first.ordinal:
                     break
-                if self._word(stop - 1) == "or" and self._clause.may_write and "read" not in self._clause.effects:
+                if self._word(stop - 1) == "or" and self._clause.changes:
                     break
                 span = range(first.span.start, following.span.stop)
                 if (first.form == "word") != (following.form == "word") and max(
                     first.cost, following.cost
                 ) >= weights.KNOWN_AS_VALUE:
+                    break
+                # "Which has more plants, North or South?" lists two things.
+                if first.form == "word" and following.form == "capital" and self._word(stop - 1) == ",":
                     break
                 if following.cost > weights.UNKNOWN_AS_VALUE and self._content(following.span.stop) is not None:
                     break
@@ -218,15 +222,26 @@ class _Reader:
         opens = token.form == "word" and token.worth == weights.UNKNOWN_WORD
         return token.text[:1].isupper() and (token.form in ("capital", "code") or opens)
 
+    def _opens_a_name(self, place: int) -> bool:
+        """The 7 of "7 Wonders"."""
+        following = self._tokens[place + 1] if self._is_capital(place + 1) else None
+        plain = following is not None and following.form == "capital" and following.is_value
+        return plain and self._word(place).isdigit() and not self._clause.changes
+
     def _is_participle(self, place: int) -> bool:
         """ "Written by", or any word ending like "ordered" in a question."""
         word = self._word(place)
-        reads = not self._clause.may_write or "read" in self._clause.effects
         return (
             self._tokens[place].form == "word"
             and word.endswith(("ed", "ing"))
-            and (reads or self._word(place + 1) == "by")
+            and (not self._clause.changes or self._word(place + 1) == "by" or self._word(place - 1) in _SUBJECTS)
         )
+
+    def _is_predicate(self, place: int) -> bool:
+        """ "How tall", "who grows", and the "plant" of "what did the gardener plant"."""
+        ends = all(not self._tokens[later].worth for later in range(place + 1, self._clause.span.stop))
+        supported = self._clause.question and any(self._word(at) in ("do", "does", "did") for at in self._clause.span)
+        return self._word(place - 1) in _SUBJECTS or (ends and supported and self._word(place - 1) not in PREPOSITIONS)
 
     def _is_noun(self, place: int) -> bool:
         """ "An order", "order 7" and "the shop northside" name no order and no shop, and "a gadget" names nothing."""

@@ -6,7 +6,7 @@ from sayso_planner.builtin import weights
 from sayso_planner.builtin.binding import taking
 from sayso_planner.builtin.english import EMPTYING_VERBS, EVERY, FOREMOST, NEWEST, NUMBERS, OLDEST, ORDINALS
 from sayso_planner.builtin.mentions import Mention
-from sayso_planner.builtin.readings import Pick, Support
+from sayso_planner.builtin.readings import Node, Pick, Support
 from sayso_planner.builtin.resources import Supply
 from sayso_planner.builtin.scene import Scene
 from sayso_planner.builtin.tokens import Token
@@ -74,6 +74,10 @@ def cues_of(scene: Scene, mention: Mention) -> list[int]:
     ]
 
 
+def cues_in(scene: Scene, node: Node) -> set[int]:
+    return {place for _, mention in node.mentions() for place in cues_of(scene, mention)}
+
+
 def suits(scene: Scene, supply: Supply, mention: Mention) -> float:
     """ "By X" and "X's" name a person. In "the K of X" and "who made X", X is no K and no person."""
     is_person = not supply.kinds.isdisjoint(scene.vocabulary.people)
@@ -81,7 +85,9 @@ def suits(scene: Scene, supply: Supply, mention: Mention) -> float:
         scene.means(mention.after, supply.kinds) and not mention.possessive
     ):
         return 0
-    if mention.preposition == "by" or (len(mention.values) > 1 and scene.tokens[scene.clause.span.start].role):
+    if _is_agent(scene, mention) or (
+        len(mention.values) > 1 and scene.tokens[scene.clause.span.start].role and not _is_title(mention)
+    ):
         return weights.FITTING_PREPOSITION if is_person else -weights.FITTING_PREPOSITION
     owned = range(mention.span.stop, mention.span.stop + 4) if mention.possessive else range(0)
     roles = [place for place in scene.said(supply.kinds) if (place in owned if owned else scene.tokens[place].role)]
@@ -96,12 +102,28 @@ def suits(scene: Scene, supply: Supply, mention: Mention) -> float:
     owns = mention.governor is not None and (
         scene.tokens[mention.governor].kind or mention.governor in unknown_things(scene)
     )
-    return weights.FITTING_PLACE * is_person * (2 * mention.possessive + owns + full_name)
+    likely = weights.PROMINENT_KIND * max(scene.vocabulary.prominence.get(kind, 0) for kind in supply.kinds)
+    return likely + weights.FITTING_PLACE * is_person * (
+        3 * mention.possessive + 2 * owns + full_name - _is_title(mention)
+    )
+
+
+def _is_title(mention: Mention) -> bool:
+    """People's names seldom hold "the" or "of"."""
+    return any(word in ("the", "of", "a") for name in mention.values for word in name.lower().split())
+
+
+def _is_agent(scene: Scene, mention: Mention) -> bool:
+    """ "By X", "featuring X" and "that X planted"."""
+    before = scene.tokens[mention.span.start - 1].word if mention.span.start else ""
+    after = scene.tokens[mention.span.stop].word if mention.span.stop in scene.clause.span else ""
+    acted = before in ("that", "which", "has", "have") and after.endswith("ed")
+    return mention.preposition == "by" or before in ("featuring", "starring", "involving") or acted
 
 
 def unknown_things(scene: Scene) -> list[int]:
     """In a question, the noun of "the newest X" stands for some kind, even if no document has the word."""
-    if scene.clause.may_write and "read" not in scene.clause.effects:
+    if scene.clause.changes:
         return []
     unknown = [place for place in scene.places if scene.tokens[place].worth == weights.UNKNOWN_WORD]
     return [place for place in unknown if scene.tokens[place - 1].word in NEWEST | OLDEST | {"first", "last"}]

@@ -182,7 +182,8 @@ def _settle(part: Part, readings: list[Reading], drafter: Drafter) -> list[Node]
     waiting = [reading.node for reading, trial in trials if trial.wanted and not trial.matched]
     exact = [reading for reading, trial in trials if trial.exact and reading.node not in waiting]
     if waiting and (drafter.careful or not exact):
-        return waiting if drafter.careful else waiting[: weights.RIVALS_AT_ONCE]
+        names = max(sum(len(names) for _, names in _searches(waiting[0])), 1)
+        return waiting if drafter.careful else waiting[: max(weights.RIVALS_AT_ONCE // names, 1)]
     exact = exact or [trials[0][0]]
     if drafter.careful and len(exact) > 1:
         raise UnclearRoute(part.text, exact)

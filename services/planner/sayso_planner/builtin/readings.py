@@ -33,6 +33,8 @@ class Pick:
     rank: int | None = None
     count: int | None = None
     every: bool = False
+    # The request says nothing of it, so even a read asks if there are several.
+    only: bool = False
     order: Literal["", "newest", "oldest"] = ""
     # Words that the right results should hold somewhere.
     hints: tuple[str, ...] = ()
@@ -69,10 +71,14 @@ class Node:
 
     def walk(self) -> Iterator["Node"]:
         """The lookups behind the call, each after those that it needs, and then the call."""
-        for fill in self.fills.values():
-            if isinstance(fill, Found):
-                yield from fill.node.walk()
+        for found in self.found:
+            yield from found.node.walk()
         yield self
+
+    @property
+    def found(self) -> list[Found]:
+        """In the order of the request."""
+        return sorted((fill for fill in self.fills.values() if isinstance(fill, Found)), key=lambda fill: fill.place)
 
     @cached_property
     def size(self) -> tuple[int, int]:
@@ -98,13 +104,18 @@ class Support:
     credit: dict[int, float] = field(default_factory=dict)
     # Evidence and costs that belong to no one token.
     bonus: float = 0
+    # Nouns that stand for a lookup's results. Each can stand for those of only one.
+    claimed: frozenset[int] = frozenset()
+
+    def suits(self, other: "Support") -> bool:
+        return self.taken.isdisjoint(other.taken) and self.claimed.isdisjoint(other.claimed)
 
     def __add__(self, other: "Support") -> "Support":
         credit = dict(self.credit)
         for place, share in other.credit.items():
             if place in other.taken or (place not in self.taken and share > credit.get(place, 0)):
                 credit[place] = share
-        return Support(self.taken | other.taken, credit, self.bonus + other.bonus)
+        return Support(self.taken | other.taken, credit, self.bonus + other.bonus, self.claimed | other.claimed)
 
 
 @dataclass(frozen=True, eq=False)

@@ -37,6 +37,8 @@ class Supply:
     # Part of another thing's record, rather than what the operation is for.
     nested: bool = False
     many: bool = True
+    # No list lies on the way to it, so there is no first or last.
+    single: bool = False
 
 
 class Resources:
@@ -89,18 +91,21 @@ class Resources:
             merged[supply.kinds, supply.nested] = supply
         return list(merged.values())
 
-    def _walk(self, operation: Operation, schema: Schema | None, place: Place, nested: bool) -> Iterator[Supply]:
+    def _walk(
+        self, operation: Operation, schema: Schema | None, place: Place, nested: bool, single: bool = True
+    ) -> Iterator[Supply]:
         whole = shape_of(schema)
         shape = element_of(whole)
+        single &= whole is shape
         fields = frozenset(shape.fields)
         kinds = self._classify(operation, fields, place, whole is not shape, nested) if fields else frozenset()
         if kinds:
-            yield Supply(kinds, (place,), fields, nested, many=bool(place) or whole is not shape)
+            yield Supply(kinds, (place,), fields, nested, many=bool(place) or whole is not shape, single=single)
         # Lists abbreviate their items, so only a thing's own record is trusted for what it holds.
         if len(place) < _DEPTH and (not kinds or (not place and whole is shape)):
             for name, child in shape.fields.items():
                 if child.get("type") not in ("string", "integer", "boolean", "number"):
-                    yield from self._walk(operation, child, (*place, name), nested or bool(kinds))
+                    yield from self._walk(operation, child, (*place, name), nested or bool(kinds), single)
 
     def _classify(
         self, operation: Operation, fields: frozenset[str], place: Place, many: bool, nested: bool

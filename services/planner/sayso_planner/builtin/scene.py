@@ -38,6 +38,15 @@ class Scene:
     def refers_back(self) -> bool:
         return self.clause.fills or self.has(_BACK)
 
+    @cached_property
+    def is_self_contained(self) -> bool:
+        """ "Delete the tag X in a/b" is about a/b's own tag, whatever else the request names. "Remove" may not be."""
+        deletes = self.clause.verb is not None and self.tokens[self.clause.verb].word == "delete"
+        return deletes and not self.refers_back and any(each.is_pair and each.preposition for each in self.mentions)
+
+    def places_in(self, phrase: range | None) -> list[int]:
+        return self.places if phrase is None else [place for place in self.places if place in phrase]
+
     def score(self, support: Support) -> float:
         return support.bonus + sum(self.tokens[place].worth * share for place, share in support.credit.items())
 

@@ -21,6 +21,8 @@ class Supplier:
     distance: float
     # A search, or the plain list of a kind. "The newest" may well lack a thing of a given name.
     finds_by_name: bool
+    # It reads another holder of the kind that the call adds to.
+    sibling: bool = False
 
 
 def suppliers_for(action: Action, slot: Slot, found: Iterable[tuple[Action, Supply]]) -> list[Supplier]:
@@ -42,7 +44,10 @@ def suppliers_for(action: Action, slot: Slot, found: Iterable[tuple[Action, Supp
             # A list of everything is no place to look for a name where there is a search.
             everything = not (lookup.search or lookup.own or _scope(lookup) or lookup in homes)
             by_name = _finds_by_name(lookup, supply) and not (everything and searchable)
-            suppliers.append(Supplier(lookup, supply, _scope(lookup) & scope, distance, by_name))
+            if _is_sibling(lookup, action, slot):
+                suppliers.append(Supplier(lookup, supply, frozenset(), distance, finds_by_name=False, sibling=True))
+            else:
+                suppliers.append(Supplier(lookup, supply, _scope(lookup) & scope, distance, by_name))
     return suppliers
 
 
@@ -57,7 +62,14 @@ def _can_serve(lookup: Action, action: Action, slot: Slot) -> bool:
     lists = (own, own[:-1]) if operation.method == "PUT" and not operation.body else (own,)
     adds_to_it = outline(lookup.operation.path) in lists and operation.method != "DELETE"
     circular = operation.write and slot.in_path and slot.identity in _scope(lookup)
-    return lookup is not action and not adds_to_it and not circular
+    return lookup is not action and not circular and (not adds_to_it or _is_sibling(lookup, action, slot))
+
+
+def _is_sibling(lookup: Action, action: Action, slot: Slot) -> bool:
+    """What is added to one box may come from another box."""
+    own = outline(action.operation.path)
+    adds = action.operation.method == "POST" and head_noun(action.operation.path) in slot.kinds and not slot.in_path
+    return adds and len(_scope(action)) == 1 and outline(lookup.operation.path) in (own, own[:-1])
 
 
 def _distance(lookup: Action, action: Action, slot: Slot, scope: frozenset[str], nearby: bool) -> float:

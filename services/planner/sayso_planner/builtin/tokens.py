@@ -8,7 +8,7 @@ from typing import Literal
 
 from sayso.search import stem, words
 from sayso_planner.builtin import weights
-from sayso_planner.builtin.english import FILLER, MINOR, NEGATIONS, SELF, names_a_role
+from sayso_planner.builtin.english import AUXILIARIES, FILLER, MINOR, NEGATIONS, SELF, names_a_role
 from sayso_planner.builtin.vocabulary import Senses, Vocabulary
 
 Form = Literal["quoted", "date", "number", "code", "capital", "word", "mark"]
@@ -63,10 +63,13 @@ class Token:
 def tokenize(text: str, vocabulary: Vocabulary) -> list[Token]:
     tokens: list[Token] = []
     for found in islice(_TOKEN.finditer(text), 2 * MOST_TOKENS):
-        opens = not tokens or tokens[-1].text in ".!?;\n"
+        initial = re.search(r"\w [A-Z]\. $", text[max(found.start() - 5, 0) : found.start()])
+        opens = not tokens or (tokens[-1].text in ".!?;\n" and not initial)
         tokens.append(_token(found, opens, shouted=text.isupper()))
     for place, token in enumerate(tokens):
         _weigh(token, vocabulary, mine=place > 0 and tokens[place - 1].word in ("my", "your"))
+    for place in range(len(tokens)):
+        _read_in_context(tokens, place, vocabulary)
     roots = [stem(token.word) for token in tokens]
     for phrase, meant in vocabulary.phrases.items():
         for place in range(len(tokens)):
@@ -74,6 +77,27 @@ def tokenize(text: str, vocabulary: Vocabulary) -> list[Token]:
                 for token in tokens[place : place + len(phrase)]:
                     token.senses, token.worth, token.role = dict.fromkeys(meant, 1), weights.WORD, False
     return tokens
+
+
+def _read_in_context(tokens: list[Token], place: int, vocabulary: Vocabulary) -> None:
+    """Small words that mean one of the API's only beside certain others."""
+    token, before, after = tokens[place], tokens[max(place - 1, 0) : place], tokens[place + 1 : place + 2]
+    if token.form != "word":
+        return
+    if token.word == "base" and any(other.word == "on" for other in after):
+        token.senses, token.worth = {}, 0
+    if token.word == "this" and vocabulary.has_current and any(other.kind for other in after):
+        meant, worth = "current", weights.WORD
+    elif token.word == "when" and any(other.word in AUXILIARIES for other in after):
+        meant, worth = "date", weights.MINOR_WORD
+    elif token.word == "like" and any(other.kind for other in before):
+        meant, worth = "similar", weights.WORD
+    elif token.word == "off" and any(other.word == "to" for other in before):
+        meant, worth = "off", weights.WORD
+    else:
+        return
+    if senses := vocabulary.senses(meant):
+        token.senses, token.worth = senses, worth
 
 
 def _token(found: re.Match[str], opens: bool, shouted: bool) -> Token:

@@ -66,6 +66,9 @@ def _chosen(scene: Scene, slot: Slot, free: list[int]) -> Iterator[Option]:
     spelt: list[tuple[Any, dict[int, float]]] = []
     for choice in slot.choices:
         found = [{p: s for p, s in scene.said((word,)).items() if p in free} for word in stems(str(choice))]
+        if str(choice).lower() in ("on", "off") and not all(found):
+            wanted = SWITCHES[str(choice).lower()]
+            found = [{p: 1 for p in scene.places if SWITCHES.get(scene.tokens[p].word) is wanted}]
         if found and all(found):
             spelt.append((choice, {place: strength for said in found for place, strength in said.items()}))
     for choice, said in sorted(spelt, key=lambda entry: (scene.clause.verb not in entry[1], -max(entry[1]))):
@@ -73,9 +76,12 @@ def _chosen(scene: Scene, slot: Slot, free: list[int]) -> Iterator[Option]:
             continue
         source = Source(kind="document", note=f'the document\'s choice for "{scene.tokens[max(said)].text}"')
         named = dict.fromkeys(scene.said(slot.words), 1.0)
+        # The document's account of the choice may hold the request's other words.
+        told = [line for line in slot.description.splitlines()[1:] if stems(line)[:1] == stems(str(choice))]
+        glossed = dict.fromkeys(scene.said(stems(" ".join(told))), weights.IN_DESCRIPTION)
         yield Option(
             {slot: Given((choice,), source)},
-            Support(credit=named | said, bonus=(len(named) - len(slot.words)) * weights.TIE_BREAK),
+            Support(credit=glossed | named | said, bonus=(len(named) - len(slot.words)) * weights.TIE_BREAK),
         )
 
 

@@ -27,6 +27,13 @@ class Vocabulary:
         removals = [action for action in actions if action.operation.method == "DELETE"]
         self.undoable = {word.removeprefix("un") for action in removals for word in (*action.subject, *action.verbs)}
         self.people = {kind for kind in kinds if kind in PEOPLE or (kind.endswith("ist") and names_a_role(kind))}
+        # Whether "this" can point at something, with nothing said before.
+        self.has_current = any("current" in head for action in actions for head in action.heads[:1])
+        takers = Counter(kind for action in actions for slot in action.slots if slot.target for kind in slot.kinds[:1])
+        # How much of the API is about each kind, from 0 to 1.
+        self.prominence = {kind: count / max(takers.values()) for kind, count in takers.items()}
+        # The words of the fields that a new thing can be given.
+        self.initial = {word for action in actions if action.makes for word in action.field_words}
         serials = Counter(
             slot.kinds[0]
             for action in actions
@@ -78,6 +85,9 @@ class Vocabulary:
             if alias == root and longer.startswith(root):
                 senses[longer] = 1
         return senses
+
+    def is_kind(self, root: str) -> bool:
+        return self._aliases.get(root, root) in self.kinds
 
     def _relatives(self, root: str) -> list[str]:
         """`birth` and `birthday`; `assign` and `assignee`."""
