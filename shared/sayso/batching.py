@@ -1,6 +1,7 @@
 """Lets many sessions share one round trip."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
 
@@ -11,10 +12,14 @@ _MOST = 500
 
 
 class Batcher(Generic[Item, Result]):
-    """Group commit: what arrives while one batch is under way goes in the next. A lone item never waits."""
+    """Group commit: what arrives while one batch is under way goes in the next. A lone item never waits.
 
-    def __init__(self, run: Callable[[list[Item]], Awaitable[Sequence[Result]]]) -> None:
+    Batches that follow each other are spaced by as long as the last one took, up to `linger_seconds`.
+    """
+
+    def __init__(self, run: Callable[[list[Item]], Awaitable[Sequence[Result]]], linger_seconds: float = 0) -> None:
         self._run = run
+        self._linger_seconds = linger_seconds
         self._waiting: list[tuple[Item, asyncio.Future[Result]]] = []
         self._task: asyncio.Task[None] | None = None
 
@@ -28,6 +33,7 @@ class Batcher(Generic[Item, Result]):
     async def _drain(self) -> None:
         while self._waiting:
             batch, self._waiting = self._waiting[:_MOST], self._waiting[_MOST:]
+            started = time.monotonic()
             try:
                 results = await self._run([item for item, _ in batch])
             except Exception as error:
@@ -38,3 +44,5 @@ class Batcher(Generic[Item, Result]):
                 for (_, future), result in zip(batch, results, strict=True):
                     if not future.done():
                         future.set_result(result)
+            if self._waiting and self._linger_seconds:
+                await asyncio.sleep(min(time.monotonic() - started, self._linger_seconds))

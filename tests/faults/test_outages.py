@@ -100,7 +100,7 @@ def test_an_approval_saved_while_nats_goes_down_runs_once_when_it_is_back(fragil
     admin.command("fsync", lock=True)
     try:
         client.approve(turn, wait=0)
-        eventually(lambda: admin.command("currentOp", ns=fragile.database.sessions.full_name, op="update")["inprog"])
+        eventually(lambda: admin.command("currentOp", waitingForLock=True, desc={"$regex": "^conn"})["inprog"])
         fragile.nats.kill()
     finally:
         admin.command("fsyncUnlock")

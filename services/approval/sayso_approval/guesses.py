@@ -3,7 +3,7 @@
 import time
 
 from sayso.commands import Say, Submit
-from sayso.store.sessions import Stored
+from sayso.store.sessions import UNSAVED, Stored
 from sayso_approval.domain.decide import Input
 from sayso_approval.domain.session import Session
 
@@ -15,7 +15,7 @@ _PAUSE_SECONDS = 10
 
 
 def unstarted(command: Say | Submit) -> Stored[Session]:
-    return Stored(Session(id=command.session_id, user=command.user), {})
+    return Stored(Session(id=command.session_id, user=command.user), {}, UNSAVED)
 
 
 class Guesses:

@@ -41,7 +41,7 @@ def _message_document(message: Message) -> Document:
 
 
 async def flush(outbox: Outbox, user: str, store: Store, bus: Bus) -> None:
-    """Safe to repeat. Plans, then messages, then their publication: what someone is told of can be read."""
+    """Safe to repeat. It stores before it publishes, so that what someone is told of can be read."""
 
     def events(*, urgent: bool) -> Iterator[Awaitable[None]]:
         return (
@@ -57,8 +57,8 @@ async def flush(outbox: Outbox, user: str, store: Store, bus: Bus) -> None:
     await asyncio.gather(
         *map(store.plans.write, outbox.get("plans", ())),
         *map(store.outcomes.collection.insert, outbox.get("outcomes", ())),
+        *map(store.messages.collection.insert, messages),
     )
-    await asyncio.gather(*map(store.messages.collection.insert, messages))
     await asyncio.gather(
         *events(urgent=False),
         *(

@@ -3,12 +3,12 @@
 import asyncio
 import contextlib
 import json
-from collections.abc import Awaitable, Callable, Iterator
-from typing import Any
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from functools import partial
 
 import structlog
 from faststream import AckPolicy
-from faststream.nats import JStream, NatsBroker, PullSub
+from faststream.nats import JStream, NatsBroker
 from faststream.nats.message import NatsMessage
 from faststream.security import BaseSecurity
 from nats.aio.client import Client
@@ -27,6 +27,7 @@ from sayso.events import PlanEvent
 log = structlog.get_logger()
 
 _REQUEST_SECONDS = 3
+_PULL_AGAIN_SECONDS = 0.2
 
 
 def inbox_prefix(service: Service) -> str:
@@ -41,9 +42,10 @@ class Bus:
         self._deliveries = deliveries
         self._nats = Client()
         self._jetstream = self._nats.jetstream()
+        self._pullers: list[Callable[[], Coroutine[None, None, None]]] = []
+        self._pulling: list[asyncio.Task[None]] = []
         self._background: list[asyncio.Task[None]] = []
         self._reconnected = asyncio.Event()
-        self._stopping = False
         self._last_error = ""
         self.consumers: list[Consumer] = []
         # Consumers to create for others. Only the approval service has any, and the right to create them.
@@ -72,33 +74,32 @@ class Bus:
     def consume(self, consumer: Consumer, handler: Handler, *, at_once: int = 1) -> None:
         """Handle up to `at_once` messages at a time. Call before `start`."""
         self.consumers.append(consumer)
-        # Each puller fetches one message, and only when it can start it: a fetched message that waited for a worker
-        # would be delivered again meanwhile. Several pullers hide the round trip.
+        # Several pullers hide the round trip.
         pullers = min(at_once, 4)
         for _ in range(pullers):
-            self._broker.subscriber(
+            subscriber = self._broker.subscriber(
                 consumer.subject or topology.STREAMS[consumer.stream][0],
                 stream=JStream(consumer.stream, declare=False),
                 durable=consumer.name,
                 config=topology.consumer_config(consumer, self._settings),
-                pull_sub=PullSub(batch_size=1, timeout=5),
+                pull_sub=True,
                 inbox_prefix=f"{inbox_prefix(self._service)}.".encode(),
                 ack_policy=AckPolicy.MANUAL,
-                no_reply=True,
-                decoder=_undecoded,
-            )(self._admission(handler, at_once // pullers))
+            )
+            self._pullers.append(partial(self._pull, subscriber.get_one, handler, at_once // pullers))
 
-    def _admission(self, handler: Handler, room: int) -> Handler:
-        free = asyncio.Semaphore(room - 1)
-
-        async def admit(message: Msg) -> None:
-            if self._stopping:
-                await message.nak(delay=0.2)
-                await asyncio.Future()
-            self._deliveries.start(handler, message).add_done_callback(lambda _: free.release())
-            await free.acquire()
-
-        return admit
+    async def _pull(self, fetch: Callable[[], Awaitable[NatsMessage | None]], handler: Handler, room: int) -> None:
+        """Fetches only what can start: a message that waited for a worker would be delivered again meanwhile."""
+        free = asyncio.Semaphore(room)
+        while await free.acquire():
+            message = None
+            while message is None:
+                try:
+                    with self._guard():
+                        message = await fetch()
+                except UnavailableError:
+                    await asyncio.sleep(_PULL_AGAIN_SECONDS)
+            self._deliveries.start(handler, message.raw_message).add_done_callback(lambda _: free.release())
 
     async def start(self) -> None:
         """Connect, waiting for as long as it takes, then provision and begin to consume."""
@@ -111,10 +112,7 @@ class Bus:
         if self._settings.replicas > 1 and (version.major, version.minor) < (2, 11):
             log.warning("NATS before 2.11 can skip a message when a leader changes; upgrade the cluster")
         await self._provision()
-        with self._guard():
-            await asyncio.gather(
-                *(subscriber.start() for subscriber in self._broker.subscribers if not subscriber.running)
-            )
+        self._pulling = [asyncio.create_task(pull()) for pull in self._pullers]
         self._background = [
             asyncio.create_task(self._deliveries.keep_alive(self._settings.ack_seconds)),
             asyncio.create_task(self._provision_after_outages()),
@@ -122,7 +120,8 @@ class Bus:
 
     async def stop(self, seconds: float) -> None:
         """Take no more messages, and give those in hand `seconds` to finish."""
-        self._stopping = True
+        for task in self._pulling:
+            task.cancel()
         await asyncio.gather(*(subscriber.stop() for subscriber in self._broker.subscribers), return_exceptions=True)
         await self._deliveries.finish(seconds)
         for task in self._background:
@@ -211,8 +210,3 @@ class Bus:
         if repr(error) != self._last_error and not expected:
             self._last_error = repr(error)
             log.warning("NATS connection failed; check SAYSO_NATS_URL", cause=str(error) or type(error).__name__)
-
-
-async def _undecoded(message: NatsMessage) -> Any:
-    """Handlers validate the bytes themselves, once."""
-    return message.raw_message

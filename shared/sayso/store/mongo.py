@@ -2,19 +2,18 @@
 
 import contextlib
 from collections.abc import AsyncIterator, Iterator, Sequence
-from typing import Any
 
 from motor.motor_asyncio import AsyncIOMotorClient, AsyncIOMotorCollection
-from pymongo import IndexModel, InsertOne, ReplaceOne, UpdateOne
-from pymongo.errors import BulkWriteError, ConfigurationError, OperationFailure, PyMongoError
+from pymongo import IndexModel
+from pymongo.errors import ConfigurationError, OperationFailure, PyMongoError
 
 from sayso.batching import Batcher
 from sayso.errors import ConfigError, UnavailableError
+from sayso.store.writes import Document as Document
+from sayso.store.writes import Write, Writer
 
-Document = dict[str, Any]
-_Write = InsertOne[Document] | ReplaceOne[Document] | UpdateOne
-
-_DUPLICATE_KEY = 11000
+# Under load, each commit waits up to this long for company: a commit costs several times what a write does.
+_LINGER_SECONDS = 0.01
 _LOGIN_REFUSED = (13, 18)
 
 
@@ -35,27 +34,29 @@ def _guard() -> Iterator[None]:
 class Collection:
     """Reads by id and single writes are batched across the tasks that make them."""
 
-    def __init__(self, driver: AsyncIOMotorCollection[Document]) -> None:
+    def __init__(self, driver: AsyncIOMotorCollection[Document], writes: Batcher[Write, bool]) -> None:
         self._driver = driver
+        self._name = driver.name
         self._reads = Batcher(self._read_many)
-        self._writes = Batcher(self._write_many)
+        self._writes = writes
 
     async def get(self, id: str) -> Document | None:
         return await self._reads.submit(id)
 
     async def insert(self, document: Document) -> bool:
         """False if its id is taken."""
-        return await self._writes.submit(InsertOne(document))
+        return await self._writes.submit(Write(self._name, document))
 
     async def put(self, document: Document, unless_changed: Document) -> bool:
         """Insert it, or replace a stored one that fits `unless_changed`. False if another is stored.
 
         A batch reports no match count for each write, but an upsert that matches nothing collides on the id.
         """
-        return await self._writes.submit(ReplaceOne({"_id": document["_id"], **unless_changed}, document, upsert=True))
+        where = {"_id": document["_id"], **unless_changed}
+        return await self._writes.submit(Write(self._name, document, where, upsert=True))
 
     async def update(self, where: Document, change: Document) -> None:
-        await self._writes.submit(UpdateOne(where, change))
+        await self._writes.submit(Write(self._name, change, where))
 
     async def find(self, where: Document, order: list[tuple[str, int]], limit: int) -> list[Document]:
         with _guard():
@@ -88,18 +89,6 @@ class Collection:
         found = {document["_id"]: document for document in documents}
         return [found.get(id) for id in ids]
 
-    async def _write_many(self, writes: list[_Write]) -> list[bool]:
-        collided: set[int] = set()
-        with _guard():
-            try:
-                await self._driver.bulk_write(writes, ordered=False)
-            except BulkWriteError as error:
-                faults = error.details["writeErrors"]
-                if error.details["writeConcernErrors"] or any(fault["code"] != _DUPLICATE_KEY for fault in faults):
-                    raise
-                collided = {fault["index"] for fault in faults}
-        return [index not in collided for index in range(len(writes))]
-
 
 class Database:
     def __init__(self, url: str, timeout_seconds: float) -> None:
@@ -121,9 +110,12 @@ class Database:
                 "percent-encode the login, and check the files that it names."
             ) from None
         self._database = self._client.get_default_database("sayso")
+        self._databases = {"admin": self._client.admin, self._database.name: self._database}
+        self._writer = Writer(self._database.name, lambda name, command: self._databases[name].command(command))
+        self._writes = Batcher(self._write_many, _LINGER_SECONDS)
 
     def collection(self, name: str) -> Collection:
-        return Collection(self._database[name])
+        return Collection(self._database[name], self._writes)
 
     async def ping(self) -> None:
         with _guard():
@@ -131,3 +123,7 @@ class Database:
 
     def close(self) -> None:
         self._client.close()
+
+    async def _write_many(self, writes: list[Write]) -> list[bool]:
+        with _guard():
+            return await self._writer.write(writes)

@@ -28,6 +28,8 @@ class Runs:
     async def save(self, run: Run) -> bool:
         """Create or update the run. False if another owns it. Safe to repeat after an error."""
         run.revision += 1
+        if run.revision == 1:
+            return await self.collection.insert(_document(run))
         return await self.collection.put(_document(run), {"owner": run.owner, "revision": {"$lt": run.revision}})
 
     async def take_over(self, run: Run, owner: str) -> bool:

@@ -14,6 +14,8 @@ from sayso.store.mongo import Collection, Document
 
 View = TypeVar("View", bound=SessionView)
 
+# The revision of a session that is not stored yet.
+UNSAVED = ""
 # What is still to be stored or published, by kind.
 Outbox = dict[str, list[Document]]
 
@@ -40,6 +42,8 @@ class Sessions:
         """False if the stored session is no longer `over`."""
         session = stored.session
         document = pack(session.id, session, revision=stored.revision, outbox=stored.outbox, wake_at=wake_at)
+        if over.revision == UNSAVED:
+            return await self.collection.insert(document)
         return await self.collection.put(document, {"revision": over.revision})
 
     async def flushed(self, stored: Stored[View], deadline: datetime | None, now: datetime) -> None:
