@@ -92,7 +92,8 @@ def test_an_approval_that_races_the_sweep_has_one_winner(fragile, target):
         assert outcome in ((200, "completed", 1, 0), (409, "rejected", 0, 1))
 
 
-def test_an_approval_saved_while_nats_goes_down_runs_once_when_it_is_back(fragile, target):
+@pytest.mark.parametrize("delivered_again", [True, False])
+def test_an_approval_saved_while_nats_goes_down_runs_once_when_it_is_back(fragile, target, delivered_again):
     client, admin = fragile.client, fragile.database.client.admin
     turn = client.submit(create("Between"))
     fragile.drain()
@@ -108,7 +109,11 @@ def test_an_approval_saved_while_nats_goes_down_runs_once_when_it_is_back(fragil
     eventually(lambda: fragile.database.sessions.find_one(unpublished))
     assert target.lines == []
 
-    fragile.nats.start()
+    if not delivered_again:
+        fragile.kill("approval")
+        fragile.nats.start().wait()
+        fragile.on_nats(lambda jetstream: jetstream.purge_stream("SAYSO_COMMANDS"))
+    fragile.start()
     client.until(turn, "done")
     fragile.drain()
     assert target.lines == ["POST /orders"]

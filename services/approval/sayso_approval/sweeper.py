@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import AsyncIterator
 from datetime import timedelta
 
 import structlog
@@ -12,6 +13,7 @@ from sayso.errors import UnavailableError
 from sayso.events import RunEnded, ending_of
 from sayso.formats import utc_now
 from sayso.runs import Run
+from sayso.runtime import Job
 from sayso.store import Store
 from sayso_approval.domain.decide import Tick
 from sayso_approval.domain.session import Session
@@ -21,6 +23,9 @@ log = structlog.get_logger()
 
 _BATCH = 50
 _RETRY_SECONDS = 2
+_STRANDED_SECONDS = 5
+# Keeps the frequent look cheap. An outbox stranded for longer is left to the full sweep.
+_RECENT = timedelta(minutes=1)
 
 
 class Sweeper:
@@ -30,18 +35,23 @@ class Sweeper:
         self._engine = engine
 
     async def run(self) -> None:
-        while True:
-            try:
-                await self._sweep()
-            except UnavailableError as error:
-                log.warning("sweep interrupted", cause=str(error))
-                await asyncio.sleep(min(_RETRY_SECONDS, self._config.sweep_seconds))
-            else:
-                await asyncio.sleep(self._config.sweep_seconds)
+        await asyncio.gather(
+            _every(self._config.sweep_seconds, self._sweep), _every(_STRANDED_SECONDS, self._flush_stranded)
+        )
 
     async def _sweep(self) -> None:
+        await self._wake_all(self._store.sessions.due(utc_now()))
+        if self._config.retention_days:
+            await self._store.forget_before(utc_now() - timedelta(days=self._config.retention_days))
+
+    async def _flush_stranded(self) -> None:
+        """No delivery comes back for the outbox of a sweep, or of a repeat whose original was acknowledged."""
+        now = utc_now()
+        await self._wake_all(self._store.sessions.stranded(now - _RECENT, now))
+
+    async def _wake_all(self, session_ids: AsyncIterator[str]) -> None:
         batch = []
-        async for session_id in self._store.sessions.due(utc_now()):
+        async for session_id in session_ids:
             batch.append(session_id)
             if len(batch) == _BATCH:
                 started = time.monotonic()
@@ -50,8 +60,6 @@ class Sweeper:
                 # Half of the time goes to the people who are waiting.
                 await asyncio.sleep(time.monotonic() - started)
         await asyncio.gather(*map(self._wake, batch))
-        if self._config.retention_days:
-            await self._store.forget_before(utc_now() - timedelta(days=self._config.retention_days))
 
     async def _wake(self, session_id: str) -> None:
         try:
@@ -81,3 +89,14 @@ class Sweeper:
             reason = "Its executor stopped, and no other took over. Check that one is running."
             run.stop(reason, write=calls[index].write)
         return ending_of(run) if await runs.take_over(run, ids.fresh()) else None
+
+
+async def _every(seconds: float, sweep: Job) -> None:
+    while True:
+        try:
+            await sweep()
+        except UnavailableError as error:
+            log.warning("sweep interrupted", cause=str(error))
+            await asyncio.sleep(min(_RETRY_SECONDS, seconds))
+        else:
+            await asyncio.sleep(seconds)

@@ -55,6 +55,13 @@ class Sessions:
         )
         await self.collection.update({"_id": stored.session.id, "revision": stored.revision}, change)
 
-    async def due(self, now: datetime) -> AsyncIterator[str]:
-        async for document in self.collection.scan({"wake_at": {"$lte": now}}, "wake_at", ["_id"]):
+    def due(self, now: datetime) -> AsyncIterator[str]:
+        return self._ids({"wake_at": {"$lte": now}})
+
+    def stranded(self, since: datetime, now: datetime) -> AsyncIterator[str]:
+        """Those that fell due between the two moments with their outbox still full."""
+        return self._ids({"wake_at": {"$gt": since, "$lte": now}, "outbox": {"$exists": True}})
+
+    async def _ids(self, where: Document) -> AsyncIterator[str]:
+        async for document in self.collection.scan(where, "wake_at", ["_id"]):
             yield document["_id"]
