@@ -39,6 +39,15 @@ CHORES = "/plots/kim/north/chores"
             "In kim/north, delete chore 1 and then close chore 2",
             f'DELETE {CHORES}/1\nPATCH {CHORES}/2 {{"state": "closed"}}',
         ),
+        ("Close and delete chore 2 in kim/north", f'PATCH {CHORES}/2 {{"state": "closed"}}\nDELETE {CHORES}/2'),
+        ("Archive and delete kim/north", 'PATCH /plots/kim/north {"archived": true}\nDELETE /plots/kim/north'),
+        ("Close chore 1 and delete chore 2 in kim/north", f'PATCH {CHORES}/1 {{"state": "closed"}}\nDELETE {CHORES}/2'),
+        ('Report a leak in kim/north titled "Hose"', f'POST {CHORES} {{"title": "Hose"}}'),
+        ("Open chore 2 in kim/north again", f'PATCH {CHORES}/2 {{"state": "open"}}'),
+        ("Delete chore one in kim/north", f"DELETE {CHORES}/1"),
+        ("How tall is the most popular plant?", "GET /plants/16"),
+        ("Which pests does the herb Sage have?", "GET /plants/13/pests"),
+        ("Which is taller, Sage or Basil?", "GET /plants/13\nGET /plants/11"),
         ("Don't delete kim/north, just show it to me", "GET /plots/kim/north"),
     ],
 )
@@ -67,12 +76,20 @@ async def test_a_request_gives_its_calls(request_, calls):
         "Delete kim/north and book a taxi",
         "Delete it",
         "Delete north",
+        "Clear kim/north",
+        "Empty chore 2 in kim/north",
+        "Don't close and delete chore 2 in kim/north",
+        "Archive kim/north. Delete. Close chore 2 in kim/south",
     ],
 )
 async def test_no_write_comes_of_a_question_a_refusal_or_a_doubt(request_):
     talk = Talk()
     await talk.say(request_)
     assert all(step.method == "GET" for draft in talk.drafts for step in draft.steps)
+
+
+async def test_a_later_clause_lends_its_place_but_not_its_object():
+    assert await Talk().say("Close that chore and delete chore 2 in kim/north") == "question"
 
 
 async def test_a_lookup_says_what_it_is_for_and_a_value_where_it_came_from():

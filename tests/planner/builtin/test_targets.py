@@ -1,5 +1,7 @@
 """The figures that the planner must keep. benchmarks/planning.py prints them all."""
 
+import json
+
 import pytest
 
 from benchmarks import planning
@@ -16,7 +18,10 @@ async def test_restbench_routes(name, target):
 
 
 async def test_gitea_tasks_are_done_by_its_own_state(tmp_path):
+    openings = ("File a bug", "Fork", "Star and", "Close and lock", "Close issue 1 and", "How many stars", "Disband")
+    lines = (planning.CASES / "gitea-loose-tuned.jsonl").read_text().splitlines()
+    loose = [case for case in map(json.loads, lines) if case["request"].startswith(openings)]
     with running_gitea(tmp_path) as gitea:
         planner, catalog = planning.planner_for(gitea.spec_url, gitea.base_url)
-        score = await planning.score_on_gitea(tasks(), planner, catalog, gitea)
+        score = await planning.score_on_gitea([*tasks(), *loose], planner, catalog, gitea)
     assert (score.right, score.wrong_writes) == (score.requests, 0), score.misses

@@ -61,6 +61,11 @@ class Action:
         return any(slot.required and slot.kinds for slot in self.slots)
 
     @cached_property
+    def innermost(self) -> Slot | None:
+        """The last parameter of the path: the thing that the call is about, or that holds what it is about."""
+        return next((slot for slot in reversed(self.slots) if slot.in_path), None)
+
+    @cached_property
     def is_check(self) -> bool:
         return not self.operation.reply and not self.verbs.isdisjoint(("check", "whether"))
 
@@ -236,7 +241,7 @@ def _note_needs(action: Action, hints: ApiConfig) -> None:
         others = [[word for word in titled if not any(word.startswith(noun) for noun in around)]]
         if not operation.write and parts[-1].words and any(segment.parameter for segment in parts):
             lists = [name for name, schema in shape_of(operation.reply).fields.items() if schema.get("type") == "array"]
-            others += [content(name) for name in lists]
+            others += [content(name) for name in lists if not around.issuperset(content(name))]
         others += [_example_words(example) for example in examples_of(operation, hints)]
         action.heads += [tuple(other) for other in others if other]
 

@@ -12,7 +12,7 @@ from sayso_planner.builtin.fitting import explained_by, unsaid
 from sayso_planner.builtin.index import Index
 from sayso_planner.builtin.mentions import Mention
 from sayso_planner.builtin.paths import head_noun
-from sayso_planner.builtin.phrases import is_within, phrase_of, runs
+from sayso_planner.builtin.phrases import is_within, nouns_of, phrase_of, runs
 from sayso_planner.builtin.picks import cues_in, cues_of, hints_in, pick_for, suits, unknown_things
 from sayso_planner.builtin.readings import Found, Node, Option, Pick, Support
 from sayso_planner.builtin.resources import Supply
@@ -32,6 +32,8 @@ class Chainer:
         self._index = index
         self._scene = scene
         self._fill = fill
+        # No chain is long enough for more nouns than these, and each one multiplies the search.
+        self._horizon = next((noun[0] for noun in nouns_of(scene)[weights.NOUNS :]), len(scene.tokens))
 
     def myself(self, action: Action, slot: Slot) -> Iterator[Option]:
         """The caller: as the "me" of "give it to me", or as the owner that a path needs."""
@@ -62,6 +64,9 @@ class Chainer:
                 continue
             typed, cued = (given, False) if slot.in_path else as_thing(scene, slot, tuple(supply.kinds), mention)
             support = typed if slot.required or cued else given
+            # A field that takes several kinds explains only the noun of the one that it is given.
+            others = scene.said(set(slot.kinds) - supply.kinds).keys() - support.taken if not slot.in_path else ()
+            support = replace(support, credit={p: share for p, share in support.credit.items() if p not in others})
             fit = suits(scene, supply, mention) + weights.FITTING_PREPOSITION * (lookup.own and mine)
             fit -= supplier.distance + weights.NAME_LOOKUP
             # "The basket" is the API's own, and no thing of that name.
@@ -99,7 +104,7 @@ class Chainer:
                     yield Option({slot: found}, option.support + Support(bonus=-weights.LOOKUP))
             if lookup.search or not (nouns or (whole and lookup.takes_a_thing)):
                 continue
-            for noun in runs(nouns):
+            for noun in runs(place for place in nouns if place < self._horizon)[: weights.CHAIN]:
                 yield from self._by_noun(action, slot, supplier, noun, depth)
             if whole and lookup.takes_a_thing and not nouns:
                 yield from self._contents(action, slot, supplier, depth)
@@ -168,7 +173,8 @@ class Chainer:
             return (
                 [] if action.operation.write else sorted(scene.said(own & {w for head in lookup.heads for w in head}))
             )
-        names = lookup.heads[0] if slot.in_path and action.operation.write else _titles_of(lookup)
+        by_path = (slot.in_path and action.operation.write) or (lookup.own and not scene.has(SELF - _ME))
+        names = lookup.heads[0] if by_path else _titles_of(lookup)
         return [place for place in scene.said(names) if place != scene.clause.verb]
 
     def _is_destination(self, lookup: Action) -> bool:
@@ -194,7 +200,7 @@ def _empties(scene: Scene, action: Action, lookup: Action) -> bool:
 
 def _is_skipped(action: Action, slot: Slot, supplier: Supplier) -> bool:
     """ "Chapter 3 of X" leaves out the volume. X's own record tells whether there is only one."""
-    between = slot.is_serial and slot.in_path and not slot.target and not action.operation.write
+    between = slot.is_serial and slot.in_path and slot is not action.innermost and not action.operation.write
     needs = {other.identity for other in supplier.action.slots if other.required}
     return between and bool(needs) and needs <= supplier.inherited
 

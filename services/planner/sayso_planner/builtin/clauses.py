@@ -13,7 +13,6 @@ from sayso_planner.builtin.english import (
     FILLER,
     NAMING,
     NEGATIONS,
-    NUMBERS,
     PHRASES,
     PREPOSITIONS,
     PRONOUNS,
@@ -21,21 +20,19 @@ from sayso_planner.builtin.english import (
     UNDOING,
     listed,
 )
+from sayso_planner.builtin.idioms import ask_who, opens_contents
 from sayso_planner.builtin.tokens import Token
 from sayso_planner.builtin.vocabulary import Vocabulary
 
 _POLITE = re.compile(
-    r"((can|could|would|will) you|(i|we) (would like|would love|want|need|wish|have)( you)? to|let's|lets|let us"
-    r"|go ahead and|help me( to)?|be sure to|make sure to|try to|time to|after that)\b"
+    r"((can|could|would|will) you|(i|we) (would like|would love|want|need|wish|have)( you)? to|(want|need) to"
+    r"|let's|lets|let us|go ahead and|help me( to)?|be sure to|make sure to|try to|time to|after that)\b"
 )
 _WISH = re.compile(r"(i|we) (would like|want|need)\b|(can|could|may) i (have|get|see)\b")
 _JOINERS = listed("and then but , ; . ! ? \n")
 _ASIDES = listed("because since")
 _REMARKS = listed("it it's we i they that thanks thank as")
-# Over the letters of `_letter`: an auxiliary, full names, a verb or so, "in", and another name.
-_WHETHER_IN = re.compile(r"(x(?:&?N(?:\.?N){1,2})+w{0,3})it?k{0,2}[NT]")
 _REPORTING = listed("file report raise")
-_DETERMINERS = listed("the this that a an")
 _AMENDING = listed("make name call title")
 
 
@@ -71,7 +68,7 @@ def split(tokens: list[Token], span: range, vocabulary: Vocabulary) -> list[Clau
     for part in _parts(tokens, span, vocabulary):
         clause = _read(tokens, part, vocabulary)
         previous = clauses[-1] if clauses else None
-        if previous and _fills(tokens, part.start, span, vocabulary):
+        if previous and opens_contents(tokens, part.start, span, vocabulary):
             tokens[part.start].senses, tokens[part.start].worth = {"add": 1}, weights.WORD
             clauses.append(
                 replace(previous, span=part, verb=part.start, effects=listed("add"), fills=True, silent=set())
@@ -100,7 +97,8 @@ def split(tokens: list[Token], span: range, vocabulary: Vocabulary) -> list[Clau
         clause.silent.update(range(aside, clause.span.stop))
         for place in clause.silent:
             tokens[place].worth = 0
-        _ask_who(clause, tokens, vocabulary)
+        if clause.question:
+            ask_who(tokens[clause.span.start : clause.span.stop], vocabulary)
     return [part for clause in clauses for part in _into_a_new_thing(clause, tokens)]
 
 
@@ -118,32 +116,13 @@ def sharing(bare: Clause, following: Clause, tokens: list[Token]) -> Clause:
 
 def _parts(tokens: list[Token], span: range, vocabulary: Vocabulary) -> list[range]:
     starts = [place for place in span[1:] if tokens[place].word in _JOINERS and tokens[place - 1].word not in _JOINERS]
-    if fill := next((place for place in span[1:] if _fills(tokens, place, span, vocabulary)), None):
+    if fill := next((place for place in span[1:] if opens_contents(tokens, place, span, vocabulary)), None):
         # The name of the new thing may come after its contents.
         names = [place for place in range(fill, span.stop) if tokens[place].word in ("named", "called")]
         late = [place for place in names[-1:] if not any(token.word in NAMING for token in tokens[span.start : fill])]
         starts = sorted({*starts, fill, *(place for place in late if tokens[place - 1].word not in _JOINERS)})
     edges = [span.start, *(place for place in starts if place > _after_courtesies(tokens, span)), span.stop]
     return [range(start, stop) for start, stop in pairwise(edges) if start < stop]
-
-
-def _fills(tokens: list[Token], place: int, span: range, vocabulary: Vocabulary) -> bool:
-    """ "Make a list containing X", or "with my five best orders", also asks to add them to it."""
-    word, ahead = tokens[place].word, tokens[place + 1 : min(place + 6, span.stop)]
-    if word not in ("containing", "with", "of", "from") or not ahead:
-        return False
-    counted = ahead[0].word in {*NUMBERS, "my", "some", "all"} or ahead[0].form == "number"
-    noun = next((token for token in ahead if token.kind), None)
-    # A kind that nothing is created with can only be added afterwards.
-    apart = noun is not None and not noun.means(vocabulary.initial)
-    if word in ("of", "from"):
-        made = tokens[place - 1].kind or tokens[place - 1].form == "quoted"
-        opens = made and noun is not None and apart and noun.word.endswith("s") and (counted or ahead[0].word == "the")
-    else:
-        opens = word == "containing" or (noun is not None and (counted or (apart and ahead[0].word in _DETERMINERS)))
-    before = [token.word for token in tokens[span.start : place]]
-    makes = any(verb in before for verb in ("create", "make", "build")) and not {"containing", "add"} & set(before)
-    return opens and makes
 
 
 def _into_a_new_thing(clause: Clause, tokens: list[Token]) -> list[Clause]:
@@ -168,29 +147,6 @@ def _into_a_new_thing(clause: Clause, tokens: list[Token]) -> list[Clause]:
     return [clause]
 
 
-def _ask_who(clause: Clause, tokens: list[Token], vocabulary: Vocabulary) -> None:
-    """ "Does Kim Lee work in North?" is answered by who does."""
-    if not clause.question or not vocabulary.people:
-        return
-    said = tokens[clause.span.start : clause.span.stop]
-    if found := _WHETHER_IN.search("".join(map(_letter, said))):
-        for token in said[found.start() : found.end(1)]:
-            token.form, token.word, token.senses, token.worth = "word", "is", {}, 0
-        who = said[found.start() + 1]
-        who.word, who.role, who.worth = "who", True, weights.WORD
-        who.senses = dict.fromkeys(vocabulary.people, weights.ROLE)
-
-
-def _letter(token: Token) -> str:
-    if token.form in ("capital", "quoted"):
-        return "k" if token.kind else "T" if token.word in ("the", "") else "N"
-    if token.word in AUXILIARIES:
-        return "x"
-    return {"in": "i", "and": "&", ".": ".", "the": "t"}.get(token.word) or (
-        "k" if token.kind else "p" if token.word.endswith(("ed", "able")) else "w"
-    )
-
-
 def _is_aside(tokens: list[Token], place: int) -> bool:
     following = tokens[place + 1].word if place + 1 < len(tokens) else ""
     return tokens[place].word == "because" or (tokens[place].word in _ASIDES and following in _REMARKS)
@@ -212,8 +168,8 @@ def _repeats_the_verb(clause: Clause, previous: Clause, tokens: list[Token]) -> 
         and (said[2].kind or said[3].kind)
     )
     # "All my saved orders and saved carts."
-    plurals = [token.kind and token.word.endswith("s") for token in (tokens[clause.span.start - 1], said[-1])]
-    nouns |= said[0].word == "and" and len(said) < 6 and all(plurals) and previous.effects == {"delete"}
+    plurals = [token.kind and token.word.endswith("s") for token in (tokens[clause.span.start - 1], *said[1:4])]
+    nouns |= said[0].word == "and" and plurals[0] and any(plurals[1:]) and previous.effects == {"delete"}
     return nouns and not listing and clause.verb is None
 
 
@@ -223,7 +179,8 @@ def _stands_alone(clause: Clause, previous: Clause, tokens: list[Token]) -> bool
     verb, rest = tokens[clause.verb], tokens[clause.verb + 1 : clause.span.stop]
     if verb.word in _AMENDING and rest and rest[0].word == "it" and "create" in previous.effects:
         return False
-    if verb.form == "capital" or (not rest and not clause.effects and tokens[clause.span.start].word == ","):
+    listed_verb = previous.verb == previous.span.stop - 1
+    if verb.form == "capital" or not (rest or clause.effects or listed_verb or tokens[clause.span.start].word != ","):
         return False
     # A noun that can be a verb continues the list before it: "with title A and label B".
     opener = {tokens[place].word for place in range(clause.span.start, clause.verb)}

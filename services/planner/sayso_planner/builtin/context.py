@@ -1,11 +1,13 @@
 """What one clause can take from those before it: "create a list and add this to it"."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.actions import Action
 from sayso_planner.builtin.binding import as_thing
 from sayso_planner.builtin.matching import key_for
+from sayso_planner.builtin.picks import pick_for
 from sayso_planner.builtin.readings import Fill, Found, Given, Made, Node, Option, Pick, Support
 from sayso_planner.builtin.scene import Scene
 from sayso_planner.builtin.shapes import shape_of
@@ -30,7 +32,20 @@ def carried(scene: Scene, action: Action, slot: Slot, earlier: list[Node], depth
             yield from _by_its_name(scene, slot, node, fills)
         elif may_imply:
             for fill in _shared(slot, node):
-                yield Option({slot: fill}, support + Support(bonus=weights.FITTING_FORM - weights.BORROWED))
+                option = _narrowed(scene, slot, fill, support)
+                yield Option(option.fills, option.support + Support(bonus=weights.FITTING_FORM - weights.BORROWED))
+
+
+def _narrowed(scene: Scene, slot: Slot, fill: Fill, support: Support) -> Option:
+    """With what this clause says of the thing: its kind, and which "one" of several it is."""
+    if not isinstance(fill, Found):
+        return Option({slot: fill}, support)
+    credit = {place: share for place, share in support.credit.items() if scene.means(place, fill.supply.kinds)}
+    support = replace(support, credit=credit)
+    if scene.ones:
+        pick, picked = pick_for(scene, scene.ones, support, indefinite=False)
+        return Option({slot: replace(fill, pick=replace(pick, names=fill.pick.names))}, support + picked)
+    return Option({slot: fill}, support)
 
 
 def _made(action: Action, slot: Slot, node: Node) -> dict[Slot, Fill]:

@@ -34,7 +34,7 @@ class Drafter:
     careful: bool
     steps: list[PlannedStep] = field(default_factory=list)
     # Lookups that must run first, and the nodes that have run or can run now.
-    wanted: list[tuple[int, PlannedStep]] = field(default_factory=list)
+    wanted: list[tuple[Found, PlannedStep]] = field(default_factory=list)
     settled: set[Node] = field(default_factory=set)
     # False once a result was taken that only resembles its name.
     exact: bool = True
@@ -110,7 +110,7 @@ class Drafter:
             lookup = next((lookup for lookup in reversed(self.lookups) if _same(lookup.step, step)), None)
             if lookup is None:
                 if not any(_same(step, other) for _, other in self.wanted):
-                    self.wanted.append((found.place, step))
+                    self.wanted.append((found, step))
                 return None
             match = by_name(items_in(lookup.reply, found.supply), name)
             if lookup.complete or (match.exact and match.items):

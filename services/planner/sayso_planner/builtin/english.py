@@ -99,6 +99,7 @@ PHRASES = {
     ("bring", "up"): "show",
 }
 UNDOING = listed("stop quit cease undo")
+STOPPING = listed("stop cancel")
 SWITCHES = {
     **dict.fromkeys(listed("enable allow activate on true yes"), True),
     **dict.fromkeys(listed("disable disallow deactivate off false"), False),
@@ -114,6 +115,7 @@ _THESAURUS = (
     "similar related alike",
     "recommend suggest",
     "favorite favourite top",
+    "top best highest",
     "current now",
     "day today daily",
     "week weekly",
@@ -133,9 +135,9 @@ _THESAURUS = (
     "stop pause",
     "skip jump go switch",
     "close resolve",
-    "move transfer",
     "subscribe subscription",
     "previous last",
+    "last recent",
     "new latest newest recent",
     "upcoming future soon",
     "organization organisation",

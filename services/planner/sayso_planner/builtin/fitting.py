@@ -2,7 +2,16 @@
 
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.actions import Action
-from sayso_planner.builtin.english import EFFECTS, EMPTYING_VERBS, EVERY, PLAIN_READS, PREPOSITIONS, SEARCH_VERBS, SELF
+from sayso_planner.builtin.english import (
+    EFFECTS,
+    EMPTYING_VERBS,
+    EVERY,
+    PLAIN_READS,
+    PREPOSITIONS,
+    SEARCH_VERBS,
+    SELF,
+    STOPPING,
+)
 from sayso_planner.builtin.readings import Support
 from sayso_planner.builtin.scene import Scene
 from sayso_planner.builtin.slots import ITEM
@@ -32,6 +41,8 @@ def verb_fit(scene: Scene, action: Action) -> float | None:
     verb = scene.tokens[clause.verb]
     if not operation.write:
         return 1 if "read" in clause.effects else None
+    if verb.word in STOPPING and any(slot.required and "off" in slot.choices for slot in action.slots):
+        return 1
     by_field = 0 if "update" in action.effects and not clause.effects & {"read", "delete"} else None
     if clause.undoes:
         undoes = operation.method == "DELETE" or any(word.startswith("un") for word in action.verbs)
@@ -70,7 +81,7 @@ def unsaid(
     operation = action.operation
     senses = dict.fromkeys(sought, 1.0)
     for place in _object_of(scene) if action.makes else scene.places_in(phrase):
-        if place not in support.taken:
+        if place not in support.taken and not (operation.write and _describes(scene, place)):
             for sense, strength in scene.tokens[place].senses.items():
                 senses[sense] = max(strength, senses.get(sense, 0))
 
@@ -90,8 +101,8 @@ def unsaid(
             (action.heads[0] == ("member",) and scene.clause.effects & {"add", "delete"}) or is_its_verb(scene, action)
         ):
             said = max(said, weights.RESULT_FOR_HEAD)
-        # What a read returns can stand for its name, though less well.
-        if not operation.write:
+        # What a read returns can stand for its name, though less well. A whole record holds too much to tell.
+        if not operation.write and (action.own or all(supply.many or supply.nested for supply in action.supplies)):
             results = (
                 strength * action.subject.get(word, 0)
                 for word, strength in senses.items()
@@ -107,6 +118,13 @@ def unsaid(
     if _empties(action) and not scene.has(EVERY) and not scene.means(scene.clause.verb, EMPTYING_VERBS):
         cost += weights.UNSAID_HEAD
     return cost
+
+
+def _describes(scene: Scene, place: int) -> bool:
+    """ "The plant now growing" does not ask for anything to grow."""
+    before = scene.tokens[place - 1] if place > scene.clause.span.start else None
+    after_noun = before is not None and (before.kind or before.word in ("now", "currently", "am", "is"))
+    return after_noun and scene.tokens[place].word.endswith("ing") and not scene.tokens[place].kind
 
 
 def _is_personal(scene: Scene, phrase: range | None) -> bool:

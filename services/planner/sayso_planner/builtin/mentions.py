@@ -77,14 +77,25 @@ class _Reader:
             span = range(place, place + 1)
             if rank := ORDINALS.get(token.word) or token.rank:
                 yield Mention(span, (str(rank),), "number", ordinal=True)
+            elif token.word == "one" and place - 1 in self._places and self._tokens[place - 1].kind:
+                yield Mention(span, ("1",), "number")
+            elif token.form == "number" and self._word(place - 1) in ("top", "first", "last"):
+                yield Mention(span, (token.text,), "number", 2 * weights.KNOWN_AS_VALUE)
             elif token.word in NUMBERS:
                 yield Mention(span, (str(NUMBERS[token.word]),), "number", weights.UNKNOWN_AS_VALUE)
             elif token.is_value:
+                known = token.form == "code" and bool(token.senses) and not self._clause.changes
                 part = (self._is_capital(place) or self._opens_a_name(place)) and (
                     self._continues(place) or self._is_capital(place + 1)
                 )
-                yield Mention(span, (token.text,), token.form, weights.PART_OF_A_NAME * part)
-            elif token.word in NEGATIONS | QUESTION_WORDS or self._is_participle(place) or self._is_noun(place):
+                yield Mention(
+                    span, (token.text,), token.form, weights.PART_OF_A_NAME * part + weights.KNOWN_AS_VALUE * known
+                )
+            elif (
+                token.word in NEGATIONS | QUESTION_WORDS | {"this"}
+                or self._is_participle(place)
+                or self._is_noun(place)
+            ):
                 continue
             elif token.worth > weights.MINOR_WORD:
                 odd = (bool(token.senses) and not token.role) + self._is_predicate(place)
@@ -182,7 +193,10 @@ class _Reader:
     def in_context(self, mention: Mention) -> Mention:
         place = mention.span.start - 1
         named = by_id = False
-        while (word := self._word(place)) in NAMING | ARTICLES | _LINKS | _BY_ID or (
+        # In "which plant is Kim growing?", Kim is no plant.
+        possessive = self._word(mention.span.stop) in ("'s", "'")
+        links = _LINKS - {"is"} if possessive or self._word(place - 2) in ("which", "what") else _LINKS
+        while (word := self._word(place)) in NAMING | ARTICLES | links | _BY_ID or (
             word == "with" and (named or by_id)
         ):
             named |= word in NAMING or (word == "it" and self._word(place - 1) in ("name", "title"))
@@ -201,7 +215,7 @@ class _Reader:
             governor=self._content(place - 1) if preposition else None,
             named=named,
             by_id=by_id,
-            possessive=self._word(mention.span.stop) in ("'s", "'"),
+            possessive=possessive,
         )
 
     def _stretch(self, start: int, stop: int, form: Form, cost: float) -> Mention:
@@ -241,13 +255,20 @@ class _Reader:
         """ "How tall", "who grows", and the "plant" of "what did the gardener plant"."""
         ends = all(not self._tokens[later].worth for later in range(place + 1, self._clause.span.stop))
         supported = self._clause.question and any(self._word(at) in ("do", "does", "did") for at in self._clause.span)
-        return self._word(place - 1) in _SUBJECTS or (ends and supported and self._word(place - 1) not in PREPOSITIONS)
+        asked = self._word(place - 2) in ("which", "what") and (
+            self._tokens[place - 1].kind or self._tokens[place - 1].role
+        )
+        return (
+            asked
+            or self._word(place - 1) in _SUBJECTS
+            or (ends and supported and self._word(place - 1) not in PREPOSITIONS)
+        )
 
     def _is_noun(self, place: int) -> bool:
         """ "An order", "order 7" and "the shop northside" name no order and no shop, and "a gadget" names nothing."""
         following = self._tokens[place + 1] if place + 1 in self._clause.span else None
         named = following is not None and (
-            following.form in ("number", "quoted") or following.worth == weights.UNKNOWN_WORD
+            following.form in ("number", "quoted") or following.worth == weights.UNKNOWN_WORD or following.role
         )
         token, article = self._tokens[place], self._word(place - 1)
         common = token.form == "word" and article in ("a", "an") and not (following and following.worth)

@@ -117,7 +117,7 @@ def _is_agent(scene: Scene, mention: Mention) -> bool:
     """ "By X", "featuring X" and "that X planted"."""
     before = scene.tokens[mention.span.start - 1].word if mention.span.start else ""
     after = scene.tokens[mention.span.stop].word if mention.span.stop in scene.clause.span else ""
-    acted = before in ("that", "which", "has", "have") and after.endswith("ed")
+    acted = before in ("that", "which", "has", "have") and (after.endswith("ed") or after == "ever")
     return mention.preposition == "by" or before in ("featuring", "starring", "involving") or acted
 
 

@@ -10,7 +10,6 @@ from sayso.config import Config
 from sayso.errors import StepError
 from sayso.planning import Ask, Draft
 from sayso.search import OperationSearch
-from sayso.steps import Route
 from sayso.text import code, inline, shorten
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.abilities import abilities
@@ -21,6 +20,7 @@ from sayso_planner.builtin.drafting import Drafter
 from sayso_planner.builtin.editing import edited
 from sayso_planner.builtin.index import Index
 from sayso_planner.builtin.readings import Found, Node, Reading
+from sayso_planner.builtin.scheduling import schedule
 from sayso_planner.builtin.tokens import MOST_TOKENS
 from sayso_planner.interface import Lookup
 from sayso_planner.validator import validate
@@ -83,16 +83,19 @@ class BuiltinPlanner:
             return Draft(kind="no_plan", reply=abilities(self._search, self._catalog, lost))
         careful = any(readings[0].node.action.operation.write for readings in rivals.values())
         drafter = Drafter(lookups, task.picked, careful)
-        route: list[Node] = []
+        goals: list[Node] = []
+        contents: set[Node] = set()
         for place, readings in rivals.items():
             with _about(place):
                 for node in _settle(asked[place], readings, drafter):
                     drafter.add(node)
-                    route += node.walk()
+                    goals.append(node)
+                    contents |= {node} if asked[place].clause.fills else set()
         if not drafter.wanted:
             return Draft(kind="plan", steps=drafter.steps)
-        wanted = [step for _, step in sorted(drafter.wanted, key=lambda entry: entry[0])]
-        return Draft(kind="plan", phase="resolution", steps=wanted, next=_routes(route, drafter.settled))
+        # With rivals still open, there may be no further round to wait for.
+        steps, later = schedule(goals, contents, drafter, may_wait=len(goals) == len(rivals))
+        return Draft(kind="plan", phase="resolution", steps=steps, next=later)
 
 
 @contextmanager
@@ -188,10 +191,3 @@ def _settle(part: Part, readings: list[Reading], drafter: Drafter) -> list[Node]
     if drafter.careful and len(exact) > 1:
         raise UnclearRoute(part.text, exact)
     return [exact[0].node]
-
-
-def _routes(nodes: list[Node], settled: set[Node]) -> list[Route]:
-    operations = [node.action.operation for node in dict.fromkeys(nodes) if node not in settled]
-    routes = [Route(api=operation.api, method=operation.method, path=operation.path) for operation in operations]
-    # A route that several readings share comes after all that any of them needs first.
-    return list(dict.fromkeys(reversed(routes)))[::-1]

@@ -102,7 +102,9 @@ class Resources:
         if kinds:
             yield Supply(kinds, (place,), fields, nested, many=bool(place) or whole is not shape, single=single)
         # Lists abbreviate their items, so only a thing's own record is trusted for what it holds.
-        if len(place) < _DEPTH and (not kinds or (not place and whole is shape)):
+        if len(place) < _DEPTH and (
+            not kinds or (not place and whole is shape) or (single and not nested and self.is_own(operation))
+        ):
             for name, child in shape.fields.items():
                 if child.get("type") not in ("string", "integer", "boolean", "number"):
                     yield from self._walk(operation, child, (*place, name), nested or bool(kinds), single)

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sayso_planner.builtin.clauses import Clause
+from sayso_planner.builtin.english import SELECTORS
 from sayso_planner.builtin.mentions import Mention
 from sayso_planner.builtin.readings import Support
 from sayso_planner.builtin.tokens import Token
 from sayso_planner.builtin.vocabulary import Vocabulary
 
-_BACK = frozenset({"it", "its", "them", "that", "this", "those", "him", "her"})
+_BACK = frozenset({"it", "its", "them", "that", "this", "those", "him", "his", "her"})
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,13 @@ class Scene:
 
     @cached_property
     def refers_back(self) -> bool:
-        return self.clause.fills or self.has(_BACK)
+        return self.clause.fills or self.has(_BACK) or bool(self.ones)
+
+    @cached_property
+    def ones(self) -> list[int]:
+        """The place of the "one" of "the first one"."""
+        span, tokens = self.clause.span, self.tokens
+        return [place for place in span[1:] if tokens[place].word == "one" and tokens[place - 1].word in SELECTORS]
 
     @cached_property
     def is_self_contained(self) -> bool:

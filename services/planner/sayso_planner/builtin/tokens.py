@@ -8,7 +8,7 @@ from typing import Literal
 
 from sayso.search import stem, words
 from sayso_planner.builtin import weights
-from sayso_planner.builtin.english import AUXILIARIES, FILLER, MINOR, NEGATIONS, SELF, names_a_role
+from sayso_planner.builtin.english import ARTICLES, AUXILIARIES, FILLER, MINOR, NEGATIONS, SELF, names_a_role
 from sayso_planner.builtin.vocabulary import Senses, Vocabulary
 
 Form = Literal["quoted", "date", "number", "code", "capital", "word", "mark"]
@@ -82,6 +82,8 @@ def tokenize(text: str, vocabulary: Vocabulary) -> list[Token]:
 def _read_in_context(tokens: list[Token], place: int, vocabulary: Vocabulary) -> None:
     """Small words that mean one of the API's only beside certain others."""
     token, before, after = tokens[place], tokens[max(place - 1, 0) : place], tokens[place + 1 : place + 2]
+    if token.form == "capital" and token.word in FILLER - ARTICLES and any(other.kind for other in before):
+        token.worth = weights.NAME
     if token.form != "word":
         return
     if token.word == "base" and any(other.word == "on" for other in after):
@@ -92,6 +94,12 @@ def _read_in_context(tokens: list[Token], place: int, vocabulary: Vocabulary) ->
         meant, worth = "date", weights.MINOR_WORD
     elif token.word == "like" and any(other.kind for other in before):
         meant, worth = "similar", weights.WORD
+    elif (
+        token.word == "most"
+        and any(other.word == "my" for other in before)
+        and any(other.word.endswith("ed") for other in after)
+    ):
+        meant, worth = "top", weights.WORD
     elif token.word == "off" and any(other.word == "to" for other in before):
         meant, worth = "off", weights.WORD
     else:
@@ -136,9 +144,10 @@ def _weigh(token: Token, vocabulary: Vocabulary, mine: bool) -> None:
         token.worth = weights.MINOR_WORD
         token.senses |= vocabulary.senses("top") if token.word.startswith("top-") else {}
     elif token.form == "word" or (token.form == "capital" and (token.kind or (mine and token.senses))):
-        token.role = not token.senses and names_a_role(token.word) and bool(vocabulary.people)
+        vague = max(token.senses.values(), default=0) <= weights.SAME_ROOT
+        token.role = vague and names_a_role(token.word) and bool(vocabulary.people)
         if token.role:
-            token.senses = dict.fromkeys(vocabulary.people, weights.ROLE)
+            token.senses |= dict.fromkeys(vocabulary.people, weights.ROLE)
         token.worth = weights.WORD if token.senses or token.word in NEGATIONS else weights.UNKNOWN_WORD
     else:
         token.worth = weights.NAME

@@ -7,7 +7,7 @@ from typing import Any
 from sayso.search import stem, stems
 from sayso.steps import Source
 from sayso_planner.builtin import weights
-from sayso_planner.builtin.english import NEGATIONS, OPPOSITES, SWITCHES
+from sayso_planner.builtin.english import NEGATIONS, OPPOSITES, STOPPING, SWITCHES
 from sayso_planner.builtin.mentions import Mention
 from sayso_planner.builtin.readings import Given, Option, Support
 from sayso_planner.builtin.scene import Scene
@@ -68,7 +68,8 @@ def _chosen(scene: Scene, slot: Slot, free: list[int]) -> Iterator[Option]:
         found = [{p: s for p, s in scene.said((word,)).items() if p in free} for word in stems(str(choice))]
         if str(choice).lower() in ("on", "off") and not all(found):
             wanted = SWITCHES[str(choice).lower()]
-            found = [{p: 1 for p in scene.places if SWITCHES.get(scene.tokens[p].word) is wanted}]
+            meant = SWITCHES | dict.fromkeys(STOPPING, False)
+            found = [{p: 1 for p in scene.places if meant.get(scene.tokens[p].word) is wanted}]
         if found and all(found):
             spelt.append((choice, {place: strength for said in found for place, strength in said.items()}))
     for choice, said in sorted(spelt, key=lambda entry: (scene.clause.verb not in entry[1], -max(entry[1]))):

@@ -29,7 +29,7 @@ class Vocabulary:
         self.people = {kind for kind in kinds if kind in PEOPLE or (kind.endswith("ist") and names_a_role(kind))}
         # Whether "this" can point at something, with nothing said before.
         self.has_current = any("current" in head for action in actions for head in action.heads[:1])
-        takers = Counter(kind for action in actions for slot in action.slots if slot.target for kind in slot.kinds[:1])
+        takers = Counter(kind for action in actions if action.innermost for kind in action.innermost.kinds[:1])
         # How much of the API is about each kind, from 0 to 1.
         self.prominence = {kind: count / max(takers.values()) for kind, count in takers.items()}
         # The words of the fields that a new thing can be given.

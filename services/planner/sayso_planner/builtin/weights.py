@@ -91,5 +91,6 @@ SETTLED_GAP = 1.0  # or this far behind one that has explained the whole of a wr
 BEAM = 3
 LOOKUP_BEAM = 2
 CHAIN = 3
+NOUNS = 6
 RIVALS = 4  # Kinds that one name may be looked up as,
 RIVALS_AT_ONCE = 2  # and how many in one round, unless a write hangs on it.
