@@ -39,9 +39,10 @@ class Checker:
             "query": _combined("query", match.query, step.query),
             "header": step.headers,
         }
-        values = {}
+        values: dict[str, wire.Values] = {location: {} for location in given}
         for location, named in given.items():
-            declared = self._declared(operation, location, named)
+            if not (declared := self._declared(operation, location, named)):
+                continue
             values[location] = self._checked(
                 {
                     parameter: mark_references(value, wire.field_of(parameter), number)
@@ -111,6 +112,8 @@ class Checker:
 
     def _declared(self, operation: Operation, location: str, named: dict[str, Any]) -> wire.Values:
         """The values by their parameters. None may be unknown, and none that is required may be missing."""
+        if not named and not operation.parameters:
+            return {}
         fold = str.lower if location == "header" else str
         known = {fold(each.name): each for each in operation.parameters if each.location == location}
         values = {}

@@ -1,6 +1,6 @@
 """Plans, messages and outcomes. The approval service writes them, through its outbox."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from datetime import datetime
 from operator import itemgetter
 from typing import get_args
@@ -47,9 +47,9 @@ class Plans:
             cursor=cursor_of(plan),
         )
 
-    async def write(self, document: Document) -> None:
+    def write(self, document: Document) -> Awaitable[bool]:
         """An outbox that is flushed late cannot undo a later change."""
-        await self.collection.put(document, {"revision": {"$lt": document["revision"]}})
+        return self.collection.put(document, {"revision": {"$lt": document["revision"]}})
 
     async def get(self, plan_id: str) -> PlanRecord | None:
         document = await self.collection.get(plan_id)

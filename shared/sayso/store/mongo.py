@@ -1,7 +1,7 @@
 """The MongoDB driver, named here alone. Every write is journaled on a majority before it counts."""
 
 import contextlib
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Iterator, Sequence
 
 from motor.motor_asyncio import AsyncIOMotorClient, AsyncIOMotorCollection
 from pymongo import IndexModel
@@ -32,7 +32,7 @@ def _guard() -> Iterator[None]:
 
 
 class Collection:
-    """Reads by id and single writes are batched across the tasks that make them."""
+    """Reads by id and single writes are batched across the tasks that make them. Each is queued when it is called."""
 
     def __init__(self, driver: AsyncIOMotorCollection[Document], writes: Batcher[Write, bool]) -> None:
         self._driver = driver
@@ -40,20 +40,20 @@ class Collection:
         self._reads = Batcher(self._read_many)
         self._writes = writes
 
-    async def get(self, id: str) -> Document | None:
-        return await self._reads.submit(id)
+    def get(self, id: str) -> Awaitable[Document | None]:
+        return self._reads.submit(id)
 
-    async def insert(self, document: Document) -> bool:
+    def insert(self, document: Document) -> Awaitable[bool]:
         """False if its id is taken."""
-        return await self._writes.submit(Write(self._name, document))
+        return self._writes.submit(Write(self._name, document))
 
-    async def put(self, document: Document, unless_changed: Document) -> bool:
+    def put(self, document: Document, unless_changed: Document) -> Awaitable[bool]:
         """Insert it, or replace a stored one that fits `unless_changed`. False if another is stored.
 
         A batch reports no match count for each write, but an upsert that matches nothing collides on the id.
         """
         where = {"_id": document["_id"], **unless_changed}
-        return await self._writes.submit(Write(self._name, document, where, upsert=True))
+        return self._writes.submit(Write(self._name, document, where, upsert=True))
 
     async def update(self, where: Document, change: Document) -> None:
         await self._writes.submit(Write(self._name, change, where))

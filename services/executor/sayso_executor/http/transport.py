@@ -129,7 +129,8 @@ async def _only_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandler
 async def _read(response: aiohttp.ClientResponse, deadline: float, most: int) -> tuple[bytes, Cut | None]:
     data = bytearray()
     try:
-        async with _until(deadline):
+        # A small reply usually comes whole with its headers.
+        async with contextlib.nullcontext() if response.content.is_eof() else _until(deadline):
             async for chunk in response.content.iter_any():
                 data += chunk
                 if len(data) > most:
