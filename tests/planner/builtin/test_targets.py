@@ -18,8 +18,12 @@ async def test_restbench_routes(name, target):
 
 
 async def test_gitea_tasks_are_done_by_its_own_state(tmp_path):
-    openings = ("File a bug", "Fork", "Star and", "Close and lock", "Close issue 1 and", "How many stars", "Disband")
-    lines = (planning.CASES / "gitea-loose-tuned.jsonl").read_text().splitlines()
+    openings = ("File a bug", "Fork ada/toolbox", "Star and", "Close and lock", "Close issue 1 and", "How many stars")
+    openings += (
+        "Disband",
+        "Add the labels bug and urgent",
+    )
+    lines = [line for path in sorted(planning.CASES.glob("gitea-loose-*")) for line in path.read_text().splitlines()]
     loose = [case for case in map(json.loads, lines) if case["request"].startswith(openings)]
     with running_gitea(tmp_path) as gitea:
         planner, catalog = planning.planner_for(gitea.spec_url, gitea.base_url)

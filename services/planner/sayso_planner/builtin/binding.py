@@ -155,6 +155,12 @@ def doubt_of(scene: Scene, action: Action, slot: Slot, mention: Mention) -> floa
     return cost + weights.HALF_A_PAIR / 2 * action.in_pair(slot)
 
 
+def is_misshapen(slot: Slot, mention: Mention) -> bool:
+    """A phrase is no colour, address or date."""
+    has_a_form = any(slot.words[-1:] and slot.words[-1] in nouns for nouns in _WORDS_OF_FORMS.values())
+    return has_a_form and not slot.opaque and mention.form != "date" and " " in mention.values[0]
+
+
 def _sureness(mention: Mention) -> float:
     return weights.PLAIN_WORD_BESIDE if mention.form == "word" and not mention.named else 1
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from sayso.steps import Source
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.actions import Action
-from sayso_planner.builtin.binding import as_field, as_thing, doubt_of
+from sayso_planner.builtin.binding import as_field, as_thing, doubt_of, is_misshapen
 from sayso_planner.builtin.chaining import Chainer
 from sayso_planner.builtin.context import carried
 from sayso_planner.builtin.index import Index
@@ -169,6 +169,8 @@ class Filler:
         else:
             support, cued = as_field(scene, action, slot, mention)
         if not cued:
+            if is_misshapen(slot, mention):
+                return
             pointed_at = needs_cue and slot.required and scene.refers_back
             if needs_cue and not (pointed_at and support.bonus > -weights.BESIDE_ANOTHER_NOUN):
                 return
