@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import json
-from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 
 import structlog
@@ -19,6 +19,7 @@ from nats.js.errors import APIError
 from sayso import limits, tracing
 from sayso.bus import subjects, topology
 from sayso.bus.delivery import Deliveries, Handler
+from sayso.bus.pulling import Puller
 from sayso.bus.topology import Consumer, Service
 from sayso.connections import NatsSettings
 from sayso.errors import ConfigError, SaysoError, UnavailableError
@@ -27,7 +28,6 @@ from sayso.events import PlanEvent
 log = structlog.get_logger()
 
 _REQUEST_SECONDS = 3
-_PULL_AGAIN_SECONDS = 0.2
 
 
 def inbox_prefix(service: Service) -> str:
@@ -42,8 +42,7 @@ class Bus:
         self._deliveries = deliveries
         self._nats = Client()
         self._jetstream = self._nats.jetstream()
-        self._pullers: list[Callable[[], Coroutine[None, None, None]]] = []
-        self._pulling: list[asyncio.Task[None]] = []
+        self._pullers: list[Puller] = []
         self._background: list[asyncio.Task[None]] = []
         self._reconnected = asyncio.Event()
         self._last_error = ""
@@ -86,20 +85,13 @@ class Bus:
                 inbox_prefix=f"{inbox_prefix(self._service)}.".encode(),
                 ack_policy=AckPolicy.MANUAL,
             )
-            self._pullers.append(partial(self._pull, subscriber.get_one, handler, at_once // pullers))
+            fetch = partial(self._fetch, subscriber.get_one)
+            self._pullers.append(Puller(fetch, handler, self._deliveries, at_once // pullers))
 
-    async def _pull(self, fetch: Callable[[], Awaitable[NatsMessage | None]], handler: Handler, room: int) -> None:
-        """Fetches only what can start: a message that waited for a worker would be delivered again meanwhile."""
-        free = asyncio.Semaphore(room)
-        while await free.acquire():
-            message = None
-            while message is None:
-                try:
-                    with self._guard():
-                        message = await fetch()
-                except UnavailableError:
-                    await asyncio.sleep(_PULL_AGAIN_SECONDS)
-            self._deliveries.start(handler, message.raw_message).add_done_callback(lambda _: free.release())
+    async def _fetch(self, get_one: Callable[[], Awaitable[NatsMessage | None]]) -> Msg | None:
+        with self._guard():
+            message = await get_one()
+        return message.raw_message if message else None
 
     async def start(self) -> None:
         """Connect, waiting for as long as it takes, then provision and begin to consume."""
@@ -112,7 +104,8 @@ class Bus:
         if self._settings.replicas > 1 and (version.major, version.minor) < (2, 11):
             log.warning("NATS before 2.11 can skip a message when a leader changes; upgrade the cluster")
         await self._provision()
-        self._pulling = [asyncio.create_task(pull()) for pull in self._pullers]
+        for puller in self._pullers:
+            puller.start()
         self._background = [
             asyncio.create_task(self._deliveries.keep_alive(self._settings.ack_seconds)),
             asyncio.create_task(self._provision_after_outages()),
@@ -120,8 +113,8 @@ class Bus:
 
     async def stop(self, seconds: float) -> None:
         """Take no more messages, and give those in hand `seconds` to finish."""
-        for task in self._pulling:
-            task.cancel()
+        for puller in self._pullers:
+            puller.stop()
         await asyncio.gather(*(subscriber.stop() for subscriber in self._broker.subscribers), return_exceptions=True)
         await self._deliveries.finish(seconds)
         for task in self._background:
