@@ -114,11 +114,12 @@ def _is_title(mention: Mention) -> bool:
 
 
 def _is_agent(scene: Scene, mention: Mention) -> bool:
-    """ "By X", "featuring X" and "that X planted"."""
+    """ "By X", "an event featuring X" and "that X planted"."""
     before = scene.tokens[mention.span.start - 1].word if mention.span.start else ""
     after = scene.tokens[mention.span.stop].word if mention.span.stop in scene.clause.span else ""
     acted = before in ("that", "which", "has", "have") and (after.endswith("ed") or after == "ever")
-    return mention.preposition == "by" or before in ("featuring", "starring", "involving") or acted
+    takes_part = before.endswith("ing") and mention.span.start > 1 and scene.tokens[mention.span.start - 2].kind
+    return mention.preposition == "by" or takes_part or acted
 
 
 def unknown_things(scene: Scene) -> list[int]:
