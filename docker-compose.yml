@@ -28,7 +28,7 @@ x-mongo-url: &mongo-url mongodb://sayso:${MONGO_PASSWORD:?run make secrets}@mong
 
 services:
   nats:
-    image: nats:2.12-alpine
+    image: nats:2.15-alpine
     restart: unless-stopped
     command: [--config, /etc/nats/sayso.conf, --store_dir, /data, --port, "4222", --http_port, "8222"]
     environment:
