@@ -91,3 +91,16 @@ def test_sigterm_answers_those_who_wait_and_closes_sockets(stack):
                 socket.recv(60)
     assert "Traceback" not in api.output()
     stack.start("query-api")
+
+
+def test_with_mongodb_down_a_plan_that_was_just_shown_is_not_approved(stack, mongod, target):
+    client, turn = stack.client, stack.client.submit(delete(7))
+    mongod.kill()
+    try:
+        assert client.http.get("/readyz").status_code == 503
+        reply = client.http.post(f"/api/v3/plans/{turn['plan_id']}/decision", json={"decision": "approve"})
+    finally:
+        mongod.start().wait()
+
+    assert reply.status_code == 503
+    assert not [command for _, command in stack.stream("SAYSO_COMMANDS") if turn["plan_id"].encode() in command]

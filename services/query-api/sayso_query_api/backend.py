@@ -10,6 +10,7 @@ from sayso_query_api.desk import Desk
 from sayso_query_api.gateway import Gateway
 from sayso_query_api.promises import Promises
 from sayso_query_api.reader import Reader
+from sayso_query_api.shown import Shown
 
 
 class Backend:
@@ -21,7 +22,7 @@ class Backend:
         self.gateway = Gateway(runtime.bus, runtime.store)
         promises = Promises()
         self.reader = Reader(self.store, self.gateway, promises)
-        self.desk = Desk(catalog, self.gateway, promises, self.reader)
+        self.desk = Desk(catalog, self.gateway, promises, self.reader, Shown(config.approval.retention_days))
 
     @cached_property
     def search(self) -> OperationSearch:

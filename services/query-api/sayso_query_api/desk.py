@@ -23,6 +23,7 @@ from sayso_query_api.gateway import Answer, Gateway
 from sayso_query_api.promises import Promises
 from sayso_query_api.reader import Reader
 from sayso_query_api.refusals import not_found, promptly
+from sayso_query_api.shown import Address, Shown
 
 _STATUS_OF_REFUSAL = {"conflict": 409, "forbidden": 403, "invalid": 422}
 _LIVELY_SECONDS = 0.25
@@ -56,11 +57,12 @@ def _check_requester(caller: Caller) -> None:
 
 
 class Desk:
-    def __init__(self, catalog: Catalog, gateway: Gateway, promises: Promises, reader: Reader) -> None:
+    def __init__(self, catalog: Catalog, gateway: Gateway, promises: Promises, reader: Reader, shown: Shown) -> None:
         self._catalog = catalog
         self._gateway = gateway
         self._promises = promises
         self._reader = reader
+        self._shown = shown
         self._waiting = 0
         self._settled_at = 0.0
 
@@ -103,17 +105,20 @@ class Desk:
         return await self._send(post, command, unnamed=not (submission.session_id or submission.replaces))
 
     async def decide(self, post: Post, plan_id: str, decision: Decision) -> Outcome:
-        # Side by side, since both stand between an approval and its first call.
-        record, behind = await asyncio.gather(
-            self._reader.record(post.caller, plan_id), self._gateway.intake_is_behind()
-        )
-        shown = record.proposal.digest if record.proposal else None
+        plan, behind = self._shown.take(plan_id), None
+        # With MongoDB down, the read is what tells the caller so now, and not after the wait.
+        if not (plan and post.caller.may_read(plan.user) and self._reader.store_is_up):
+            # Side by side, since both stand between an approval and its first call.
+            record, behind = await asyncio.gather(
+                self._reader.record(post.caller, plan_id), self._gateway.intake_is_behind()
+            )
+            plan = Address.of(record)
         command = Decide(
-            **post.stamp(decision, record.id),
-            session_id=record.session_id,
-            plan_id=record.id,
+            **post.stamp(decision, plan.plan_id),
+            session_id=plan.session_id,
+            plan_id=plan.plan_id,
             decision=decision.decision,
-            digest=shown if decision.digest is None else decision.digest,
+            digest=plan.digest if decision.digest is None else decision.digest,
             feedback=decision.feedback,
         )
         return await self._send(post, command, unnamed=False, behind=behind)
@@ -149,6 +154,7 @@ class Desk:
         if session is None or receipt is None:
             return 202, self._promises.make(command, session)
         self._promises.of_sessions.pop(session.id, None)
+        self._shown.remember(session.plan)
         if receipt.fingerprint != command.fingerprint:
             raise HTTPException(422, "Idempotency-Key: was already used for another request; use a new key")
         if receipt.refusal:

@@ -39,6 +39,10 @@ class Reader:
         self._gateway = gateway
         self._promises = promises
 
+    @property
+    def store_is_up(self) -> bool:
+        return self._store.database.is_up
+
     async def turn(self, caller: Caller, session_id: str) -> Turn:
         id = parse_id(session_id, "Session")
         turn = await self._turn(caller, str(id))

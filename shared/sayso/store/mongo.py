@@ -114,6 +114,11 @@ class Database:
         self._writer = Writer(self._database.name, lambda name, command: self._databases[name].command(command))
         self._writes = Batcher(self._write_many, _LINGER_SECONDS)
 
+    @property
+    def is_up(self) -> bool:
+        """As the driver's monitor last found it: a closed connection shows at once, and a hang within seconds."""
+        return bool(self._client.delegate.topology_description.has_writable_server())
+
     def collection(self, name: str) -> Collection:
         return Collection(self._database[name], self._writes)
 
