@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import AsyncIterator, Awaitable, Iterator, Sequence
+from typing import Any
 
 from motor.motor_asyncio import AsyncIOMotorClient, AsyncIOMotorCollection
 from pymongo import IndexModel
@@ -117,7 +118,8 @@ class Database:
     @property
     def is_up(self) -> bool:
         """As the driver's monitor last found it: a closed connection shows at once, and a hang within seconds."""
-        return bool(self._client.delegate.topology_description.has_writable_server())
+        topology: Any = self._client.topology_description  # A property, which Motor's stubs call a method.
+        return bool(topology.has_writable_server())
 
     def collection(self, name: str) -> Collection:
         return Collection(self._database[name], self._writes)
