@@ -17,8 +17,10 @@ help:
 demo: .venv/.installed
 	.venv/bin/python -m sayso_cli demo $(ARGS)
 
+# The tests start hundreds of processes, which would each compile the source where PYTHONDONTWRITEBYTECODE is set.
 test: .venv/.installed-dev
-	.venv/bin/python -m pytest -n 2 --dist loadfile $(ARGS)
+	.venv/bin/python -m compileall -q shared services cli
+	.venv/bin/python -m pytest -n 3 --dist loadfile $(ARGS)
 
 lint: .venv/.installed-dev
 	.venv/bin/ruff check .

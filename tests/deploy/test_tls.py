@@ -104,7 +104,7 @@ def test_a_tls_address_never_falls_back_to_plain_text(variables, tmp_path):
 def assert_refused(folder, variables, cause):
     log = folder / "executor.log"
     with running([SAYSO, "serve", "executor", "-c", demo_config(folder, free_port())], log, **variables) as process:
-        eventually(lambda: '"cause"' in log.read_text() or '"ready"' in log.read_text() or process.poll() is not None)
+        eventually(lambda: cause in log.read_text() or '"ready"' in log.read_text() or process.poll() is not None)
     assert cause in log.read_text()
     for unwanted in ('"ready"', PASSWORD, "not-the-password", "Traceback"):
         assert unwanted not in log.read_text()
