@@ -6,6 +6,7 @@ import json
 import resource
 import time
 import uuid
+from collections import defaultdict
 from datetime import UTC, datetime
 from typing import Any
 
@@ -54,20 +55,22 @@ async def hanging(setup: Rig, client: SaysoClient, count: int) -> None:
     )
 
 
-async def latencies(setup: Rig, client: SaysoClient, plan_ids: list[str]) -> dict[str, float]:
-    async def median(paths: list[str]) -> float:
-        took = []
-        for path in paths:
-            started = time.monotonic()
-            await client.request("GET", path)
-            took.append(time.monotonic() - started)
-        return milliseconds(took, 50)
-
-    return {
-        "GET /api/v3/plan": await median([f"/plan?plan_id={plan_ids[n % len(plan_ids)]}" for n in range(1000)]),
-        "the inbox's list": await median(["/plans?status=pending&limit=50"] * 300),
-        "a cycle": milliseconds((await drive(client.cycle, 300, 1, client.http, setup.sink_url)).cycle_seconds, 50),
-    }
+async def latencies(stores: list[tuple[Rig, SaysoClient, list[str]]]) -> dict[str, list[float]]:
+    """The p50 on each store. They take turns, since a shared machine's speed drifts by more than they differ."""
+    took: dict[str, list[list[float]]] = defaultdict(lambda: [[] for _ in stores])
+    for number in range(300):
+        for side, (_, client, plan_ids) in enumerate(stores):
+            for name, path in (
+                ("GET /api/v3/plan", f"/plan?plan_id={plan_ids[number * 331 % len(plan_ids)]}"),
+                ("the inbox's list", "/plans?status=pending&limit=50"),
+            ):
+                started = time.monotonic()
+                await client.request("GET", path)
+                took[name][side].append(time.monotonic() - started)
+    for _ in range(60):
+        for side, (setup, client, _) in enumerate(stores):
+            took["a cycle"][side] += (await drive(client.cycle, 5, 1, client.http, setup.sink_url)).cycle_seconds
+    return {name: [milliseconds(seconds, 50) for seconds in sides] for name, sides in took.items()}
 
 
 async def template(client: SaysoClient) -> Any:
@@ -105,20 +108,20 @@ def clone(setup: Rig, turn: Any, count: int) -> list[str]:
 
 async def full_store(setup: Rig, client: SaysoClient, count: int) -> None:
     turn, database = await template(client), setup.stack.database
-    few = clone(setup, turn, 50)
-    await latencies(setup, client, few)
-    empty = await latencies(setup, client, few)
-    print(f"Almost empty: {memory(setup)}")
     many = await asyncio.to_thread(clone, setup, turn, count)
     database.client.admin.command("fsync")
-    full = await latencies(setup, client, many)
+    with rig() as small:
+        other = SaysoClient(client.http, small.stack.url)
+        few = clone(small, await template(other), 50)
+        took = await latencies([(small, other, few), (setup, client, many)])
+        print(f"Almost empty: {memory(small)}")
     pending, messages = (
         database.plans.count_documents({"status": "pending"}),
         database.messages.estimated_document_count(),
     )
     print(f"{pending} plans pending, {messages} messages: {memory(setup)}")
-    for name in empty:
-        print(f"  {name}, p50: {empty[name]:.2f} ms -> {full[name]:.2f} ms ({full[name] / empty[name]:.2f}x)")
+    for name, (empty, full) in took.items():
+        print(f"  {name}, p50: {empty:.2f} ms -> {full:.2f} ms ({full / empty:.2f}x)")
     await mass_expiry(setup, client, json.loads(database.sessions.find_one(turn["session_id"])["data"])["deadline"])
 
 
