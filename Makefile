@@ -17,7 +17,7 @@ help:
 demo: .venv/.installed
 	.venv/bin/python -m sayso_cli demo $(ARGS)
 
-# The tests start hundreds of processes, which would each compile the source where PYTHONDONTWRITEBYTECODE is set.
+# The tests start many processes, which would each compile the source where PYTHONDONTWRITEBYTECODE is set.
 test: .venv/.installed-dev
 	.venv/bin/python -m compileall -q shared services cli
 	.venv/bin/python -m pytest -n 3 --dist loadfile $(ARGS)

@@ -3,10 +3,12 @@
 import argparse
 import asyncio
 import json
+import random
 import resource
 import time
 import uuid
-from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
@@ -55,22 +57,42 @@ async def hanging(setup: Rig, client: SaysoClient, count: int) -> None:
     )
 
 
-async def latencies(stores: list[tuple[Rig, SaysoClient, list[str]]]) -> dict[str, list[float]]:
+@dataclass
+class Store:
+    setup: Rig
+    client: SaysoClient
+    plan_ids: list[str]
+
+    async def read_plans(self) -> list[float]:
+        return [await self._read(f"/plan?plan_id={plan_id}") for plan_id in random.choices(self.plan_ids, k=20)]
+
+    async def list_pending(self) -> list[float]:
+        return [await self._read("/plans?status=pending&limit=50") for _ in range(6)]
+
+    async def cycles(self) -> list[float]:
+        return (await drive(self.client.cycle, 6, 1, self.client.http, self.setup.sink_url)).cycle_seconds
+
+    async def _read(self, path: str) -> float:
+        started = time.monotonic()
+        await self.client.request("GET", path)
+        return time.monotonic() - started
+
+
+async def in_turns(timed: Callable[[Store], Awaitable[list[float]]], empty: Store, full: Store) -> tuple[float, float]:
     """The p50 on each store. They take turns, since a shared machine's speed drifts by more than they differ."""
-    took: dict[str, list[list[float]]] = defaultdict(lambda: [[] for _ in stores])
-    for number in range(300):
-        for side, (_, client, plan_ids) in enumerate(stores):
-            for name, path in (
-                ("GET /api/v3/plan", f"/plan?plan_id={plan_ids[number * 331 % len(plan_ids)]}"),
-                ("the inbox's list", "/plans?status=pending&limit=50"),
-            ):
-                started = time.monotonic()
-                await client.request("GET", path)
-                took[name][side].append(time.monotonic() - started)
-    for _ in range(60):
-        for side, (setup, client, _) in enumerate(stores):
-            took["a cycle"][side] += (await drive(client.cycle, 5, 1, client.http, setup.sink_url)).cycle_seconds
-    return {name: [milliseconds(seconds, 50) for seconds in sides] for name, sides in took.items()}
+    on_empty, on_full = [], []
+    for _ in range(50):
+        on_empty += await timed(empty)
+        on_full += await timed(full)
+    return milliseconds(on_empty, 50), milliseconds(on_full, 50)
+
+
+async def latencies(empty: Store, full: Store) -> dict[str, tuple[float, float]]:
+    return {
+        "GET /api/v3/plan": await in_turns(Store.read_plans, empty, full),
+        "the inbox's list": await in_turns(Store.list_pending, empty, full),
+        "a cycle": await in_turns(Store.cycles, empty, full),
+    }
 
 
 async def template(client: SaysoClient) -> Any:
@@ -113,7 +135,9 @@ async def full_store(setup: Rig, client: SaysoClient, count: int) -> None:
     with rig() as small:
         other = SaysoClient(client.http, small.stack.url)
         few = clone(small, await template(other), 50)
-        took = await latencies([(small, other, few), (setup, client, many)])
+        stores = Store(small, other, few), Store(setup, client, many)
+        await latencies(*stores)  # To warm up.
+        took = await latencies(*stores)
         print(f"Almost empty: {memory(small)}")
     pending, messages = (
         database.plans.count_documents({"status": "pending"}),
