@@ -17,7 +17,7 @@ def serve_on_pymongo() -> None:
     """The two clients take the same calls, so the services run unchanged."""
     from pymongo import AsyncMongoClient
 
-    from sayso.store import mongo
+    from sayso.infra.store import mongo
     from sayso_cli.main import main
 
     mongo.AsyncIOMotorClient = AsyncMongoClient

@@ -19,9 +19,9 @@ from typing import Any, TypeVar
 
 import yaml
 
-from sayso.catalog import Catalog
 from sayso.config.apis import ApiConfig
-from sayso.steps import Step
+from sayso.model.steps import Step
+from sayso.openapi import Catalog
 
 SECONDS, MEGABYTES = 5, 300
 PROSE = "Says what this is for, at the length that a published document would. "

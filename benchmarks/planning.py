@@ -14,10 +14,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sayso import limits
-from sayso.catalog import load_catalog
 from sayso.config import Config
-from sayso.planning import Ask
-from sayso.steps import follow_pointer, replace_references
+from sayso.contracts.planning import Ask
+from sayso.model.steps import follow_pointer, replace_references
+from sayso.openapi import load_catalog
 from sayso_planner.builtin import BuiltinPlanner
 from sayso_planner.evaluation import Case, read_cases, try_case
 from sayso_planner.evaluation.matching import in_template_form, matches

@@ -13,13 +13,13 @@ from typing import TextIO
 
 from bson import json_util
 
-from sayso import ids
 from sayso.errors import SaysoError
-from sayso.formats import FORMAT, utc_now
-from sayso.runs import Run
-from sayso.store import COLLECTIONS, Store
-from sayso.store.mongo import Document
-from sayso.store.sessions import Stored
+from sayso.infra.store import COLLECTIONS, Store
+from sayso.infra.store.mongo import Document
+from sayso.infra.store.sessions import Stored
+from sayso.model import ids
+from sayso.model.formats import FORMAT, utc_now
+from sayso.model.runs import Run
 from sayso_approval.domain.session import Session
 
 _HEADER = {"sayso_backup": FORMAT}

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from sayso.errors import SaysoError
-from sayso.text import visible
+from sayso.render.text import visible
 
 # Command and the module that holds the function of the same name. Only the one that is run is imported.
 _COMMANDS = {

@@ -8,8 +8,8 @@ import pytest
 
 from sayso.config.identity import UserConfig
 from sayso.errors import ConfigError
-from sayso_query_api.access.callers import Tokens
-from sayso_query_api.access.rate import RateLimit
+from sayso_query_api.auth.rate import RateLimit
+from sayso_query_api.auth.users import Tokens
 from tests.harness.client import delete
 from tests.harness.processes import free_port
 from tests.harness.stack import shop

@@ -11,8 +11,8 @@ from websockets.sync.client import connect
 
 from sayso.config.identity import OidcConfig
 from sayso.errors import UnavailableError
-from sayso_query_api.access import oidc
-from sayso_query_api.access.callers import LoginError
+from sayso_query_api.auth import oidc
+from sayso_query_api.auth.users import LoginError
 from tests.harness.stack import shop
 from tests.harness.target import Answer, Target
 

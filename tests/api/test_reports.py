@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayso.formats import utc_now
-from sayso.records import Outcome
-from sayso_query_api import performance
+from sayso.model.formats import utc_now
+from sayso.model.records import Outcome
+from sayso_query_api.exports import performance_csv
 from tests.harness.client import create, delete
 from tests.harness.processes import eventually
 from tests.harness.target import Answer
@@ -24,8 +24,8 @@ def cells(query="q", state=None):
     outcome = Outcome(
         **ids, **times, query=query, answer="", result="failure", lifelines_used=0, final_state=state or {}
     )
-    (row,) = csv.reader(io.StringIO(performance.row(outcome).decode(), newline=""))
-    return dict(zip(performance.COLUMNS, row, strict=True))
+    (row,) = csv.reader(io.StringIO(performance_csv.row(outcome).decode(), newline=""))
+    return dict(zip(performance_csv.COLUMNS, row, strict=True))
 
 
 def audit(client, **params):

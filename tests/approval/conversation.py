@@ -4,12 +4,12 @@ import itertools
 from datetime import UTC, datetime, timedelta
 from functools import cache
 
-from sayso.catalog import load_catalog
-from sayso.commands import Decide, Say, Submit
 from sayso.config import Config
-from sayso.events import PlanApproved, PlanCompleted, PlanFailed, PlanProposed, PlanRequested
-from sayso.planning import Draft
-from sayso.runs import StepReport
+from sayso.contracts.commands import Decide, Say, Submit
+from sayso.contracts.events import PlanApproved, PlanCompleted, PlanFailed, PlanProposed, PlanRequested
+from sayso.contracts.planning import Draft
+from sayso.model.runs import StepReport
+from sayso.openapi import load_catalog
 from sayso_approval.domain.change import World
 from sayso_approval.domain.decide import Tick, decide
 from sayso_approval.domain.session import Session

@@ -3,7 +3,7 @@
 import pytest
 
 from sayso import limits
-from sayso.events import PlanExpired, PlanRejected, PlanRequested
+from sayso.contracts.events import PlanExpired, PlanRejected, PlanRequested
 from tests.approval.conversation import Conversation, lines
 from tests.harness.client import create, delete
 

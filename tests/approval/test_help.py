@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from sayso.events import PlanRequested
-from sayso.steps import Step
-from sayso_approval.domain.asking import USING_STORED
+from sayso.contracts.events import PlanRequested
+from sayso.model.steps import Step
+from sayso_approval.domain.recovery.prompt import USING_STORED
 from tests.approval.conversation import BROKEN, OK, REFUSED, UNKNOWN, Conversation, lines, world
 from tests.harness.client import create, delete, reference
 

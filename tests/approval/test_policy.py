@@ -3,8 +3,8 @@
 import pytest
 
 from sayso.config.approval import Rule
-from sayso.policy import applies
-from sayso.steps import Step
+from sayso.model.steps import Step
+from sayso.policy.rules import applies
 from tests.approval.conversation import OK, REFUSED, Conversation, catalog, world
 from tests.harness.client import create, delete, reference
 

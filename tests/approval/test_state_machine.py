@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from sayso import limits
-from sayso.commands import Command, Decide, Say, Submit
-from sayso.events import PlanApproved, PlanExpired, PlanProposed, PlanRejected, PlanRequested, RunProgressed
-from sayso.planning import Draft
-from sayso.sessions import RESTING
+from sayso.contracts.commands import Command, Decide, Say, Submit
+from sayso.contracts.events import PlanApproved, PlanExpired, PlanProposed, PlanRejected, PlanRequested, RunProgressed
+from sayso.contracts.planning import Draft
+from sayso.model.sessions import RESTING
 from sayso_approval.domain.decide import may_enter
 from tests.approval.conversation import BROKEN, OK, REFUSED, SESSION, UNKNOWN, Conversation, world
 from tests.harness.client import create, delete

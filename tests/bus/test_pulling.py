@@ -4,9 +4,9 @@ import asyncio
 import contextlib
 from unittest.mock import AsyncMock
 
-from sayso.bus.delivery import Deliveries
-from sayso.bus.pulling import Puller
 from sayso.errors import UnavailableError
+from sayso.infra.bus.delivery import Deliveries
+from sayso.infra.bus.pulling import Puller
 
 
 async def test_it_outlives_a_fetch_that_fails_and_takes_no_more_than_it_has_room_for():

@@ -1,4 +1,4 @@
-"""An API whose every reply a test scripts, with a Caller pointed at it."""
+"""An API whose every reply a test scripts, with a ApiClient pointed at it."""
 
 import inspect
 import json
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
-from sayso.steps import Step
+from sayso.model.steps import Step
 
 OK = {"responses": {"200": {"description": "OK"}}}
 FROM_ZERO = {"type": "integer", "minimum": 0}

@@ -2,9 +2,9 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from sayso.catalog import load_catalog
 from sayso.config import load_config
-from sayso_executor.http import Caller
+from sayso.openapi import load_catalog
+from sayso_executor.http import ApiClient
 from tests.calls.api import Client, Server, api_table
 
 
@@ -29,7 +29,7 @@ async def connect(tmp_path, server):
             (tmp_path / "sayso.toml").write_text(api_table(tmp_path, url or server.url) + settings)
             config = load_config(tmp_path / "sayso.toml")
             catalog = load_catalog(config)
-            return Client(await stack.enter_async_context(Caller(config, catalog)), catalog)
+            return Client(await stack.enter_async_context(ApiClient(config, catalog)), catalog)
 
         yield connect
 

@@ -9,7 +9,7 @@ import pytest
 from aiohttp import web
 
 from sayso import limits
-from sayso.replies import Reply
+from sayso.model.replies import Reply
 from tests.calls.api import raw
 
 JSON = "application/json"

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from sayso.replies import Reply
-from sayso.summary import excerpt, summarise
+from sayso.model.replies import Reply
+from sayso_executor.summary import excerpt, summarise
 
 
 def reply(body, kind="json", **fields):

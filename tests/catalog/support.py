@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from sayso.catalog import Catalog, load_api
 from sayso.config.apis import ApiConfig
 from sayso.errors import StepError
-from sayso.plans import digest_of
-from sayso.steps import Step
+from sayso.model.plans import digest_of
+from sayso.model.steps import Step
+from sayso.openapi import Catalog, load_api
 
 BASE = "http://127.0.0.1:9/v1"
 WAREHOUSE = Path(__file__).parent / "wire" / "openapi.yaml"

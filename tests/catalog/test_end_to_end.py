@@ -2,8 +2,8 @@
 
 import json
 
-from sayso.catalog import Catalog
 from sayso.config.apis import ApiConfig
+from sayso.openapi import Catalog
 from tests.catalog.support import WAREHOUSE, sent
 from tests.harness.target import Answer
 

@@ -7,13 +7,13 @@ import random
 from collections import Counter
 from urllib.parse import unquote, urlsplit
 
-from sayso.catalog import Catalog
-from sayso.catalog.parsing import parse
-from sayso.catalog.templates import Template
 from sayso.config.apis import ApiConfig
 from sayso.errors import ConfigError, StepError
-from sayso.plans import Call, digest_of
-from sayso.steps import Step, replace_references
+from sayso.model.plans import Call, digest_of
+from sayso.model.steps import Step, replace_references
+from sayso.openapi import Catalog
+from sayso.openapi.load.parsing import parse
+from sayso.openapi.templates import Template
 from tests.catalog.support import BASE, INTEGER, WAREHOUSE, parameter, swagger, taking, write
 
 ROUNDS = int(os.environ.get("SAYSO_FUZZ_ROUNDS", "400"))

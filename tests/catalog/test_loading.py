@@ -6,9 +6,9 @@ import os
 
 import pytest
 
-from sayso.catalog import Paging, load_api
 from sayso.config.apis import ApiConfig
 from sayso.errors import ConfigError
+from sayso.openapi import Paging, load_api
 from tests.catalog.support import (
     BASE,
     INTEGER,

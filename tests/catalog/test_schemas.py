@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from sayso.errors import StepError
-from sayso.steps import Step
+from sayso.model.steps import Step
 from tests.catalog.support import INTEGER, STRING, catalog_of, checked, openapi, ref, refusal, with_body
 
 NAMED = {

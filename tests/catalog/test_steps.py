@@ -3,10 +3,10 @@
 import pytest
 
 from sayso import limits
-from sayso.catalog import Catalog
 from sayso.config.apis import ApiConfig
 from sayso.errors import StepError
-from sayso.steps import PlannedStep, Source, Step, replace_references
+from sayso.model.steps import PlannedStep, Source, Step, replace_references
+from sayso.openapi import Catalog
 from tests.catalog.support import (
     BASE,
     INTEGER,

@@ -10,9 +10,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from sayso.catalog import fetching, load_api
 from sayso.config.apis import ApiConfig
 from sayso.errors import ConfigError
+from sayso.openapi import load_api
+from sayso.openapi.load import fetching
 from tests.catalog.support import INTEGER, api_of, openapi, with_body, write
 
 

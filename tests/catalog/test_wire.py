@@ -6,8 +6,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from sayso.catalog import Catalog
 from sayso.config.apis import ApiConfig
+from sayso.openapi import Catalog
 from tests.catalog.support import (
     BASE,
     INTEGER,

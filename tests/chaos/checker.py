@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from dataclasses import dataclass, field
 
-from sayso.sessions import RESTING
+from sayso.model.sessions import RESTING
 
 
 def call_key(method, path, body):

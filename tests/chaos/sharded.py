@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pymongo
 
-from sayso.store import SHARD_KEYS
+from sayso.infra.store import SHARD_KEYS
 from tests.harness.cluster import sharded_mongo
 
 

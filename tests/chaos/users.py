@@ -12,8 +12,8 @@ import uuid
 import aiohttp
 from nats.errors import Error as NatsError
 
-from sayso import ids
-from sayso.sessions import RESTING
+from sayso.model import ids
+from sayso.model.sessions import RESTING
 from tests.chaos.checker import Story, call_key
 from tests.harness.client import create, delete
 

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from sayso.catalog import load_catalog
 from sayso.config import load_config
+from sayso.openapi import load_catalog
 from sayso_cli.main import main
 from tests.harness.data import shared_file
 

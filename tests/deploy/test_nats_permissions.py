@@ -7,9 +7,9 @@ import nats
 import pytest
 from nats.errors import Error as NatsError
 
-from sayso.bus import subjects, topology
 from sayso.config import Config
-from sayso.connections import NatsSettings
+from sayso.infra.bus import subjects, topology
+from sayso.infra.runtime.connections import NatsSettings
 from sayso_cli.local.binaries import locate
 from sayso_cli.local.nats_permissions import logins, server_configuration, user_logins
 from tests.harness.processes import eventually, free_port, listening

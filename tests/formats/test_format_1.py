@@ -11,12 +11,12 @@ import jsonschema_rs
 import pytest
 import yaml
 
-from sayso import events
-from sayso.commands import AnyCommand, Query
-from sayso.plans import digest_of
-from sayso.records import Message, Outcome, PlanRecord, SetAside
-from sayso.runs import LateResult, Run
-from sayso.store.documents import unpack
+from sayso.contracts import events
+from sayso.contracts.commands import AnyCommand, Query
+from sayso.infra.store.documents import unpack
+from sayso.model.plans import digest_of
+from sayso.model.records import Message, Outcome, PlanRecord, SetAside
+from sayso.model.runs import LateResult, Run
 from sayso_approval.domain.session import Session
 from tests.harness.data import ROOT
 from tests.harness.stack import shop

@@ -8,8 +8,8 @@ import pymongo
 from nats.errors import Error as NatsError
 from pymongo.errors import PyMongoError
 
-from sayso.bus.topology import STREAMS
-from sayso.store import SHARD_KEYS
+from sayso.infra.bus.topology import STREAMS
+from sayso.infra.store import SHARD_KEYS
 from sayso_cli.local.binaries import locate
 from tests.harness.processes import Process, eventually, free_port
 from tests.harness.servers import Mongod, NatsServer

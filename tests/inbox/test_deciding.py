@@ -4,7 +4,7 @@ import threading
 
 from playwright.sync_api import expect
 
-from sayso.text import visible
+from sayso.render.text import visible
 from tests.harness.client import create, delete, reference
 from tests.harness.target import Answer
 

@@ -1,8 +1,8 @@
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
 
-from sayso.catalog import load_catalog
 from sayso.config import Config
+from sayso.openapi import load_catalog
 from sayso_cli.demo import DOCUMENT
 from sayso_cli.demo.api import create_app
 

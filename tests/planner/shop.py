@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from sayso.catalog import load_catalog
 from sayso.config import Config
-from sayso.steps import PlannedStep
+from sayso.model.steps import PlannedStep
+from sayso.openapi import load_catalog
 from sayso_planner.interface import Lookup
 
 DOCUMENT = Path(__file__).with_name("shop.yaml")

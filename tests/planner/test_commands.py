@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from sayso.plans import Proposal, digest_of
+from sayso.model.plans import Proposal, digest_of
 
 DOCUMENT = """
 openapi: 3.1.0

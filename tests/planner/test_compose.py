@@ -1,7 +1,7 @@
 """A user's list of steps, some of them in plain words, becomes one plan."""
 
-from sayso.planning import Ask, Draft
-from sayso.steps import Step
+from sayso.contracts.planning import Ask, Draft
+from sayso.model.steps import Step
 from sayso_planner import compose
 from tests.harness.client import create, delete, reference
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from sayso.contracts.planning import Draft
 from sayso.errors import SaysoError
-from sayso.planning import Draft
 from sayso_planner.evaluation import Case, read_cases, summarise, try_case
 from tests.harness.data import shared_file
 from tests.planner.shop import MUGS, SEARCH, create, delete, shop

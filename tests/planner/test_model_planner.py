@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from sayso.planning import Ask
+from sayso.contracts.planning import Ask
 from sayso_planner.choose import choose_planner
 from sayso_planner.model.planner import ATTEMPTS
 from tests.harness.data import shared_file

@@ -4,7 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from sayso.config.planner import PlannerConfig
-from sayso.planning import Ask
+from sayso.contracts.planning import Ask
 from sayso_planner.choose import choose_planner
 from tests.planner.provider import REFUSAL, SILENCE, Failure, running_provider
 from tests.planner.shop import delete, shop

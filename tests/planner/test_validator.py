@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sayso.contracts.planning import Ask, Draft
 from sayso.errors import StepError
-from sayso.planning import Ask, Draft
-from sayso.steps import PlannedStep, Source, leaves
+from sayso.model.steps import PlannedStep, Source, leaves
 from sayso_planner.validator import UnsourcedError, validate
 from tests.planner.shop import MUGS, SEARCH, create, delete, found, shop
 

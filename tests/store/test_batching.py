@@ -1,6 +1,6 @@
 import asyncio
 
-from sayso.batching import Batcher
+from sayso.infra.batching import Batcher
 
 
 async def test_what_arrives_during_a_batch_shares_the_next():

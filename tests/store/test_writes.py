@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from sayso.errors import UnavailableError
-from sayso.store.mongo import Database
+from sayso.infra.store.mongo import Database
 
 
 @pytest.fixture(params=["as it is", "without bulkWrite"])

@@ -5,7 +5,7 @@ import contextlib
 import pytest
 
 from sayso.errors import SaysoError
-from sayso.sessions import Turn
+from sayso.model.sessions import Turn
 from sayso_cli.client import feed
 from sayso_cli.client.api import Client
 from sayso_cli.client.exports import destination

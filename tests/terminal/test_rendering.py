@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
 
-from sayso import text
+from sayso.render import text
 from sayso_cli.client.markdown import render
 
 AWKWARD = st.lists(

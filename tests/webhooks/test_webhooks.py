@@ -8,12 +8,12 @@ from unittest.mock import AsyncMock
 import aiohttp
 import pytest
 
-from sayso.bus.delivery import BadMessageError, NotNowError
 from sayso.config import Config
 from sayso.errors import ConfigError
-from sayso.formats import utc_now
-from sayso.records import Message
-from sayso_approval.webhooks import Notifier, Receiver
+from sayso.infra.bus.delivery import BadMessageError, NotNowError
+from sayso.model.formats import utc_now
+from sayso.model.records import Message
+from sayso_approval.notifications.webhooks import Notifier, Receiver
 from tests.harness.client import create, delete
 from tests.harness.data import ROOT
 from tests.harness.processes import eventually

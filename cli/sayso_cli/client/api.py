@@ -7,10 +7,10 @@ from typing import Any, Self
 
 import httpx2
 
-from sayso import ids
 from sayso.errors import SaysoError
-from sayso.records import Message
-from sayso.sessions import Turn
+from sayso.model import ids
+from sayso.model.records import Message
+from sayso.model.sessions import Turn
 
 _WAIT_SECONDS = 25
 _PATIENCE_SECONDS = 30

@@ -3,10 +3,10 @@
 import contextlib
 from collections.abc import Iterator
 
-from sayso import ids
 from sayso.errors import SaysoError
-from sayso.records import Message
-from sayso.sessions import RESTING, WAITING, Turn
+from sayso.model import ids
+from sayso.model.records import Message
+from sayso.model.sessions import RESTING, WAITING, Turn
 from sayso_cli.client import answers
 from sayso_cli.client.api import Client, RefusedError, UnreachableError
 from sayso_cli.client.feed import Feed

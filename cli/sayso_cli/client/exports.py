@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from sayso import ids
 from sayso.errors import SaysoError
+from sayso.model import ids
 
 
 @contextlib.contextmanager
@@ -40,8 +40,8 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def performance_from_store(mongo_url: str, file: BinaryIO) -> None:
-    from sayso.store import Store
-    from sayso_query_api.performance import table
+    from sayso.infra.store import Store
+    from sayso_query_api.exports.performance_csv import table
 
     async def copy() -> None:
         store = Store(mongo_url)

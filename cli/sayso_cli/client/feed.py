@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
-from sayso.records import Message
-from sayso.sessions import Turn
+from sayso.model.records import Message
+from sayso.model.sessions import Turn
 from sayso_cli.client.api import Client
 
 _RECONNECT_SECONDS = 0.5

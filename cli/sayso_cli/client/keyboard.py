@@ -7,7 +7,7 @@ import termios
 import tty
 from collections.abc import Callable, Iterator
 
-from sayso.text import visible
+from sayso.render.text import visible
 
 
 class Pipe:

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from sayso.text import visible
+from sayso.render.text import visible
 
 # No links, images, HTML or entities: whatever looks like one stays as it was written.
 _PARSER = MarkdownIt("zero").enable(

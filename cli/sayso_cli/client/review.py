@@ -9,11 +9,11 @@ from uuid import UUID
 
 from rich.text import Text
 
-from sayso import text, wording
 from sayso.errors import SaysoError
-from sayso.formats import utc_now
-from sayso.plans import Proposal
-from sayso.sessions import Turn
+from sayso.model.formats import utc_now
+from sayso.model.plans import Proposal
+from sayso.model.sessions import Turn
+from sayso.render import plan_text, text
 from sayso_cli.client.api import Client
 from sayso_cli.client.feed import Feed
 from sayso_cli.client.keyboard import Keyboard
@@ -100,7 +100,7 @@ def print_plan(plan: Plan) -> None:
     screen.markdown("\n".join(f"**{name}:** {text.inline(fact)}" for name, fact in facts.items() if fact))
     if proposal:
         # Without the closing request for a reply, which only a chat can take.
-        screen.markdown(wording.plan_text(proposal, prompt=False))
+        screen.markdown(plan_text.plan_text(proposal, prompt=False))
     if plan["help"] == "unknown":
         screen.note("The first call was sent before, and may have taken effect.\n", "bold yellow")
     if plan["results"] and plan["status"] not in ("pending", "rejected"):

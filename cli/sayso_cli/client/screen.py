@@ -9,9 +9,9 @@ from concurrent.futures import Future
 from rich.console import Console
 from rich.text import Text
 
-from sayso.records import Message
-from sayso.sessions import Turn
-from sayso.text import visible
+from sayso.model.records import Message
+from sayso.model.sessions import Turn
+from sayso.render.text import visible
 from sayso_cli.client import markdown
 from sayso_cli.client.feed import Feed
 

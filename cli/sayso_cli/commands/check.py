@@ -4,7 +4,7 @@ from collections import Counter
 
 import typer
 
-from sayso.text import visible
+from sayso.render.text import visible
 from sayso_cli.options import DEFAULT_CONFIG, ConfigOption
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}

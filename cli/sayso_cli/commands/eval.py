@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sayso.errors import SaysoError
-from sayso.text import shorten, visible
+from sayso.render.text import shorten, visible
 from sayso_cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption
 
 if TYPE_CHECKING:
-    from sayso.catalog import Catalog
+    from sayso.openapi import Catalog
     from sayso_planner.evaluation import Case, Outcome, Summary
     from sayso_planner.interface import Planner
 
@@ -24,9 +24,9 @@ def eval(
     """Score the configured planner on a file of requests. Calls no API."""
     import asyncio
 
-    from sayso.catalog import load_catalog
     from sayso.config import load_config
     from sayso.config.variables import expand
+    from sayso.openapi import load_catalog
     from sayso_planner.choose import choose_planner
     from sayso_planner.evaluation import read_cases, summarise
 

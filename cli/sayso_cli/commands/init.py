@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sayso.errors import ConfigError
-from sayso.text import visible
+from sayso.render.text import visible
 from sayso_cli.options import DEFAULT_CONFIG, ConfigOption
 
 if TYPE_CHECKING:
@@ -23,8 +23,8 @@ def init(
     force: Annotated[bool, typer.Option("--force", help="Replace the configuration file if it exists.")] = False,
 ) -> None:
     """Write a commented sayso.toml for an API. Calls nothing but the document's URL."""
-    from sayso.catalog import load_api
     from sayso.config import load_config
+    from sayso.openapi import load_api
     from sayso_cli.configuring.starter import name_from, starter
 
     if config.exists() and not force:

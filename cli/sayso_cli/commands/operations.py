@@ -4,19 +4,19 @@ import json
 import sys
 from typing import TYPE_CHECKING, Any
 
-from sayso.text import shorten, visible
+from sayso.render.text import shorten, visible
 from sayso_cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption
 
 if TYPE_CHECKING:
-    from sayso.catalog import Operation
+    from sayso.openapi import Operation
 
 _WIDEST_PATH = 60
 
 
 def operations(config: ConfigOption = DEFAULT_CONFIG, as_json: JsonOption = False) -> None:
     """List what the configured APIs can do. Calls none of them."""
-    from sayso.catalog import load_catalog
     from sayso.config import load_config
+    from sayso.openapi import load_catalog
 
     catalog = load_catalog(load_config(config))
     for warning in catalog.warnings:

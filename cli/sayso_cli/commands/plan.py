@@ -11,14 +11,14 @@ import typer
 
 from sayso import limits
 from sayso.errors import SaysoError
-from sayso.text import inline
+from sayso.render.text import inline
 from sayso_cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption
 
 if TYPE_CHECKING:
-    from sayso.catalog import Catalog
     from sayso.config import Config
-    from sayso.planning import Draft
-    from sayso.plans import Proposal
+    from sayso.contracts.planning import Draft
+    from sayso.model.plans import Proposal
+    from sayso.openapi import Catalog
     from sayso_planner.interface import Planner
 
 
@@ -30,8 +30,8 @@ def plan(
     """Show the first plan for a request. Calls no API and needs no server."""
     import asyncio
 
-    from sayso.catalog import load_catalog
     from sayso.config import load_config
+    from sayso.openapi import load_catalog
     from sayso_planner.choose import choose_planner
 
     settings = load_config(config)
@@ -61,7 +61,7 @@ def _warn_of_unset_credentials(settings: "Config") -> None:
 
 
 async def _draft(message: str, planner: "Planner") -> "Draft":
-    from sayso.planning import Ask, Draft
+    from sayso.contracts.planning import Ask, Draft
 
     if not message:
         return Draft(kind="no_plan", reply="The request is empty. Say what you want done.")
@@ -72,13 +72,14 @@ async def _draft(message: str, planner: "Planner") -> "Draft":
 
 def _proposal(draft: "Draft", catalog: "Catalog", settings: "Config") -> "Proposal | str":
     """Or the reason why the policy denies it."""
-    from sayso import ids, policy
-    from sayso.plans import Proposal, digest_of
+    from sayso.model import ids
+    from sayso.model.plans import Proposal, digest_of
+    from sayso.policy import rules
 
     calls = catalog.check(draft.steps)
     try:
-        requirement = policy.requirement(settings.policy, calls)
-    except policy.DeniedError as denial:
+        requirement = rules.requirement(settings.policy, calls)
+    except rules.DeniedError as denial:
         return inline(str(denial))
     return Proposal(
         plan_id=ids.fresh(),
@@ -98,7 +99,7 @@ def _print_json(answer: "Proposal | str") -> None:
 
 
 def _print_text(answer: "Proposal | str") -> None:
-    from sayso.wording import plan_text
+    from sayso.render.plan_text import plan_text
     from sayso_cli.client.screen import Screen
 
     # Nothing here can be approved, so the closing invitation to approve is left out.

@@ -8,7 +8,7 @@ from uuid import UUID
 
 import typer
 
-from sayso.text import shorten, visible
+from sayso.render.text import shorten, visible
 from sayso_cli.options import DEFAULT_URL, JsonOption, TokenOption, UrlOption
 
 OutputOption = Annotated[Path, typer.Option("--output", "-o", help="The file to write, or - for standard output.")]

@@ -17,8 +17,8 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = LOOPBACK,
 ) -> None:
     """Run one service, on the servers at SAYSO_NATS_URL and SAYSO_MONGO_URL."""
-    from sayso.catalog import load_catalog
     from sayso.config import load_config
+    from sayso.openapi import load_catalog
 
     if port is None and service is Service.QUERY_API:
         port = DEFAULT_PORT

@@ -6,19 +6,19 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
-from sayso import policy
-from sayso.catalog import Api, Operation, load_api
 from sayso.config import Config
 from sayso.config.apis import ApiConfig
 from sayso.config.approval import Rule
 from sayso.config.variables import expand, value_of
 from sayso.errors import ConfigError
-from sayso.plans import Call
-from sayso.steps import Reference
-from sayso_approval.webhooks import Receiver
-from sayso_executor.http.credentials import Credentials
+from sayso.model.plans import Call
+from sayso.model.steps import Reference
+from sayso.openapi import Api, Operation, load_api
+from sayso.policy import rules
+from sayso_approval.notifications.webhooks import Receiver
+from sayso_executor.http.auth.credentials import Credentials
 from sayso_executor.http.transport import tls_context
-from sayso_query_api.access.callers import Tokens
+from sayso_query_api.auth.users import Tokens
 
 _CONNECT_SECONDS = 5
 _WARNINGS_SHOWN = 10
@@ -145,7 +145,7 @@ def _policy(config: Config, operations: list[Operation]) -> Iterator[Finding]:
         place = f'policy[{number}] "{rule.match}"'
         # A rule that approves matches only known values. As one that asks, it matches whatever it could.
         asking = Rule(match=rule.match, api=rule.api)
-        count = sum(policy.applies(asking, call) for call in calls)
+        count = sum(rules.applies(asking, call) for call in calls)
         approvers = _approvers(config) - (config.single_user and not rule.self_approval)
         if not count:
             yield Finding("warning", f"{place}: matches no operation. Compare it with `sayso operations`.")

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urljoin
 
-from sayso.catalog import Api
-from sayso.catalog.tolerant import mapping, text
-from sayso.text import shorten, visible
+from sayso.openapi import Api
+from sayso.openapi.tolerant import mapping, text
+from sayso.render.text import shorten, visible
 
 _GENERIC = ("swagger", "openapi", "api", "rest", "http", "the")
 _LOOKUP = re.compile(r"(search|query|lookup|find)/?$", re.IGNORECASE)

@@ -16,7 +16,7 @@ from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
 from sayso.errors import SaysoError
-from sayso.text import shorten
+from sayso.render.text import shorten
 
 # Debian puts nats-server here, and leaves it off the PATH of everyone but root.
 SYSTEM_PROGRAMS = "/usr/sbin"

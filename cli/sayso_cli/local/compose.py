@@ -12,7 +12,7 @@ from sayso.config import load_config
 from sayso.errors import SaysoError
 from sayso_cli.local.data_dir import new_secret
 from sayso_cli.local.nats_permissions import server_configuration, service_login, user_logins
-from sayso_cli.local.secrecy import secret_variables
+from sayso_cli.local.secret_variables import secret_variables
 from sayso_cli.local.services import Service
 
 _ENV = Path(".env")

@@ -11,11 +11,11 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from sayso import events
-from sayso.bus import subjects, topology
-from sayso.bus.client import inbox_prefix
 from sayso.config import Config
 from sayso.config.identity import LOCAL_USER
+from sayso.contracts import events
+from sayso.infra.bus import subjects, topology
+from sayso.infra.bus.client import inbox_prefix
 from sayso_cli.local.services import Service
 
 _ACCOUNT = "SAYSO"
@@ -89,7 +89,7 @@ def _may_publish(service: Service) -> list[str]:
             return [subjects.COMMANDS, subjects.RELAY, intake]
         case Service.APPROVAL:
             decisions = (events.PlanRequested, events.PlanApproved, events.PlanRejected, events.PlanExpired)
-            allowed = [*(event.subject for event in decisions), subjects.COMMANDS, subjects.SESSIONS, subjects.BELLS]
+            allowed = [*(event.subject for event in decisions), subjects.COMMANDS, subjects.SESSIONS, subjects.CHANGES]
             for stream in topology.STREAMS:
                 allowed += [f"{_API}.STREAM.INFO.{stream}", f"{_API}.STREAM.CREATE.{stream}"]
                 allowed += [f"{_API}.CONSUMER.CREATE.{stream}.>", *_pulling(stream, "*")]
@@ -98,7 +98,7 @@ def _may_publish(service: Service) -> list[str]:
 
 def _may_subscribe(service: Service) -> list[str]:
     replies = f"{inbox_prefix(service.value)}.>"
-    return [replies, subjects.BELLS] if service is Service.QUERY_API else [replies]
+    return [replies, subjects.CHANGES] if service is Service.QUERY_API else [replies]
 
 
 def _user_account(user: str, login: Login) -> dict[str, Any]:

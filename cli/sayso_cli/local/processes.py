@@ -18,7 +18,7 @@ from types import FrameType
 from typing import NoReturn
 
 from sayso.errors import SaysoError
-from sayso.text import shorten, visible
+from sayso.render.text import shorten, visible
 
 POLL_SECONDS = 0.02
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

@@ -6,8 +6,8 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sayso.catalog import Catalog
     from sayso.config import Config
+    from sayso.openapi import Catalog
 
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8000

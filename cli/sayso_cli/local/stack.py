@@ -18,11 +18,11 @@ from sayso.errors import SaysoError
 from sayso_cli.local.data_dir import DataDir
 from sayso_cli.local.mongo_server import MongoServer, is_own_url
 from sayso_cli.local.processes import POLL_SECONDS, Child, say, stop
-from sayso_cli.local.secrecy import hidden_from
+from sayso_cli.local.secret_variables import hidden_from
 from sayso_cli.local.services import LOOPBACK, Service
 
 if TYPE_CHECKING:
-    from sayso.catalog import Catalog
+    from sayso.openapi import Catalog
     from sayso_cli.local.nats_server import NatsServer
 
 _WORKERS = (Service.PLANNER, Service.APPROVAL, Service.EXECUTOR)
@@ -109,9 +109,9 @@ class Stack:
 
     def _load_what_services_share(self) -> "Catalog":
         """Done once, while the servers start, instead of four times after the fork."""
-        from sayso.catalog import load_catalog
+        from sayso.openapi import load_catalog
 
-        for module in ("sayso.runtime", "aiohttp.web", "uvloop"):
+        for module in ("sayso.infra.runtime.service", "aiohttp.web", "uvloop"):
             importlib.import_module(module)
         catalog = load_catalog(self._config)
         if catalog.warnings:

@@ -9,30 +9,30 @@ from weakref import WeakValueDictionary
 import structlog
 from pydantic import TypeAdapter
 
-from sayso import logs, tracing
-from sayso.bus import subjects
-from sayso.bus.client import Bus
-from sayso.bus.delivery import BadMessageError
-from sayso.catalog import Catalog
-from sayso.commands import Command, Say, Submit
 from sayso.config import Config
-from sayso.events import RunProgressed
-from sayso.formats import utc_now
-from sayso.sessions import BUSY, RESTING, SessionView
-from sayso.store import Store
-from sayso.store.sessions import Stored
+from sayso.contracts.commands import Command, Say, Submit
+from sayso.contracts.events import RunProgressed
+from sayso.infra.bus import subjects
+from sayso.infra.bus.client import Bus
+from sayso.infra.bus.delivery import BadMessageError
+from sayso.infra.runtime import logs, tracing
+from sayso.infra.store import Store
+from sayso.infra.store.sessions import Stored
+from sayso.model.formats import utc_now
+from sayso.model.sessions import BUSY, RESTING, SessionView
+from sayso.openapi import Catalog
 from sayso_approval import metrics, outbox
+from sayso_approval.cache import SessionCache, unstarted
 from sayso_approval.domain.change import World
 from sayso_approval.domain.decide import RECEIPTS_KEPT, Input, Tick, decide, may_enter, seconds_to_hold, with_receipt
 from sayso_approval.domain.session import Session
-from sayso_approval.guesses import Guesses, unstarted
 
 log = structlog.get_logger()
 
 # An outbox still full after this long was left by a replica that died, and the sweeper flushes it.
 _STRANDED = timedelta(seconds=10)
 _CREDENTIALS_SECONDS = 1
-_BELL_BYTES = 32 * 1024
+_NOTIFICATION_BYTES = 32 * 1024
 _VIEW = TypeAdapter(SessionView)
 
 
@@ -44,7 +44,7 @@ class Engine:
         self._world_until = 0.0
         # The compare-and-set is what makes it safe. This spares one replica from racing with itself.
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._guesses = Guesses()
+        self._cache = SessionCache()
 
     async def apply(self, input: Input) -> None:
         """Returns once the input has had its whole effect, and so can be acknowledged."""
@@ -52,7 +52,7 @@ class Engine:
         lock = self._locks.setdefault(input.session_id, asyncio.Lock())
         for attempt in itertools.count():
             async with lock:
-                guess = None if attempt else self._guesses.take(input)
+                guess = None if attempt else self._cache.take(input)
                 if (stored := guess or await self._load(input)) is None:
                     return
                 if isinstance(input, Command) and not may_enter(stored.session, input):
@@ -65,7 +65,7 @@ class Engine:
             if hold:
                 await asyncio.sleep(min(hold, 1))
             elif guess:
-                self._guesses.was_wrong()
+                self._cache.was_wrong()
 
     async def _load(self, input: Input) -> Stored[Session] | None:
         """None if there is nothing to do."""
@@ -100,8 +100,8 @@ class Engine:
             metrics.observe(change)
             await outbox.flush(saved.outbox, session.user, self._store, self._bus)
             log.info("decided", input=type(input).__name__, state=session.state)
-        self._guesses.keep(saved)
-        await self._bus.ring(session.id, _bell(session, input))
+        self._cache.keep(saved)
+        await self._bus.notify(session.id, _notification(session, input))
         return saved
 
     async def _handled_long_ago(self, session: Session, input: Input) -> bool:
@@ -119,9 +119,9 @@ class Engine:
         return self._world
 
 
-def _bell(session: Session, input: Input) -> bytes:
+def _notification(session: Session, input: Input) -> bytes:
     receipt = session.receipt(input.id)
     if session.state in BUSY and not (receipt and receipt.refusal):
         return subjects.STILL_BUSY
     view = _VIEW.dump_json(session)
-    return view if len(view) <= _BELL_BYTES else b""
+    return view if len(view) <= _NOTIFICATION_BYTES else b""

@@ -2,13 +2,13 @@
 
 from nats.aio.msg import Msg
 
-from sayso import ids
-from sayso.bus import subjects, topology
-from sayso.bus.client import Bus
-from sayso.bus.delivery import parse
-from sayso.commands import AnyCommand, Command, Query, Say
 from sayso.config import Config
 from sayso.config.identity import Role
+from sayso.contracts.commands import AnyCommand, Command, Query, Say
+from sayso.infra.bus import subjects, topology
+from sayso.infra.bus.client import Bus
+from sayso.infra.bus.delivery import parse
+from sayso.model import ids
 
 
 class Intake:

@@ -2,8 +2,8 @@
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from sayso.events import PlanApproved
-from sayso.store import Store
+from sayso.contracts.events import PlanApproved
+from sayso.infra.store import Store
 from sayso_approval.domain.change import Change
 
 _PENDING = Gauge("sayso_pending_plans", "Plans being made or awaiting a decision. Every replica reports the total.")

@@ -4,14 +4,14 @@ import asyncio
 from collections.abc import Awaitable, Iterator
 
 from sayso import limits
-from sayso.bus import subjects, topology
-from sayso.bus.client import Bus
-from sayso.events import PlanApproved, PlanRequested
-from sayso.records import Message
-from sayso.store import Store
-from sayso.store.history import Messages, Outcomes, Plans
-from sayso.store.mongo import Document
-from sayso.store.sessions import Outbox
+from sayso.contracts.events import PlanApproved, PlanRequested
+from sayso.infra.bus import subjects, topology
+from sayso.infra.bus.client import Bus
+from sayso.infra.store import Store
+from sayso.infra.store.history import Messages, Outcomes, Plans
+from sayso.infra.store.mongo import Document
+from sayso.infra.store.sessions import Outbox
+from sayso.model.records import Message
 from sayso_approval.domain.change import Change
 
 # Their consumers need only the saved session, so they do not wait for the history to be written.

@@ -5,14 +5,14 @@ from functools import partial
 
 from nats.aio.msg import Msg
 
-from sayso.bus import topology
-from sayso.bus.delivery import parse
-from sayso.catalog import Catalog
-from sayso.commands import AnyCommand
 from sayso.config import Config
 from sayso.config.identity import LOCAL_USER
-from sayso.events import PlanCompleted, PlanFailed, PlanProposed, RunEnded, RunProgressed
-from sayso.runtime import Runtime
+from sayso.contracts.commands import AnyCommand
+from sayso.contracts.events import PlanCompleted, PlanFailed, PlanProposed, RunEnded, RunProgressed
+from sayso.infra.bus import topology
+from sayso.infra.bus.delivery import parse
+from sayso.infra.runtime.service import Runtime
+from sayso.openapi import Catalog
 from sayso_approval import metrics
 from sayso_approval.engine import Engine
 from sayso_approval.intake import Intake
@@ -44,7 +44,7 @@ async def serve(config: Config, catalog: Catalog, host: str, port: int | None) -
     async with AsyncExitStack() as stack:
         await stack.enter_async_context(runtime.probes(host, port))
         if config.webhooks:
-            from sayso_approval import webhooks
+            from sayso_approval.notifications import webhooks
 
             await stack.enter_async_context(webhooks.attach(runtime, config))
         await runtime.run(prepare=store.create_indexes, background=Sweeper(config.approval, store, engine).run)

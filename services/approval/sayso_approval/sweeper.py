@@ -7,14 +7,14 @@ from datetime import timedelta
 
 import structlog
 
-from sayso import ids
 from sayso.config.approval import ApprovalConfig
+from sayso.contracts.events import RunEnded, ending_of
 from sayso.errors import UnavailableError
-from sayso.events import RunEnded, ending_of
-from sayso.formats import utc_now
-from sayso.runs import Run
-from sayso.runtime import Job
-from sayso.store import Store
+from sayso.infra.runtime.service import Job
+from sayso.infra.store import Store
+from sayso.model import ids
+from sayso.model.formats import utc_now
+from sayso.model.runs import Run
 from sayso_approval.domain.decide import Tick
 from sayso_approval.domain.session import Session
 from sayso_approval.engine import Engine

@@ -3,8 +3,8 @@
 import asyncio
 import contextlib
 
-from sayso.replies import Attempt
-from sayso.runs import StepRun
+from sayso.model.replies import Attempt
+from sayso.model.runs import StepRun
 
 ATTEMPTS = 3
 _FIRST_DELAY_SECONDS = 0.5

@@ -8,22 +8,26 @@ from datetime import datetime, timedelta
 import structlog
 from prometheus_client import Counter
 
-from sayso import ids, limits, policy, summary, text, tracing
-from sayso.bus.client import Bus
-from sayso.bus.delivery import NotNowError
-from sayso.catalog import Catalog
+from sayso import limits
 from sayso.config import Config
+from sayso.contracts.events import RunProgressed
 from sayso.errors import SaysoError, UnavailableError
-from sayso.events import RunProgressed
-from sayso.formats import utc_now
-from sayso.plans import Call, Proposal
-from sayso.replies import Attempt, Reply
-from sayso.runs import LateResult, Run, StepRun, value_key
-from sayso.runtime import until_available
-from sayso.steps import Reference, follow_pointer, references, replace_references
-from sayso.store import Store
-from sayso_executor import retries
-from sayso_executor.http import Caller
+from sayso.infra.bus.client import Bus
+from sayso.infra.bus.delivery import NotNowError
+from sayso.infra.runtime import tracing
+from sayso.infra.runtime.service import until_available
+from sayso.infra.store import Store
+from sayso.model import ids
+from sayso.model.formats import utc_now
+from sayso.model.plans import Call, Proposal
+from sayso.model.replies import Attempt, Reply
+from sayso.model.runs import LateResult, Run, StepRun, value_key
+from sayso.model.steps import Reference, follow_pointer, references, replace_references
+from sayso.openapi import Catalog
+from sayso.policy import rules
+from sayso.render import text
+from sayso_executor import retries, summary
+from sayso_executor.http import ApiClient
 
 log = structlog.get_logger()
 
@@ -40,7 +44,7 @@ class Tools:
     catalog: Catalog
     store: Store
     bus: Bus
-    caller: Caller
+    client: ApiClient
     stopping: asyncio.Event
 
 
@@ -81,7 +85,7 @@ class Runner:
         if not references(call):
             return call
         call = self._tools.catalog.recheck(replace_references(call, self._value_of))
-        if not self._plan.policy.covers(policy.requirement(self._tools.config.policy, [call])):
+        if not self._plan.policy.covers(rules.requirement(self._tools.config.policy, [call])):
             raise SaysoError("With its values filled in, the policy asks for more approval than the plan had.")
         self._run.steps[index].sent, self._run.steps[index].target = call, text.shorten(call.target, 300)
         return call
@@ -109,7 +113,7 @@ class Runner:
             run.steps[index] = untried
             return True
         with tracing.span(f"{call.method} {call.path}"):
-            attempt = await self._tools.caller.send(call, step.idempotency_key)
+            attempt = await self._tools.client.send(call, step.idempotency_key)
         stalled = utc_now() > run.deadline
         _CALLS.labels(call.api, attempt.verdict).inc()
         log.info("called", step=index + 1, verdict=attempt.verdict, status=attempt.reply and attempt.reply.status)

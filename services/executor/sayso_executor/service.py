@@ -2,12 +2,12 @@
 
 import structlog
 
-from sayso.bus import topology
-from sayso.catalog import Catalog
 from sayso.config import Config
-from sayso.runtime import Runtime
-from sayso_executor.admission import Executor
-from sayso_executor.http import Caller, missing_credentials
+from sayso.infra.bus import topology
+from sayso.infra.runtime.service import Runtime
+from sayso.openapi import Catalog
+from sayso_executor.consumer import Executor
+from sayso_executor.http import ApiClient, missing_credentials
 from sayso_executor.runner import GRACE_SECONDS, Tools
 
 log = structlog.get_logger()
@@ -23,7 +23,7 @@ async def serve(config: Config, catalog: Catalog, host: str, port: int | None) -
     for api, variables in missing.items():
         log.warning("no plan will be made for this API until these variables are set", api=api, variables=variables)
 
-    async with runtime.probes(host, port), Caller(config, catalog) as caller:
+    async with runtime.probes(host, port), ApiClient(config, catalog) as caller:
         executor = Executor(Tools(config, catalog, runtime.store, runtime.bus, caller, runtime.stopping))
         workers = sum(api.max_concurrent_plans for api in apis) + _SPARE_WORKERS
         runtime.bus.consume(topology.APPROVALS, executor.on_approved, at_once=workers)

@@ -1,7 +1,7 @@
 """Makes the planner that `[planner]` names."""
 
-from sayso.catalog import Catalog
 from sayso.config import Config
+from sayso.openapi import Catalog
 from sayso_planner.interface import Planner
 
 

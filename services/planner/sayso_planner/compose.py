@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
-from sayso.planning import Ask, Draft
-from sayso.steps import PlannedStep, Reference, Step, replace_references
+from sayso.contracts.planning import Ask, Draft
+from sayso.model.steps import PlannedStep, Reference, Step, replace_references
 from sayso_planner.interface import Lookup, Planner
 
 _MEMO_KEY = "$lines"

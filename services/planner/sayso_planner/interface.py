@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from sayso.planning import Ask, Draft
-from sayso.steps import PlannedStep
+from sayso.contracts.planning import Ask, Draft
+from sayso.model.steps import PlannedStep
 
 
 @dataclass(frozen=True)

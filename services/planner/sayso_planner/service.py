@@ -3,16 +3,17 @@
 import structlog
 from nats.aio.msg import Msg
 
-from sayso import limits, logs
-from sayso.bus import topology
-from sayso.bus.delivery import parse
-from sayso.catalog import Catalog
+from sayso import limits
 from sayso.config import Config
+from sayso.contracts.events import PlanProposed, PlanRequested
+from sayso.contracts.planning import Draft
 from sayso.errors import UnavailableError
-from sayso.events import PlanProposed, PlanRequested
-from sayso.planning import Draft
-from sayso.runtime import Runtime
-from sayso.store import Store
+from sayso.infra.bus import topology
+from sayso.infra.bus.delivery import parse
+from sayso.infra.runtime import logs
+from sayso.infra.runtime.service import Runtime
+from sayso.infra.store import Store
+from sayso.openapi import Catalog
 from sayso_planner import compose
 from sayso_planner.choose import choose_planner
 from sayso_planner.interface import Lookup, Planner

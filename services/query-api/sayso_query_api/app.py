@@ -7,7 +7,7 @@ from fastapi import FastAPI
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from sayso_query_api.access.guard import Guard
+from sayso_query_api.auth.middleware import Guard
 from sayso_query_api.backend import Backend
 from sayso_query_api.mcp.endpoint import McpEndpoint
 from sayso_query_api.refusals import explain_errors

@@ -2,15 +2,15 @@
 
 from functools import cached_property
 
-from sayso.catalog import Catalog
 from sayso.config import Config
-from sayso.runtime import Runtime
-from sayso.search import OperationSearch
-from sayso_query_api.desk import Desk
+from sayso.infra.runtime.service import Runtime
+from sayso.openapi import Catalog
+from sayso.openapi.search import OperationSearch
+from sayso_query_api.accepted import AcceptedCommands
+from sayso_query_api.commands import Commands
 from sayso_query_api.gateway import Gateway
-from sayso_query_api.promises import Promises
-from sayso_query_api.reader import Reader
-from sayso_query_api.shown import Shown
+from sayso_query_api.plan_cache import PlanCache
+from sayso_query_api.queries import Queries
 
 
 class Backend:
@@ -20,9 +20,11 @@ class Backend:
         self.runtime = runtime
         self.store = runtime.store
         self.gateway = Gateway(runtime.bus, runtime.store)
-        promises = Promises()
-        self.reader = Reader(self.store, self.gateway, promises)
-        self.desk = Desk(catalog, self.gateway, promises, self.reader, Shown(config.approval.retention_days))
+        accepted = AcceptedCommands()
+        self.queries = Queries(self.store, self.gateway, accepted)
+        self.commands = Commands(
+            catalog, self.gateway, accepted, self.queries, PlanCache(config.approval.retention_days)
+        )
 
     @cached_property
     def search(self) -> OperationSearch:

@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter, ValidationError, model_validator
 
 from sayso import limits
-from sayso.commands import Words, recent
-from sayso.formats import Uuid
-from sayso.planning import Utterance
-from sayso.plans import without_derived
-from sayso.steps import Step
+from sayso.contracts.commands import Words, recent
+from sayso.contracts.planning import Utterance
+from sayso.model.formats import Uuid
+from sayso.model.plans import without_derived
+from sayso.model.steps import Step
 
 _WORDS: TypeAdapter[str] = TypeAdapter(Words)
 

@@ -9,15 +9,15 @@ from dataclasses import dataclass
 from nats.aio.msg import Msg
 from pydantic import ValidationError
 
-from sayso.batching import Batcher
-from sayso.bus import subjects, topology
-from sayso.bus.client import Bus
-from sayso.commands import Command
+from sayso.contracts.commands import Command
 from sayso.errors import UnavailableError
-from sayso.sessions import BUSY, Receipt, SessionView
-from sayso.store import Store
+from sayso.infra.batching import Batcher
+from sayso.infra.bus import subjects, topology
+from sayso.infra.bus.client import Bus
+from sayso.infra.store import Store
+from sayso.model.sessions import BUSY, Receipt, SessionView
 
-# A bell can be lost, as when NATS restarts.
+# A notification can be lost, as when NATS restarts.
 _LOOK_AGAIN_SECONDS = 2
 _FLUSH_SECONDS = 2
 
@@ -27,17 +27,17 @@ class Watch:
 
     def __init__(self, *, while_busy: bool) -> None:
         self.while_busy = while_busy
-        self.rung = asyncio.Event()
-        self.bell: bytes | None = None
+        self.notified = asyncio.Event()
+        self.notification: bytes | None = None
 
     async def wait(self, seconds: float) -> bytes | None:
-        """What the latest bell carried, or None if none rang. Returns at once if one has since the last wait."""
+        """The latest notification, or None if none came. Returns at once if one has come since the last wait."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                await self.rung.wait()
-        self.rung.clear()
-        bell, self.bell = self.bell, None
-        return bell
+                await self.notified.wait()
+        self.notified.clear()
+        notification, self.notification = self.notification, None
+        return notification
 
 
 @dataclass(frozen=True)
@@ -66,18 +66,18 @@ class Gateway:
         self._released = False
 
     async def listen(self) -> None:
-        await self._bus.listen(subjects.BELLS, self._on_bell)
+        await self._bus.listen(subjects.CHANGES, self._on_notification)
 
     def release(self) -> None:
         """For a service that is stopping: every `send` answers now, with what it knows."""
         self._released = True
         for watches in self._watches.values():
             for watch in watches:
-                watch.rung.set()
+                watch.notified.set()
 
     @contextlib.contextmanager
     def watch(self, session_id: str, *, while_busy: bool = True) -> Iterator[Watch]:
-        watch, subject = Watch(while_busy=while_busy), subjects.bell_subject(session_id)
+        watch, subject = Watch(while_busy=while_busy), subjects.change_subject(session_id)
         self._watches.setdefault(subject, set()).add(watch)
         try:
             yield watch
@@ -108,20 +108,20 @@ class Gateway:
         with self.watch(command.session_id, while_busy=False) as watch:
             await self._publish(command, behind)
             while True:
-                bell = await watch.wait(min(give_up - time.monotonic(), _LOOK_AGAIN_SECONDS))
+                notification = await watch.wait(min(give_up - time.monotonic(), _LOOK_AGAIN_SECONDS))
                 # The command is accepted, so an outage from here on is no reason to say that it failed.
                 with contextlib.suppress(UnavailableError):
-                    answer = await self._answer(command, bell)
+                    answer = await self._answer(command, notification)
                 if answer.settled or self._released or time.monotonic() >= give_up:
                     return answer
 
-    async def _answer(self, command: Command, bell: bytes | None) -> Answer:
+    async def _answer(self, command: Command, notification: bytes | None) -> Answer:
         session, flushed = None, True
-        if bell:
+        if notification:
             with contextlib.suppress(ValidationError):
-                session = SessionView.model_validate_json(bell)
-        elif bell is not None:
-            # A bell rings just before the outbox is emptied, and no other will follow.
+                session = SessionView.model_validate_json(notification)
+        elif notification is not None:
+            # A notification rings just before the outbox is emptied, and no other will follow.
             session = await self.session(command.session_id)
         elif stored := await self._store.sessions.get(command.session_id, SessionView):
             session, flushed = stored.session, not stored.outbox
@@ -141,9 +141,9 @@ class Gateway:
     async def _ask_intake(self, askers: list[None]) -> list[bool]:
         return [await self._bus.backlog(topology.INTAKE) > 0] * len(askers)
 
-    async def _on_bell(self, bell: Msg) -> None:
-        for watch in self._watches.get(bell.subject, ()):
-            if watch.while_busy or bell.data != subjects.STILL_BUSY:
+    async def _on_notification(self, notification: Msg) -> None:
+        for watch in self._watches.get(notification.subject, ()):
+            if watch.while_busy or notification.data != subjects.STILL_BUSY:
                 # Only `send` reads it, and a thousand idle sockets should not each hold one.
-                watch.bell = None if watch.while_busy else bell.data
-                watch.rung.set()
+                watch.notification = None if watch.while_busy else notification.data
+                watch.notified.set()

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sayso.text import shorten
+from sayso.render.text import shorten
 
 _NODES = 2000
 _DEPTHS = (16, 10, 8, 6, 4, 2)

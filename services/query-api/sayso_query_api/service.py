@@ -8,11 +8,11 @@ from collections.abc import Iterator
 
 import uvicorn
 
-from sayso.catalog import Catalog
 from sayso.config import Config
 from sayso.config.identity import is_loopback
 from sayso.errors import ConfigError, SaysoError
-from sayso.runtime import Runtime, until_available
+from sayso.infra.runtime.service import Runtime, until_available
+from sayso.openapi import Catalog
 from sayso_query_api.app import create_app
 from sayso_query_api.backend import Backend
 

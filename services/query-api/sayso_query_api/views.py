@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from sayso.formats import Timestamp, Uuid
-from sayso.plans import Call, Proposal
-from sayso.records import Message, PlanRecord, PlanStatus, StepStatus, Vote
-from sayso.runs import Run, StepRun
+from sayso.model.formats import Timestamp, Uuid
+from sayso.model.plans import Call, Proposal
+from sayso.model.records import Message, PlanRecord, PlanStatus, StepStatus, Vote
+from sayso.model.runs import Run, StepRun
 
 LIVE: tuple[PlanStatus, ...] = ("approved", "in_progress")
 

@@ -4,9 +4,9 @@ import json
 from functools import cache
 from pathlib import Path
 
-from sayso.catalog import load_catalog
 from sayso.config import Config
-from sayso.planning import Ask, Utterance
+from sayso.contracts.planning import Ask, Utterance
+from sayso.openapi import load_catalog
 from sayso_planner.builtin import BuiltinPlanner
 from sayso_planner.interface import Lookup
 

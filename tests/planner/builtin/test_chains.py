@@ -7,7 +7,7 @@ from functools import cache
 import pytest
 
 from benchmarks import planning
-from sayso.planning import Ask
+from sayso.contracts.planning import Ask
 from sayso_planner.interface import Lookup
 from tests.harness.data import shared_file
 

@@ -1,7 +1,7 @@
 import pytest
 
-from sayso.planning import Ask
-from sayso.steps import PlannedStep
+from sayso.contracts.planning import Ask
+from sayso.model.steps import PlannedStep
 from tests.planner.builtin.garden import Talk
 
 CHORES = "/plots/kim/north/chores"

@@ -2,9 +2,9 @@
 
 import pytest
 
-from sayso.catalog import load_catalog
 from sayso.config import Config
-from sayso.planning import Ask
+from sayso.contracts.planning import Ask
+from sayso.openapi import load_catalog
 from sayso_cli.demo.api import DOCUMENT
 from sayso_planner.builtin import BuiltinPlanner
 from tests.planner.builtin.garden import FOLDER

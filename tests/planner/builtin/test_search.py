@@ -1,8 +1,8 @@
 import pytest
 
-from sayso.catalog import load_catalog
 from sayso.config import Config
-from sayso.search import OperationSearch
+from sayso.openapi import load_catalog
+from sayso.openapi.search import OperationSearch
 from tests.planner.builtin.garden import FOLDER
 
 

@@ -5,15 +5,16 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from sayso import ids, text
-from sayso.catalog import Catalog
-from sayso.commands import Command, recent
 from sayso.config import Config
-from sayso.events import PlanEvent, PlanExpired, PlanRejected
-from sayso.formats import FORMAT
-from sayso.planning import Utterance
-from sayso.records import AgentType, Message, MessageKind, Outcome, PlanRecord, PlanStatus
-from sayso.sessions import Refusal, State
+from sayso.contracts.commands import Command, recent
+from sayso.contracts.events import PlanEvent, PlanExpired, PlanRejected
+from sayso.contracts.planning import Utterance
+from sayso.model import ids
+from sayso.model.formats import FORMAT
+from sayso.model.records import AgentType, Message, MessageKind, Outcome, PlanRecord, PlanStatus
+from sayso.model.sessions import Refusal, State
+from sayso.openapi import Catalog
+from sayso.render import text
 from sayso_approval.domain.session import Session, Task
 
 _TICK = timedelta(milliseconds=1)

@@ -1,12 +1,14 @@
 """What each command does in each state."""
 
-from sayso import limits, text, wording
-from sayso.commands import Decide, Say, Submit
+from sayso import limits
+from sayso.contracts.commands import Decide, Say, Submit
 from sayso.errors import SaysoError, StepError
-from sayso.policy import DeniedError
-from sayso.sessions import RESTING, WAITING
-from sayso_approval.domain import answering, asking, keywords, planning, proposing, voting
+from sayso.model.sessions import RESTING, WAITING
+from sayso.policy.rules import DeniedError
+from sayso.render import plan_text, text
+from sayso_approval.domain import keywords, planning, proposing, voting
 from sayso_approval.domain.change import Change, RefusedError
+from sayso_approval.domain.recovery import answers, prompt
 from sayso_approval.domain.session import Session
 
 
@@ -17,7 +19,7 @@ def on_say(change: Change, say: Say) -> None:
     if say.history and session.state in RESTING:
         session.history = say.history
     if session.state == "awaiting_help":
-        answering.on_message(change, say)
+        answers.on_message(change, say)
     elif _repeats_an_answer(session, say):
         change.hear(say, say.message)
         _without_effect(change, "That question has been answered, so this did nothing.")
@@ -72,7 +74,7 @@ def _on_rejecting_word(change: Change, say: Say) -> None:
 def _without_effect(change: Change, notice: str) -> None:
     """The notice becomes the turn's reply, so a pending plan is shown again with it."""
     proposal = change.session.turn().proposal
-    change.say("notice", f"{notice}\n\n{wording.plan_text(proposal)}" if proposal else notice)
+    change.say("notice", f"{notice}\n\n{plan_text.plan_text(proposal)}" if proposal else notice)
 
 
 def _nothing_pending(change: Change, say: Say) -> None:
@@ -115,7 +117,7 @@ def on_submit(change: Change, submit: Submit) -> None:
     change.task.editors = sorted({*change.task.editors, submit.user})
     change.hear(submit, submit.description)
     supplied = {"steps": [step.model_dump(exclude_defaults=True) for step in submit.steps]}
-    return answering.take_plan(change, proposal.model_copy(update={"goal": change.task.goal}), supplied)
+    return answers.take_plan(change, proposal.model_copy(update={"goal": change.task.goal}), supplied)
 
 
 def _check_may_submit(change: Change, submit: Submit) -> None:
@@ -159,12 +161,12 @@ def on_decide(change: Change, decide: Decide) -> None:
 def _approve(change: Change, decide: Decide) -> None:
     helping = change.session.state == "awaiting_help"
     if helping:
-        answering.check_acceptable(change)
+        answers.check_acceptable(change)
     if change.plan.proposal is None or decide.digest is None:
         raise RefusedError("conflict", "This plan had not been presented yet. Read it when it is, then decide.")
     voting.check_voter(change, decide)
     change.hear(decide, f"approve: {decide.feedback}" if decide.feedback else "approve", decide.plan_id)
-    (answering.accept if helping else voting.approve)(change, decide)
+    (answers.accept if helping else voting.approve)(change, decide)
 
 
 def _reject(change: Change, decide: Decide) -> None:
@@ -176,11 +178,11 @@ def _reject(change: Change, decide: Decide) -> None:
     if not helping:
         return voting.reject(change, decide)
     if not decide.feedback:
-        return answering.give_up(change, decide)
+        return answers.give_up(change, decide)
     voting.record_rejection(change, decide)
     change.task.advisers = sorted({*change.task.advisers, decide.user})
     supplied = {"option": "modify", "steps": decide.feedback.splitlines()}
-    return answering.modify_in_words(change, decide.feedback, asking.open_help(change).remaining, supplied)
+    return answers.modify_in_words(change, decide.feedback, prompt.open_help(change).remaining, supplied)
 
 
 def tell_refusal(change: Change, say: Say, error: RefusedError) -> None:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sayso.commands import Command, Decide, Say, Submit
-from sayso.events import PlanFailed, PlanProposed, RunEnded, RunProgressed
-from sayso.sessions import WAITING, Receipt, Refusal, State
+from sayso.contracts.commands import Command, Decide, Say, Submit
+from sayso.contracts.events import PlanFailed, PlanProposed, RunEnded, RunProgressed
+from sayso.model.sessions import WAITING, Receipt, Refusal, State
 from sayso_approval.domain import commands, keywords, planning, results, voting
 from sayso_approval.domain.change import Change, RefusedError, World
 from sayso_approval.domain.session import Session

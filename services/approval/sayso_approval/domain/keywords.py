@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from sayso.commands import Say
+from sayso.contracts.commands import Say
 from sayso_approval.domain.change import Change
 from sayso_approval.domain.session import Session
 

@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sayso import limits, text
-from sayso.commands import Command
+from sayso import limits
+from sayso.contracts.commands import Command
+from sayso.contracts.events import PlanRequested
+from sayso.contracts.planning import Ask, Draft
 from sayso.errors import SaysoError
-from sayso.events import PlanRequested
-from sayso.planning import Ask, Draft
-from sayso.plans import digest_of
-from sayso.steps import Step, references
-from sayso_approval.domain import asking, proposing
+from sayso.model.plans import digest_of
+from sayso.model.renumbering import without_steps
+from sayso.model.steps import Step, references
+from sayso.render import text
+from sayso_approval.domain import proposing
 from sayso_approval.domain.change import Change
-from sayso_approval.domain.renumbering import without_steps
+from sayso_approval.domain.recovery import prompt
 from sayso_approval.domain.session import Question
 
 _LOOKUPS_KEPT = 2 * limits.LOOKUP_ROUNDS
@@ -94,7 +96,7 @@ def on_draft(change: Change, draft: Draft) -> None:
     if task.repeats >= limits.REPEATS:
         return give_up(change, "The planner keeps making the same plan. Ask in other words, or submit the steps.")
     preface = "This is the same plan as before: the feedback did not change it." if repeated else ""
-    return proposing.present(change, proposal, by="planner", preface=asking.USING_STORED if task.help else preface)
+    return proposing.present(change, proposal, by="planner", preface=prompt.USING_STORED if task.help else preface)
 
 
 def _not_yet_done(change: Change, draft: Draft) -> Sequence[Step]:
@@ -138,4 +140,4 @@ def _back_to_help(change: Change, why: str) -> None:
     change.close_plan("failed", "no_plan")
     change.task.lifelines_used -= 1
     change.task.on_user_plan = False
-    asking.ask_for_help(change, preface=f"Those steps could not be planned.\n\n{why}")
+    prompt.ask_for_help(change, preface=f"Those steps could not be planned.\n\n{why}")

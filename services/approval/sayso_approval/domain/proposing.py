@@ -4,11 +4,13 @@ import json
 from collections.abc import Sequence
 from datetime import timedelta
 
-from sayso import limits, policy, text, wording
+from sayso import limits
 from sayso.errors import SaysoError, StepError
-from sayso.plans import Phase, Proposal, Requirement, digest_of
-from sayso.records import AgentType
-from sayso.steps import Route, Step
+from sayso.model.plans import Phase, Proposal, Requirement, digest_of
+from sayso.model.records import AgentType
+from sayso.model.steps import Route, Step
+from sayso.policy import rules
+from sayso.render import plan_text, text
 from sayso_approval.domain import voting
 from sayso_approval.domain.change import Change
 from sayso_approval.domain.session import Help
@@ -39,7 +41,7 @@ def prepare(
         next=list(later),
         digest=digest_of(calls),
         expires_at=change.now + timedelta(seconds=world.config.approval.ttl_seconds),
-        policy=policy.requirement(world.config.policy, calls),
+        policy=rules.requirement(world.config.policy, calls),
     )
     if _too_large_to_show(proposal):
         raise SaysoError(f"Shown in full, this plan is over {_TEXT_BYTES // 1024} KiB. Split it into smaller plans.")
@@ -50,7 +52,7 @@ def _too_large_to_show(proposal: Proposal) -> bool:
     # Indenting the deepest JSON makes it some 40 times larger, so most plans need not be written out to tell.
     if len(proposal.model_dump_json()) * 64 < _TEXT_BYTES:
         return False
-    return len(json.dumps(wording.plan_text(proposal), ensure_ascii=False).encode()) > _TEXT_BYTES
+    return len(json.dumps(plan_text.plan_text(proposal), ensure_ascii=False).encode()) > _TEXT_BYTES
 
 
 def in_place_of(old: Proposal | Help, own: Proposal) -> Proposal:
@@ -79,7 +81,7 @@ def present(change: Change, proposal: Proposal, *, by: AgentType = "approval", p
     change.task.help = None
     change.task.goal = proposal.goal
     change.session.state, change.session.deadline = "awaiting_approval", proposal.expires_at
-    content = "\n\n".join(filter(None, (preface, *warnings, wording.plan_text(proposal))))
+    content = "\n\n".join(filter(None, (preface, *warnings, plan_text.plan_text(proposal))))
     change.say("plan", content, by=by, proposal=proposal)
     change.mark_presented()
     if proposal.policy.approvals == 0:
@@ -99,7 +101,7 @@ def _repeats(change: Change, proposal: Proposal) -> list[str]:
 def refuse(change: Change, error: SaysoError) -> None:
     """End the task with why its plan cannot be offered."""
     explanation = text.inline(text.shorten(str(error), 2000))
-    if isinstance(error, policy.DeniedError):
+    if isinstance(error, rules.DeniedError):
         voting.deny(change, explanation)
     else:
         change.close_plan("failed", "error")

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from http import HTTPStatus
 
-from sayso import text
-from sayso.plans import Call, Proposal
-from sayso.runs import StepReport
+from sayso.model.plans import Call, Proposal
+from sayso.model.runs import StepReport
+from sayso.render import text
 
 _ADVICE = {
     401: "The API did not accept its credentials. The operator has to correct them before a retry can work.",

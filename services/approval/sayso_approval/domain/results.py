@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from sayso import limits
+from sayso.contracts.events import RunEnded, RunProgressed
 from sayso.errors import SaysoError
-from sayso.events import RunEnded, RunProgressed
-from sayso.plans import Call, Proposal, digest_of
-from sayso.records import PlanRecord
-from sayso.runs import StepReport
-from sayso.steps import Step
-from sayso_approval.domain import asking, planning, proposing, reports, voting
+from sayso.model.plans import Call, Proposal, digest_of
+from sayso.model.records import PlanRecord
+from sayso.model.renumbering import remaining
+from sayso.model.runs import StepReport
+from sayso.model.steps import Step
+from sayso_approval.domain import planning, proposing, reports, voting
 from sayso_approval.domain.change import Change
-from sayso_approval.domain.renumbering import remaining
+from sayso_approval.domain.recovery import prompt
 from sayso_approval.domain.session import Help
 
 
@@ -71,9 +72,9 @@ def _on_failure(change: Change, plan: PlanRecord, proposal: Proposal, ended: Run
         task.help = None
         change.open_plan(task.goal, follows=plan.id, votes=plan.votes)
         proposing.attach(change, resumed)
-        voting.start(change, f"{asking.USING_STORED}\n\nResuming from the step that failed.")
+        voting.start(change, f"{prompt.USING_STORED}\n\nResuming from the step that failed.")
     else:
-        asking.ask_for_help(change)
+        prompt.ask_for_help(change)
 
 
 def _note_writes(change: Change, done: Sequence[Call], failed: Step, report: StepReport) -> None:
@@ -89,7 +90,7 @@ def _resumable(change: Change, help: Help, approved: Proposal, step: StepReport)
     if help.unknown or not step.attempts or (step.uncertain and not step.idempotency_key):
         return None
     try:
-        rest = asking.suggestion(change, help)
+        rest = prompt.suggestion(change, help)
     except SaysoError:
         return None
     fixed = {"api", "base_url", "method", "path", "content_type", "write", "max_pages"}

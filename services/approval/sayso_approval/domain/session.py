@@ -5,12 +5,12 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from sayso import limits
-from sayso.commands import Say
-from sayso.formats import Timestamp
-from sayso.planning import Utterance
-from sayso.plans import Phase
-from sayso.sessions import SessionView
-from sayso.steps import PlannedStep, Route
+from sayso.contracts.commands import Say
+from sayso.contracts.planning import Utterance
+from sayso.model.formats import Timestamp
+from sayso.model.plans import Phase
+from sayso.model.sessions import SessionView
+from sayso.model.steps import PlannedStep, Route
 
 Option = Literal["modify", "custom", "json"]
 

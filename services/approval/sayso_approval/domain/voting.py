@@ -2,11 +2,12 @@
 
 from datetime import timedelta
 
-from sayso import policy, text, wording
-from sayso.commands import Command
-from sayso.events import PlanApproved
-from sayso.plans import Proposal
-from sayso.records import Vote
+from sayso.contracts.commands import Command
+from sayso.contracts.events import PlanApproved
+from sayso.model.plans import Proposal
+from sayso.model.records import Vote
+from sayso.policy import rules
+from sayso.render import plan_text, text
 from sayso_approval.domain.change import Change, RefusedError
 
 # How long after an executor must have started the approval service checks that one has.
@@ -41,8 +42,8 @@ def apply_current_policy(change: Change) -> None:
     if (proposal := change.plan.proposal) is None:
         return
     try:
-        current = policy.requirement(change.world.config.policy, proposal.steps)
-    except policy.DeniedError as error:
+        current = rules.requirement(change.world.config.policy, proposal.steps)
+    except rules.DeniedError as error:
         deny(change, text.inline(str(error)))
         return
     if not proposal.policy.covers(current):
@@ -60,7 +61,7 @@ def approve(change: Change, voter: Command) -> None:
     )
     if len(approvers) >= proposal.policy.approvals:
         return start(change, f"Approved by {', '.join(map(text.inline, approvers))}.")
-    return change.say("notice", wording.policy_text(proposal), approved_by=approvers)
+    return change.say("notice", plan_text.policy_text(proposal), approved_by=approvers)
 
 
 def start(change: Change, notice: str) -> None:

@@ -11,8 +11,8 @@ from typing import Any, Literal
 from pydantic_core import from_json
 
 from sayso import limits
-from sayso.replies import Reply
-from sayso_executor.http.redaction import Redactor
+from sayso.model.replies import Reply
+from sayso_executor.http.auth.redaction import Redactor
 from sayso_executor.http.transport import Response
 
 # Of a reply over the limit, enough to show what it was.

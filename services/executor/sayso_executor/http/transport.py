@@ -12,9 +12,9 @@ from typing import Literal
 import aiohttp
 from yarl import URL
 
-from sayso.catalog.model import WireRequest
 from sayso.errors import ConfigError
-from sayso.replies import Attempt
+from sayso.model.replies import Attempt
+from sayso.openapi.model import WireRequest
 from sayso_executor.http.urls import origin
 
 # Servers drop idle connections after as little as two seconds. A write sent at that moment would have no known outcome.

@@ -3,7 +3,7 @@
 import time
 from email.utils import mktime_tz, parsedate_tz
 
-from sayso.replies import Attempt, Reply
+from sayso.model.replies import Attempt, Reply
 from sayso_executor.http.transport import Response
 
 _TRANSIENT = (408, 425, 429, 502, 503, 504)

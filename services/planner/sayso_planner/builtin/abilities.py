@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from sayso.catalog import Catalog
-from sayso.catalog.model import Api, Operation
-from sayso.search import OperationSearch, words
-from sayso.text import code, inline, shorten
+from sayso.openapi import Catalog
+from sayso.openapi.model import Api, Operation
+from sayso.openapi.search import OperationSearch, words
+from sayso.render.text import code, inline, shorten
 from sayso_planner.builtin.actions import title_of
 from sayso_planner.builtin.english import FILLER, MINOR
 from sayso_planner.builtin.paths import segments

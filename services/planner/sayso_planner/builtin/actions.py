@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from sayso.catalog.model import Operation
 from sayso.config.apis import ApiConfig
-from sayso.search import examples_of, stem, stems, words
+from sayso.openapi.model import Operation
+from sayso.openapi.search import examples_of, stem, stems, words
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.english import EFFECTS, FILLER, listed, stemmed
 from sayso_planner.builtin.paths import ID_WORDS, SELF_SEGMENTS, segments

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from sayso.search import stems
+from sayso.openapi.search import stems
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.actions import Action
 from sayso_planner.builtin.binding import as_thing

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from sayso.search import stem
+from sayso.openapi.search import stem
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.english import (
     AUXILIARIES,

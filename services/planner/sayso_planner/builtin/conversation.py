@@ -9,8 +9,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from sayso.planning import Ask
-from sayso.search import stems
+from sayso.contracts.planning import Ask
+from sayso.openapi.search import stems
 from sayso_planner.builtin.choosing import understand
 from sayso_planner.builtin.doubts import Doubt, Question
 from sayso_planner.builtin.english import EVERY, ORDINALS

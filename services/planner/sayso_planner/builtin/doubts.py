@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from sayso import limits
-from sayso.text import code, inline, shorten
+from sayso.render.text import code, inline, shorten
 from sayso_planner.builtin.actions import Action, first_sentence, title_of
 from sayso_planner.builtin.matching import Item, key_for, names_of
 from sayso_planner.builtin.readings import Found, Reading

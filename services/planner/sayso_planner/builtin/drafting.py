@@ -7,8 +7,8 @@ from itertools import islice, product
 from typing import Any, NamedTuple
 
 from sayso import limits
-from sayso.steps import PlannedStep, Reference, Source, Step, leaves
-from sayso.text import shorten
+from sayso.model.steps import PlannedStep, Reference, Source, Step, leaves
+from sayso.render.text import shorten
 from sayso_planner.builtin.actions import Action
 from sayso_planner.builtin.doubts import Doubt, MissingValue, NoMatch, SeveralMatches, TooMany
 from sayso_planner.builtin.matching import Item, by_hints, by_name, by_place, items_in, key_for, names_of

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from sayso.search import stem, stems
-from sayso.steps import VALUE_FIELDS, PlannedStep, Reference, leaves, references, replace_references
+from sayso.model.steps import VALUE_FIELDS, PlannedStep, Reference, leaves, references, replace_references
+from sayso.openapi.search import stem, stems
 from sayso_planner.builtin.actions import Action, title_of
 from sayso_planner.builtin.binding import as_field, as_thing
 from sayso_planner.builtin.doubts import Doubt

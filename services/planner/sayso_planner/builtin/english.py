@@ -1,6 +1,6 @@
 """What the planner knows of English. Nothing here belongs to any one API."""
 
-from sayso.search import stem
+from sayso.openapi.search import stem
 
 
 def listed(text: str) -> frozenset[str]:

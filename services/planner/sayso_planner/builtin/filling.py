@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from sayso.steps import Source
+from sayso.model.steps import Source
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.actions import Action
 from sayso_planner.builtin.binding import as_field, as_thing, doubt_of, is_misshapen

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from sayso.catalog import Catalog
-from sayso.catalog.model import Api
 from sayso.config import Config
 from sayso.config.apis import ApiConfig
-from sayso.search import stem
-from sayso.steps import Step
+from sayso.model.steps import Step
+from sayso.openapi import Catalog
+from sayso.openapi.model import Api
+from sayso.openapi.search import stem
 from sayso_planner.builtin.actions import Action, actions_of
 from sayso_planner.builtin.paths import head_noun, outline
 from sayso_planner.builtin.resources import Resources, Supply

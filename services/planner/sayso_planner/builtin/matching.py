@@ -8,8 +8,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from sayso.lists import find_rows
-from sayso.search import stems, words
+from sayso.model.lists import find_rows
+from sayso.openapi.search import stems, words
 from sayso_planner.builtin.paths import ID_WORDS, NAME_WORDS, SERIAL_WORDS
 from sayso_planner.builtin.readings import Pick
 from sayso_planner.builtin.resources import Place, Supply

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from sayso.search import stems
+from sayso.openapi.search import stems
 from sayso_planner.builtin.english import ARTICLES, PREPOSITIONS, stemmed
 
 ID_WORDS = stemmed("id uid uuid guid identifier uri urn")

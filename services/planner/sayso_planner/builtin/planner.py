@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
-from sayso.catalog import Catalog
 from sayso.config import Config
+from sayso.contracts.planning import Ask, Draft
 from sayso.errors import StepError
-from sayso.planning import Ask, Draft
-from sayso.search import OperationSearch
-from sayso.text import code, inline, shorten
+from sayso.openapi import Catalog
+from sayso.openapi.search import OperationSearch
+from sayso.render.text import code, inline, shorten
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.abilities import abilities
 from sayso_planner.builtin.choosing import Part, TooLongError, understand

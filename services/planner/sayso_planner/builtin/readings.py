@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from sayso.steps import Source
+from sayso.model.steps import Source
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.actions import Action
 from sayso_planner.builtin.mentions import Mention

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sayso.catalog.model import Api, Operation, Schema
-from sayso.search import stems
+from sayso.openapi.model import Api, Operation, Schema
+from sayso.openapi.search import stems
 from sayso_planner.builtin.paths import (
     KEY_WORDS,
     NAME_WORDS,

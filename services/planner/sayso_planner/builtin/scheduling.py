@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sayso.steps import PlannedStep, Route
+from sayso.model.steps import PlannedStep, Route
 from sayso_planner.builtin.drafting import Drafter
 from sayso_planner.builtin.readings import Found, Node
 

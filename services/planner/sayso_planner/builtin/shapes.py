@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sayso.catalog.model import Schema
+from sayso.openapi.model import Schema
 from sayso_planner.validator.fields import branches, properties
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from sayso.catalog.model import Operation, Parameter
-from sayso.search import stems, words
+from sayso.openapi.model import Operation, Parameter
+from sayso.openapi.search import stems, words
 from sayso_planner.builtin.english import ARTICLES, PEOPLE, PREPOSITIONS, stemmed
 from sayso_planner.builtin.paths import (
     ID_WORDS,

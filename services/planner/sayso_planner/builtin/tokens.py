@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal
 
-from sayso.search import stem, words
+from sayso.openapi.search import stem, words
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.english import ARTICLES, AUXILIARIES, FILLER, MINOR, NEGATIONS, SELF, names_a_role
 from sayso_planner.builtin.vocabulary import Senses, Vocabulary

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from sayso.search import stem, stems
-from sayso.steps import Source
+from sayso.model.steps import Source
+from sayso.openapi.search import stem, stems
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.english import NEGATIONS, OPPOSITES, STOPPING, SWITCHES
 from sayso_planner.builtin.mentions import Mention

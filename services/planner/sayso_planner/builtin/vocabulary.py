@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from sayso.config.apis import ApiConfig
-from sayso.search import stem, stems, words
+from sayso.openapi.search import stem, stems, words
 from sayso_planner.builtin import weights
 from sayso_planner.builtin.actions import Action, content, first_sentence, title_of
 from sayso_planner.builtin.english import EFFECTS, FILLER, IDIOMS, IMPLIED, PEOPLE, SYNONYMS, names_a_role

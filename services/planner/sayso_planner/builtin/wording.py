@@ -2,8 +2,8 @@
 
 import re
 
-from sayso.search import stem, words
-from sayso.text import shorten
+from sayso.openapi.search import stem, words
+from sayso.render.text import shorten
 from sayso_planner.builtin.actions import Action, title_of
 from sayso_planner.builtin.paths import KEY_WORDS
 from sayso_planner.builtin.readings import Found

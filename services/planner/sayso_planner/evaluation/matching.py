@@ -4,8 +4,8 @@ import re
 from typing import Any
 from urllib.parse import unquote
 
-from sayso.catalog import Catalog
-from sayso.steps import VALUE_FIELDS, PlannedStep, Route, as_reference
+from sayso.model.steps import VALUE_FIELDS, PlannedStep, Route, as_reference
+from sayso.openapi import Catalog
 from sayso_planner.evaluation.cases import Expected
 from sayso_planner.validator.fields import text_of
 

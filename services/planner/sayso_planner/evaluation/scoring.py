@@ -9,9 +9,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from sayso import limits
-from sayso.catalog import Catalog
-from sayso.planning import Ask, Draft
-from sayso.steps import VALUE_FIELDS, PlannedStep, Route, Step
+from sayso.contracts.planning import Ask, Draft
+from sayso.model.steps import VALUE_FIELDS, PlannedStep, Route, Step
+from sayso.openapi import Catalog
 from sayso_planner.evaluation.cases import Case, Expected
 from sayso_planner.evaluation.matching import in_template_form, matches
 from sayso_planner.interface import Lookup, Planner

@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from sayso.catalog import Catalog
 from sayso.errors import StepError
-from sayso.steps import VALUE_FIELDS, PlannedStep, Route
-from sayso.text import shorten
+from sayso.model.steps import VALUE_FIELDS, PlannedStep, Route
+from sayso.openapi import Catalog
+from sayso.render.text import shorten
 from sayso_planner.model.operations import purpose
 
 

@@ -14,7 +14,7 @@ from pydantic_ai.settings import ModelSettings
 from sayso.config.planner import PlannerConfig
 from sayso.config.variables import expand
 from sayso.errors import SaysoError
-from sayso.text import shorten
+from sayso.render.text import shorten
 
 _PAUSES = (0.5, 2.0)
 _LONGEST_PAUSE = 5.0

@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any
 
-from sayso.text import shorten
+from sayso.render.text import shorten
 from sayso_planner.validator.fields import is_id, is_name, is_serial
 from sayso_planner.validator.results import label_of
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from sayso.catalog import Catalog
-from sayso.catalog.model import Operation, Schema
 from sayso.config import Config
-from sayso.search import METHODS_OF_VERBS, OperationSearch, stems, words
-from sayso.text import shorten
+from sayso.openapi import Catalog
+from sayso.openapi.model import Operation, Schema
+from sayso.openapi.search import METHODS_OF_VERBS, OperationSearch, stems, words
+from sayso.render.text import shorten
 from sayso_planner.validator.fields import branches, is_id, name_words, properties
 
 _CANDIDATES = 80

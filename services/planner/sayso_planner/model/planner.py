@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 
-from sayso.catalog import Catalog
-from sayso.catalog.model import Operation
 from sayso.config import Config
+from sayso.contracts.planning import Ask, Draft
 from sayso.errors import ConfigError, StepError
-from sayso.planning import Ask, Draft
-from sayso.steps import Route, Step
-from sayso.text import code, inline, shorten
+from sayso.model.steps import Route, Step
+from sayso.openapi import Catalog
+from sayso.openapi.model import Operation
+from sayso.render.text import code, inline, shorten
 from sayso_planner.interface import Lookup
 from sayso_planner.model.answers import Answer, read_answer
 from sayso_planner.model.client import Client, ModelError

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from sayso.config import Config
-from sayso.planning import Ask
-from sayso.steps import VALUE_FIELDS, Step
-from sayso.text import shorten
+from sayso.contracts.planning import Ask
+from sayso.model.steps import VALUE_FIELDS, Step
+from sayso.render.text import shorten
 from sayso_planner.interface import Lookup
 from sayso_planner.model.excerpts import excerpt
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sayso.catalog import Catalog
 from sayso.config import Config
+from sayso.contracts.planning import Ask, Draft
 from sayso.errors import StepError
-from sayso.planning import Ask, Draft
-from sayso.plans import Phase
-from sayso.steps import VALUE_FIELDS, PlannedStep, Route, references
+from sayso.model.plans import Phase
+from sayso.model.steps import VALUE_FIELDS, PlannedStep, Route, references
+from sayso.openapi import Catalog
 from sayso_planner.interface import Lookup
 from sayso_planner.model.answers import Answer, route_of
 from sayso_planner.validator import UnsourcedError, validate

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sayso.catalog.model import Operation, Schema
+from sayso.openapi.model import Operation, Schema
 from sayso_planner.model.operations import inputs, required_in, stated
 from sayso_planner.validator.fields import branches, properties
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from sayso.catalog import Catalog
 from sayso.config import Config
+from sayso.contracts.planning import Ask, Draft
 from sayso.errors import StepError
-from sayso.planning import Ask, Draft
-from sayso.steps import Route, Step
+from sayso.model.steps import Route, Step
+from sayso.openapi import Catalog
 from sayso_planner.interface import Lookup
 from sayso_planner.validator.sources import Evidence, UnsourcedError
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from sayso.catalog.model import Api
+from sayso.openapi.model import Api
 from sayso_planner.validator.fields import Field, branches, properties, text_of
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from sayso.catalog.model import Operation, Schema
+from sayso.openapi.model import Operation, Schema
 
 _ID_WORDS = frozenset(
     {"id", "uid", "uuid", "guid", "gid", "pk", "identifier", "uri", "urn", "arn", "sku", "key", "sha", "hash"}

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from sayso import limits
-from sayso.text import shorten
+from sayso.render.text import shorten
 from sayso_planner.interface import Lookup
 from sayso_planner.validator.fields import Field, is_id, is_name, is_serial, name_words, text_of
 

@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
-from sayso.catalog import Catalog
 from sayso.config import Config
+from sayso.contracts.planning import Ask
 from sayso.errors import StepError
-from sayso.planning import Ask
-from sayso.steps import PlannedStep, Source, as_reference, leaves
-from sayso.text import shorten
+from sayso.model.steps import PlannedStep, Source, as_reference, leaves
+from sayso.openapi import Catalog
+from sayso.render.text import shorten
 from sayso_planner.interface import Lookup
 from sayso_planner.validator.document import document_note
 from sayso_planner.validator.fields import Field, field_at, name_words, text_of

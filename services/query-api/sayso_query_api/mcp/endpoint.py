@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from sayso_query_api.access.callers import Caller
+from sayso_query_api.auth.users import User
 
 if TYPE_CHECKING:
     from mcp.server.mcpserver import MCPServer
 
-_caller: ContextVar[Caller] = ContextVar("caller")
+_caller: ContextVar[User] = ContextVar("caller")
 
 
 class McpEndpoint:

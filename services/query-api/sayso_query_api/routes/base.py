@@ -10,7 +10,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
-from sayso_query_api.access.callers import Caller
+from sayso_query_api.auth.users import User
 from sayso_query_api.backend import Backend
 
 # Replies hold other people's data: no cache may keep them, and no browser may take them for a page.
@@ -20,12 +20,12 @@ _BODY_BYTES = 4 * 2**20
 _JSON = re.compile(r"application/([\w.-]+\+)?json\s*(;.*)?", re.IGNORECASE)
 
 
-class Visit(Request):
+class ApiRequest(Request):
     """Cheaper than FastAPI's dependencies, on the routes that every plan passes."""
 
     @property
-    def caller(self) -> Caller:
-        return cast(Caller, self.scope["user"])
+    def caller(self) -> User:
+        return cast(User, self.scope["user"])
 
     @property
     def backend(self) -> Backend:
@@ -56,10 +56,10 @@ class _Route(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 
-        async def as_visit(request: Request) -> Response:
-            return await handle(Visit(request.scope, request.receive))
+        async def as_api_request(request: Request) -> Response:
+            return await handle(ApiRequest(request.scope, request.receive))
 
-        return as_visit
+        return as_api_request
 
 
 def new_router(prefix: str = "/api/v3") -> APIRouter:

@@ -6,11 +6,11 @@ from fastapi import Header, Query, Response
 from pydantic import BaseModel
 
 from sayso.config.identity import Role
-from sayso.sessions import Turn
+from sayso.model.sessions import Turn
 from sayso_query_api.bodies import Chat, Decision, Submission
-from sayso_query_api.desk import Post
+from sayso_query_api.commands import Post
 from sayso_query_api.refusals import documented
-from sayso_query_api.routes.base import Visit, as_json, new_router
+from sayso_query_api.routes.base import ApiRequest, as_json, new_router
 
 router = new_router()
 
@@ -33,33 +33,33 @@ class Me(BaseModel):
 
 
 @router.post("/plans", **_TURN)
-async def submit_plan(visit: Visit, body: Submission, wait: Wait = 60, key: Key = None) -> Response:
+async def submit_plan(request: ApiRequest, body: Submission, wait: Wait = 60, key: Key = None) -> Response:
     """Put a plan of your own up for approval."""
-    status, turn = await visit.backend.desk.submit(Post(visit.caller, wait, key or None), body)
+    status, turn = await request.backend.commands.submit(Post(request.caller, wait, key or None), body)
     return as_json(turn, status)
 
 
 @router.post("/plans/{plan_id}/decision", **_TURN)
-async def decide_plan(visit: Visit, plan_id: str, body: Decision, wait: Wait = 60, key: Key = None) -> Response:
+async def decide_plan(request: ApiRequest, plan_id: str, body: Decision, wait: Wait = 60, key: Key = None) -> Response:
     """Approve or reject a pending plan. A rejection with `feedback` is planned again."""
-    status, turn = await visit.backend.desk.decide(Post(visit.caller, wait, key or None), plan_id, body)
+    status, turn = await request.backend.commands.decide(Post(request.caller, wait, key or None), plan_id, body)
     return as_json(turn, status)
 
 
 @router.post("/chat", **_TURN)
-async def chat(visit: Visit, body: Chat, wait: Wait = 60, key: Key = None) -> Response:
+async def chat(request: ApiRequest, body: Chat, wait: Wait = 60, key: Key = None) -> Response:
     """Say something in a session: a request, an answer, feedback, or a keyword such as `approve`."""
-    status, turn = await visit.backend.desk.chat(Post(visit.caller, wait, key or None), body)
+    status, turn = await request.backend.commands.chat(Post(request.caller, wait, key or None), body)
     return as_json(turn, status)
 
 
 @router.get("/sessions/{session_id}", response_model=Turn, responses=documented(404, 422))
-async def get_session(visit: Visit, session_id: str) -> Response:
+async def get_session(request: ApiRequest, session_id: str) -> Response:
     """The session's turn as it stands."""
-    return as_json(await visit.backend.reader.turn(visit.caller, session_id))
+    return as_json(await request.backend.queries.turn(request.caller, session_id))
 
 
 @router.get("/me", response_model=Me, responses=documented())
-async def get_me(visit: Visit) -> Response:
+async def get_me(request: ApiRequest) -> Response:
     """Who the token belongs to."""
-    return as_json(Me(user=visit.caller.user, roles=visit.caller.roles))
+    return as_json(Me(user=request.caller.user, roles=request.caller.roles))

@@ -7,7 +7,7 @@ from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel
 
 from sayso_query_api.refusals import Problem, unavailable
-from sayso_query_api.routes.base import Visit, as_json, new_router
+from sayso_query_api.routes.base import ApiRequest, as_json, new_router
 
 router = new_router("")
 
@@ -25,13 +25,13 @@ async def healthz() -> Response:
 
 @router.head("/readyz", include_in_schema=False)
 @router.get("/readyz", response_model=Health, responses={503: {"model": Problem}})
-async def readyz(visit: Visit) -> Response:
+async def readyz(request: ApiRequest) -> Response:
     """NATS and MongoDB both answer."""
-    trouble = await visit.backend.runtime.trouble()
+    trouble = await request.backend.runtime.trouble()
     return unavailable(trouble) if trouble else await healthz()
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-async def metrics(visit: Visit) -> Response:
+async def metrics(request: ApiRequest) -> Response:
     """In Prometheus's text format."""
-    return PlainTextResponse(await visit.backend.runtime.metrics())
+    return PlainTextResponse(await request.backend.runtime.metrics())

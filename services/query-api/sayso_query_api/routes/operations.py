@@ -5,12 +5,12 @@ from typing import Annotated, Any
 from fastapi import HTTPException, Query, Response
 from pydantic import BaseModel, Field
 
-from sayso.catalog.model import Operation
 from sayso.errors import StepError
-from sayso.steps import Step
-from sayso.text import shorten
+from sayso.model.steps import Step
+from sayso.openapi.model import Operation
+from sayso.render.text import shorten
 from sayso_query_api.refusals import documented
-from sayso_query_api.routes.base import Visit, as_json, new_router
+from sayso_query_api.routes.base import ApiRequest, as_json, new_router
 from sayso_query_api.routes.plans import Limit
 from sayso_query_api.schemas import bounded
 
@@ -59,19 +59,19 @@ def _entry(operation: Operation) -> OperationEntry:
 
 @router.get("/operations", response_model=OperationList, responses=documented(422))
 async def search_operations(
-    visit: Visit, q: Annotated[str, Query(max_length=2000)] = "", limit: Limit = 20
+    request: ApiRequest, q: Annotated[str, Query(max_length=2000)] = "", limit: Limit = 20
 ) -> Response:
     """The operations that best match the words in `q`. Without any, the first in the documents' order."""
-    backend = visit.backend
+    backend = request.backend
     found = backend.search.top(q, limit) if q.strip() else backend.catalog.operations[:limit]
     return as_json(OperationList(operations=list(map(_entry, found))))
 
 
 @router.get("/operation", response_model=OperationDetail, responses=documented(404, 422))
-async def get_operation(visit: Visit, method: Text, path: Text, api: str | None = None) -> Response:
+async def get_operation(request: ApiRequest, method: Text, path: Text, api: str | None = None) -> Response:
     """An operation's parameters, body and reply. Large schemas are cut, with a `$comment` at each cut."""
     try:
-        operation = visit.backend.catalog.find(Step(api=api or None, method=method, path=path))
+        operation = request.backend.catalog.find(Step(api=api or None, method=method, path=path))
     except StepError as error:
         raise HTTPException(404, str(error)) from None
     body = operation.body

@@ -5,12 +5,12 @@ from typing import Annotated
 from fastapi import Path, Query, Response
 from pydantic import BeforeValidator
 
-from sayso.formats import Uuid
-from sayso.records import PlanStatus
-from sayso.replies import Reply
+from sayso.model.formats import Uuid
+from sayso.model.records import PlanStatus
+from sayso.model.replies import Reply
 from sayso_query_api import views
 from sayso_query_api.refusals import documented, not_found
-from sayso_query_api.routes.base import Visit, as_json, new_router
+from sayso_query_api.routes.base import ApiRequest, as_json, new_router
 
 router = new_router()
 
@@ -26,35 +26,35 @@ Cursor = Annotated[
 
 
 @router.get("/plan", response_model=views.PlanWithMessages, responses=documented(404, 422))
-async def get_plan_with_messages(visit: Visit, plan_id: str) -> Response:
+async def get_plan_with_messages(request: ApiRequest, plan_id: str) -> Response:
     """A plan's status and steps, and its messages in order."""
-    reader = visit.backend.reader
-    return as_json(await reader.with_messages(await reader.record(visit.caller, plan_id)))
+    queries = request.backend.queries
+    return as_json(await queries.with_messages(await queries.record(request.caller, plan_id)))
 
 
 @router.get("/plans", response_model=views.PlanPage, responses=documented(422))
 async def list_plans(
-    visit: Visit, status: Statuses, session_id: Uuid | None = None, limit: Limit = 50, cursor: Cursor = None
+    request: ApiRequest, status: Statuses, session_id: Uuid | None = None, limit: Limit = 50, cursor: Cursor = None
 ) -> Response:
     """The plans that you may read, newest first. The last page is the one whose `next_cursor` is null."""
-    return as_json(await visit.backend.reader.page(visit.caller, status, session_id, limit, cursor))
+    return as_json(await request.backend.queries.page(request.caller, status, session_id, limit, cursor))
 
 
 @router.get("/plans/{plan_id}", response_model=views.PlanDetail, responses=documented(404, 422))
-async def get_plan(visit: Visit, plan_id: str) -> Response:
+async def get_plan(request: ApiRequest, plan_id: str) -> Response:
     """What was proposed, who decided, and what came of each step."""
-    reader = visit.backend.reader
-    record = await reader.record(visit.caller, plan_id)
-    return as_json(await reader.detail(record, await reader.run(record)))
+    queries = request.backend.queries
+    record = await queries.record(request.caller, plan_id)
+    return as_json(await queries.detail(record, await queries.run(record)))
 
 
 @router.get("/plans/{plan_id}/steps/{number}/reply", response_model=Reply, responses=documented(404, 422))
-async def get_reply(visit: Visit, plan_id: str, number: Annotated[int, Path(ge=1)]) -> Response:
+async def get_reply(request: ApiRequest, plan_id: str, number: Annotated[int, Path(ge=1)]) -> Response:
     """The API's whole reply to one step, counted from 1."""
-    reader = visit.backend.reader
-    record = await reader.record(visit.caller, plan_id)
-    run = await reader.run(record)
-    reply = await reader.reply(run, number) if run and number <= len(run.steps) else None
+    queries = request.backend.queries
+    record = await queries.record(request.caller, plan_id)
+    run = await queries.run(record)
+    reply = await queries.reply(run, number) if run and number <= len(run.steps) else None
     if reply is None:
         raise not_found("Reply")
     return as_json(reply)

@@ -8,11 +8,11 @@ from fastapi import HTTPException, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, BeforeValidator
 
-from sayso.formats import Uuid
-from sayso.records import SetAside
-from sayso_query_api import audit, performance
+from sayso.model.formats import Uuid
+from sayso.model.records import SetAside
+from sayso_query_api.exports import audit, performance_csv
 from sayso_query_api.refusals import documented, promptly
-from sayso_query_api.routes.base import PRIVATE, Visit, as_json, new_router
+from sayso_query_api.routes.base import PRIVATE, ApiRequest, as_json, new_router
 from sayso_query_api.routes.plans import Limit
 
 router = new_router()
@@ -45,39 +45,39 @@ def _file_of(media_type: str) -> dict[str, Any]:
     return {"response_class": Response, "responses": {200: content, **documented(422)}}
 
 
-async def _download(visit: Visit, name: str, media_type: str, chunks: AsyncIterator[bytes]) -> Response:
+async def _download(request: ApiRequest, name: str, media_type: str, chunks: AsyncIterator[bytes]) -> Response:
     # Once the status is sent, a failure can only cut the download short.
     async with promptly():
-        await visit.backend.store.database.ping()
+        await request.backend.store.database.ping()
     return StreamingResponse(
         chunks, 200, {**PRIVATE, "Content-Disposition": f'attachment; filename="{name}"'}, media_type
     )
 
 
 @router.get("/reports/tool_performance.csv", **_file_of(_CSV))
-async def export_performance(visit: Visit) -> Response:
+async def export_performance(request: ApiRequest) -> Response:
     """One row for each finished task that you may read, oldest first."""
-    outcomes = visit.backend.store.outcomes.oldest_first(user=visit.caller.only)
-    return await _download(visit, "tool_performance.csv", _CSV, performance.table(outcomes))
+    outcomes = request.backend.store.outcomes.oldest_first(user=request.caller.only)
+    return await _download(request, "tool_performance.csv", _CSV, performance_csv.table(outcomes))
 
 
 @router.get("/reports/audit.jsonl", **_file_of(_JSON_LINES))
 async def export_audit(
-    visit: Visit,
+    request: ApiRequest,
     since: Since = None,
     session_id: Uuid | None = None,
 ) -> Response:
     """One line for each plan that you may read, oldest first: who asked, who decided, what was sent and came back."""
-    backend = visit.backend
-    records = backend.store.plans.oldest_first(user=visit.caller.only, session_id=session_id, since=since)
-    return await _download(visit, "audit.jsonl", _JSON_LINES, audit.lines(backend.reader, records))
+    backend = request.backend
+    records = backend.store.plans.oldest_first(user=request.caller.only, session_id=session_id, since=since)
+    return await _download(request, "audit.jsonl", _JSON_LINES, audit.lines(backend.queries, records))
 
 
 @router.get("/set-aside", response_model=SetAsidePage, responses=documented(422))
-async def list_set_aside(visit: Visit, limit: Limit = 50, cursor: str | None = None) -> Response:
+async def list_set_aside(request: ApiRequest, limit: Limit = 50, cursor: str | None = None) -> Response:
     """NATS messages that no service could act on, with the reason, newest first. For approvers."""
-    if "approve" not in visit.caller.roles:
+    if "approve" not in request.caller.roles:
         raise HTTPException(403, "These are anybody's messages, so reading them takes the `approve` role.")
     async with promptly():
-        found = await visit.backend.store.list_set_aside(limit + 1, cursor)
+        found = await request.backend.store.list_set_aside(limit + 1, cursor)
     return as_json(SetAsidePage(messages=found[:limit], next_cursor=found[limit - 1].id if found[limit:] else None))

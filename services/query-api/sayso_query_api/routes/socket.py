@@ -7,18 +7,18 @@ import time
 from fastapi import APIRouter, HTTPException, WebSocket, WebSocketDisconnect
 
 from sayso.errors import UnavailableError
-from sayso.sessions import SessionView
-from sayso.store.sessions import Stored
-from sayso_query_api.access.callers import Caller
+from sayso.infra.store.sessions import Stored
+from sayso.model.sessions import SessionView
+from sayso_query_api.auth.users import User
 from sayso_query_api.backend import Backend
-from sayso_query_api.reader import parse_id
+from sayso_query_api.queries import parse_id
 from sayso_query_api.refusals import not_found, promptly
 
 router = APIRouter(prefix="/api/v3")
 
 _SUBPROTOCOL = "sayso"
 _BATCH = 100
-# A bell can be lost, as when NATS restarts.
+# A notification can be lost, as when NATS restarts.
 _LOOK_AGAIN_SECONDS = 4
 _POLICY_VIOLATION = 1008
 
@@ -29,7 +29,7 @@ class _Feed:
     def __init__(self, socket: WebSocket, session_id: str, seq: int) -> None:
         self._socket = socket
         self._backend: Backend = socket.app.state.backend
-        self._caller: Caller = socket.scope["user"]
+        self._caller: User = socket.scope["user"]
         self._session_id = session_id
         self._seq = seq
 

@@ -1,0 +1,43 @@
+"""Saves a read for most inputs. A wrong guess is safe: its compare-and-set fails, and the session is read after all."""
+
+import time
+
+from sayso.contracts.commands import Say, Submit
+from sayso.infra.store.sessions import UNSAVED, Stored
+from sayso_approval.domain.decide import Input
+from sayso_approval.domain.session import Session
+
+_KEPT = 256
+# Short, since retention may delete a session, and a guess would then bring it back.
+_KEPT_SECONDS = 60
+# With several replicas, wrong guesses would cost more than the right ones save.
+_PAUSE_SECONDS = 10
+
+
+def unstarted(command: Say | Submit) -> Stored[Session]:
+    return Stored(Session(id=command.session_id, user=command.user), {}, UNSAVED)
+
+
+class SessionCache:
+    """What a session probably is: as this replica last saved it, or not yet started."""
+
+    def __init__(self) -> None:
+        self._live: dict[str, tuple[float, Stored[Session]]] = {}
+        self._paused_until = 0.0
+
+    def take(self, input: Input) -> Stored[Session] | None:
+        if isinstance(input, Say | Submit) and input.new_session:
+            return unstarted(input)
+        until, last = self._live.pop(input.session_id, (0, None))
+        return last if self._paused_until <= time.monotonic() < until else None
+
+    def keep(self, flushed: Stored[Session]) -> None:
+        if flushed.session.deadline is None:
+            return
+        guess = Stored(flushed.session, {}, flushed.revision)
+        self._live[flushed.session.id] = time.monotonic() + _KEPT_SECONDS, guess
+        if len(self._live) > _KEPT:
+            del self._live[next(iter(self._live))]
+
+    def was_wrong(self) -> None:
+        self._paused_until = time.monotonic() + _PAUSE_SECONDS

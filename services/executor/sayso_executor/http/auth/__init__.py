@@ -1,0 +1,1 @@
+"""An API's credentials: added to requests, and removed from replies."""

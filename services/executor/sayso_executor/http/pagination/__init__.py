@@ -1,0 +1,1 @@
+"""Fetches the further pages of a list."""

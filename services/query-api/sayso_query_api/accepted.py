@@ -1,0 +1,73 @@
+"""Answers for commands that NATS holds but the approval service has yet to handle."""
+
+import time
+from dataclasses import dataclass
+
+from sayso.contracts.commands import Command, Decide, Say
+from sayso.model import ids
+from sayso.model.formats import utc_now
+from sayso.model.records import PlanRecord
+from sayso.model.sessions import BUSY, RESTING, SessionView, State, Turn
+from sayso.render.text import shorten
+
+_REMEMBERED = 2000
+_REMEMBERED_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class AcceptedCommand:
+    """What a caller was told about a command that has yet to be handled."""
+
+    command_id: str
+    user: str
+    turn: Turn
+    # The plan that it will make, if it will make one.
+    plan: PlanRecord | None
+    until: float
+
+    def open(self, session: SessionView | None) -> bool:
+        return time.monotonic() < self.until and not (session and session.receipt(self.command_id))
+
+
+class AcceptedCommands:
+    """This replica's latest, oldest first, so that a GET after a 202 agrees with it."""
+
+    def __init__(self) -> None:
+        self.of_sessions: dict[str, AcceptedCommand] = {}
+        self.of_plans: dict[str, AcceptedCommand] = {}
+
+    def make(self, command: Command, session: SessionView | None) -> Turn:
+        """The turn to give meanwhile. What is stored would be stale: it does not yet know of the command."""
+        plan = _plan_to_come(command, session)
+        state: State = session.state if session and session.state in BUSY else "planning"
+        plan_id = plan.id if plan else session.plan_id if session else None
+        if isinstance(command, Decide):
+            plan_id, state = command.plan_id, "executing" if command.decision == "approve" else state
+        reply = "Received, and waiting to be handled."
+        turn = Turn(session_id=command.session_id, plan_id=plan_id, state=state, reply=reply, proposal=None)
+        entry = AcceptedCommand(command.id, command.user, turn, plan, time.monotonic() + _REMEMBERED_SECONDS)
+        _remember(self.of_sessions, command.session_id, entry)
+        if plan:
+            _remember(self.of_plans, plan.id, entry)
+        return turn
+
+
+def _remember(accepted: dict[str, AcceptedCommand], id: str, entry: AcceptedCommand) -> None:
+    accepted.pop(id, None)
+    accepted[id] = entry
+    if len(accepted) > _REMEMBERED:
+        del accepted[next(iter(accepted))]
+
+
+def _plan_to_come(command: Command, session: SessionView | None) -> PlanRecord | None:
+    if isinstance(command, Decide) or (isinstance(command, Say) and session and session.state not in RESTING):
+        return None
+    words = shorten(command.message if isinstance(command, Say) else command.description, 2000)
+    return PlanRecord(
+        id=ids.derived("plan", command.session_id, command.id),
+        session_id=command.session_id,
+        user=session.user if session else command.user,
+        request=words,
+        description=words,
+        created_at=utc_now(),
+    )

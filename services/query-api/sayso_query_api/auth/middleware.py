@@ -1,0 +1,109 @@
+"""The one door that every request and socket passes. It puts the `User` in `scope["user"]`."""
+
+import base64
+import functools
+import re
+import time
+
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from sayso.config import Config
+from sayso.config.identity import is_loopback
+from sayso.errors import UnavailableError
+from sayso.infra.runtime import tracing
+from sayso_query_api.auth.rate import RateLimit
+from sayso_query_api.auth.users import LOCAL, LoginError, Tokens, User
+from sayso_query_api.refusals import refusal, unavailable
+
+# All else needs a login, so a new route is closed until it is listed here.
+_OPEN = ("/", "/healthz", "/readyz", "/metrics", "/openapi.json")
+_OPEN_FOLDER = "/inbox/"
+_AUTHORITY = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9.]+))(:\d+)?")
+_ID = re.compile("[0-9a-f-]{36}")
+
+Headers = dict[bytes, bytes]
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, config: Config) -> None:
+        self._app = app
+        self._single_user = config.single_user
+        self._tokens = Tokens(config.users)
+        self._rate = RateLimit(config.http.requests_per_minute)
+        self._issuer = None
+        if config.oidc:
+            # Its libraries take a while to import.
+            from sayso_query_api.auth.oidc import Issuer
+
+            self._issuer = Issuer(config.oidc)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers: Headers = dict(scope["headers"])
+        refused = self._admit_local(scope, headers) if self._single_user else await self._admit_user(scope, headers)
+        if refused:
+            await refused(scope, receive, send)
+        elif scope.get("method") == "POST":
+            with tracing.span(f"POST {_ID.sub('{id}', scope['path'])}", _trace_parent(headers)):
+                await self._app(scope, receive, send)
+        else:
+            await self._app(scope, receive, send)
+
+    def _admit_local(self, scope: Scope, headers: Headers) -> Response | None:
+        """With no login, only these headers tell the user's own tools from a web page that they have open."""
+        scope["user"] = LOCAL
+        if (port := _loopback_port(headers.get(b"host", b""))) is None:
+            return refusal(403, "Host: with no users configured, Sayso answers only as localhost. Add a [users.NAME].")
+        if b"origin" in headers and _loopback_port(headers[b"origin"].removeprefix(b"http://")) != port:
+            return refusal(403, "Origin: with no users configured, Sayso answers no page but its own.")
+        return None
+
+    async def _admit_user(self, scope: Scope, headers: Headers) -> Response | None:
+        if scope["path"] in _OPEN or scope["path"].startswith(_OPEN_FOLDER):
+            return None
+        try:
+            scope["user"] = caller = await self._identify(_token(scope, headers))
+        except LoginError as error:
+            return refusal(401, str(error), {"WWW-Authenticate": "Bearer"})
+        except UnavailableError as error:
+            return unavailable(error)
+        if seconds := self._rate.take(caller.user, time.monotonic()):
+            detail = f"More than {self._rate.per_minute} requests a minute. Try again in {seconds} s."
+            return refusal(429, detail, {"Retry-After": str(seconds)})
+        return None
+
+    async def _identify(self, token: bytes) -> User:
+        if not token:
+            raise LoginError("Send your token as `Authorization: Bearer TOKEN`.")
+        if caller := self._tokens.caller_of(token):
+            return caller
+        if self._issuer is None:
+            raise LoginError("The token is not that of any configured user.")
+        return await self._issuer.caller_of(token)
+
+
+def _trace_parent(headers: Headers) -> dict[str, str]:
+    return {
+        name.decode(): headers[name].decode("latin-1") for name in (b"traceparent", b"tracestate") if name in headers
+    }
+
+
+def _token(scope: Scope, headers: Headers) -> bytes:
+    """From the header, or from a subprotocol, since a browser cannot set a header on a WebSocket."""
+    scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
+    if scheme.lower() == b"bearer":
+        return token.strip()
+    for offered in scope.get("subprotocols", ()):
+        if offered.startswith("bearer."):
+            try:
+                return base64.urlsafe_b64decode(offered.removeprefix("bearer.") + "==")
+            except ValueError:
+                raise LoginError("The `bearer.` subprotocol must hold the token in base64url.") from None
+    return b""
+
+
+@functools.lru_cache(maxsize=64)
+def _loopback_port(authority: bytes) -> str | None:
+    """The `:port` of a loopback `host:port`, which may be empty. None for any other host."""
+    found = _AUTHORITY.fullmatch(authority.decode("latin-1").lower())
+    return (found[3] or "") if found and is_loopback(found[1] or found[2]) else None

@@ -1,0 +1,51 @@
+"""Turns a bearer token into a user and their roles."""
+
+import hashlib
+import math
+from dataclasses import dataclass
+
+from sayso.config.identity import LOCAL_USER, Role, UserConfig
+from sayso.config.variables import expand
+from sayso.errors import ConfigError
+
+
+class LoginError(Exception):
+    """The token is not accepted. The text says why, and never repeats it."""
+
+
+@dataclass(frozen=True)
+class User:
+    user: str
+    roles: list[Role]
+    # When their token runs out, in seconds since the epoch.
+    until: float = math.inf
+
+    @property
+    def only(self) -> str | None:
+        """The one user whose sessions they may read, or None if they may read anyone's."""
+        return None if "approve" in self.roles else self.user
+
+    def may_read(self, owner: str) -> bool:
+        return self.only in (None, owner)
+
+
+LOCAL = User(LOCAL_USER, ["request", "approve"])
+
+
+class Tokens:
+    """The configured users. They are looked up by hash, so that timing tells nothing of a token."""
+
+    def __init__(self, users: dict[str, UserConfig]) -> None:
+        self._callers: dict[bytes, User] = {}
+        for name, user in users.items():
+            if user.token is None:
+                continue
+            token = expand(user.token, f"users.{name}.token").strip().encode()
+            if not token:
+                raise ConfigError(f"users.{name}.token is blank. Give it a long random value.")
+            if other := self.caller_of(token):
+                raise ConfigError(f"users.{other.user} and users.{name} have the same token. Give each their own.")
+            self._callers[hashlib.sha256(token).digest()] = User(name, user.roles)
+
+    def caller_of(self, token: bytes) -> User | None:
+        return self._callers.get(hashlib.sha256(token).digest())

@@ -1,0 +1,1 @@
+"""The audit export and `tool_performance.csv`."""

@@ -1,0 +1,1 @@
+"""What the services send each other: commands, events, and the requests and answers of a planner."""

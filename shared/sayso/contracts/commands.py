@@ -1,0 +1,89 @@
+"""What people ask of a session, whichever door they came in by."""
+
+import json
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, ConfigDict, Field, RootModel
+
+from sayso import limits
+from sayso.config.identity import Role
+from sayso.contracts.planning import Utterance
+from sayso.model.formats import Timestamp, Uuid, Versioned
+from sayso.model.steps import Step, check_json
+
+
+def _sayable(text: str) -> str:
+    check_json(text)
+    if not text.strip():
+        raise ValueError("is blank; say what you want done")
+    if len(json.dumps(text, ensure_ascii=False).encode()) - 2 > limits.MESSAGE_BYTES:
+        raise ValueError(f"is longer than {limits.MESSAGE_BYTES // 1024} KiB; shorten it")
+    return text
+
+
+Words = Annotated[str, Field(min_length=1), AfterValidator(_sayable)]
+
+
+class Query(Versioned):
+    """What another service publishes on `query.submitted.<user>`."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: str = Field(min_length=1, max_length=256, description="The same id twice counts once.")
+    message: Words
+    session_id: Uuid | None = None
+    conversation_id: str | None = Field(None, max_length=256, description="Names the session if `session_id` does not.")
+    plan_id: Uuid | None = Field(None, description="The plan that an answer is meant for.")
+
+
+class _Command(Versioned):
+    id: str
+    session_id: str
+    user: str
+    roles: list[Role]
+    # Tells a repeat from another request sent under the same idempotency key.
+    fingerprint: str = ""
+    # The session's id was just made up, so there is none to look for.
+    new_session: bool = False
+
+
+class Say(_Command):
+    type: Literal["say"] = "say"
+    message: Words
+    plan_id: str | None = None
+    sent_at: Timestamp
+    # The session's `seq` when this was accepted, where the door knows it. Unlike `sent_at`, it needs no common clock.
+    seen: int | None = None
+    history: list[Utterance] = Field(default_factory=list)
+
+
+class Submit(_Command):
+    type: Literal["submit"] = "submit"
+    description: Words
+    steps: list[Step]
+    # The pending plan that this is an edit of. Without it, only the session's owner may submit.
+    replaces: str | None = None
+
+
+class Decide(_Command):
+    type: Literal["decide"] = "decide"
+    plan_id: str
+    decision: Literal["approve", "reject"]
+    # Needed to approve. It is the proof that the plan had been presented when the decision was made.
+    digest: str | None = None
+    feedback: Words | None = None
+
+
+Command = Say | Submit | Decide
+
+
+class AnyCommand(RootModel[Annotated[Command, Field(discriminator="type")]]):
+    pass
+
+
+def recent(history: list[Utterance]) -> list[Utterance]:
+    """As much of a conversation as is kept for the planner."""
+    return [
+        said if len(said.content) <= 2000 else Utterance(role=said.role, content=said.content[:2000])
+        for said in history[-12:]
+    ]

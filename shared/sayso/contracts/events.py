@@ -1,0 +1,100 @@
+"""What the services tell each other about a plan."""
+
+from typing import Any, ClassVar, Self
+
+from pydantic import Field
+
+from sayso.contracts.planning import Ask, Draft
+from sayso.model.formats import Timestamp, Versioned
+from sayso.model.runs import Run, StepReport
+from sayso.model.steps import Step
+
+
+class PlanEvent(Versioned):
+    subject: ClassVar[str]
+
+    id: str = Field(min_length=1, max_length=256)
+    session_id: str = Field(min_length=1, max_length=64)
+    plan_id: str = Field(min_length=1, max_length=64)
+
+
+class PlanRequested(PlanEvent):
+    """A request and its context, for the planner."""
+
+    subject = "plan.requested"
+
+    ask: Ask
+    lookups: list[str] = Field(default_factory=list, description="The task's resolution plans that have run.")
+    lines: list[Step | str] = Field(default_factory=list, description="The user's own steps, some in plain words.")
+
+
+class PlanProposed(PlanEvent):
+    """The planner's answer: steps, a question, or why there are none."""
+
+    subject = "plan.proposed"
+
+    draft: Draft
+
+
+class PlanApproved(PlanEvent):
+    """The plan with this digest may run, if it starts in time."""
+
+    subject = "plan.approved"
+
+    digest: str
+    approved_by: list[str] = Field(description="Empty if the policy approved it.")
+    start_by: Timestamp
+
+
+class PlanRejected(PlanEvent):
+    """The plan will never run."""
+
+    subject = "plan.rejected"
+
+    reason: str
+
+
+class PlanExpired(PlanEvent):
+    """Nobody decided in time, so the plan will never run."""
+
+    subject = "plan.expired"
+
+
+class RunEnded(PlanEvent):
+    steps: list[StepReport] = Field(min_length=1)
+    values: dict[str, Any] = Field(default_factory=dict, description="What later steps refer to in earlier replies.")
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        return cls(
+            id=f"{cls.subject}:{run.plan_id}",
+            session_id=run.session_id,
+            plan_id=run.plan_id,
+            steps=list(run.steps),
+            values=run.values,
+        )
+
+
+class PlanCompleted(RunEnded):
+    """Every step succeeded."""
+
+    subject = "plan.completed"
+
+
+class PlanFailed(RunEnded):
+    """A step failed, or its outcome is unknown. No later step was sent."""
+
+    subject = "plan.failed"
+
+
+class RunProgressed(PlanEvent):
+    """A run that takes a while has reached a step, or a reply came after the run was given up."""
+
+    subject = "sayso.progress"
+
+    step: int = Field(ge=1)
+    late_status: int | None = None
+
+
+def ending_of(run: Run) -> RunEnded:
+    return (PlanCompleted if run.steps[-1].status == "completed" else PlanFailed).of(run)

@@ -1,0 +1,1 @@
+"""NATS, MongoDB and the life cycle of a service."""

@@ -1,0 +1,1 @@
+"""What every service process has: connections, probes, logs and traces."""

@@ -1,0 +1,45 @@
+"""One JSON object a line on standard error."""
+
+import logging
+import os
+import sys
+
+import structlog
+
+from sayso.infra.runtime import tracing
+
+
+def configure(service: str) -> None:
+    level = logging.getLevelNamesMapping().get(os.environ.get("SAYSO_LOG_LEVEL", "").upper(), logging.INFO)
+
+    def name_service(_logger: object, _level: str, entry: structlog.typing.EventDict) -> structlog.typing.EventDict:
+        return {**entry, "service": service}
+
+    processors: list[structlog.typing.Processor] = [
+        structlog.contextvars.merge_contextvars,
+        structlog.processors.add_log_level,
+        structlog.processors.TimeStamper(fmt="iso", utc=True),
+        structlog.processors.format_exc_info,
+        name_service,
+        structlog.processors.JSONRenderer(),
+    ]
+    structlog.configure(
+        processors=processors,
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        cache_logger_on_first_use=True,
+    )
+    # Libraries' warnings take the same form.
+    handler = logging.StreamHandler()
+    handler.setFormatter(structlog.stdlib.ProcessorFormatter(processors=[_without_records, *processors]))
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+
+
+def _without_records(_logger: object, _level: str, entry: structlog.typing.EventDict) -> structlog.typing.EventDict:
+    return {key: value for key, value in entry.items() if not key.startswith("_")}
+
+
+def about(**ids: str) -> None:
+    """Put these ids on the current span, and on every later line that the current task logs."""
+    structlog.contextvars.bind_contextvars(**ids)
+    tracing.label(**ids)

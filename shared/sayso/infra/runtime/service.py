@@ -1,0 +1,124 @@
+"""What every service does around its own work: connect, say whether it is ready, and stop cleanly."""
+
+import asyncio
+import contextlib
+import gc
+import signal
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from typing import Any
+
+import structlog
+from prometheus_client import Gauge, generate_latest
+
+from sayso.errors import SaysoError, UnavailableError
+from sayso.infra.bus.client import Bus
+from sayso.infra.bus.delivery import Deliveries
+from sayso.infra.bus.topology import Service
+from sayso.infra.runtime import connections, logs, tracing
+from sayso.infra.store import Store
+
+log = structlog.get_logger()
+
+Job = Callable[[], Coroutine[Any, Any, None]]
+
+_LAG = Gauge("sayso_consumer_lag", "Messages that are not yet acknowledged.", ["consumer"])
+
+
+class Runtime:
+    def __init__(self, service: Service, *, store_timeout_seconds: float = 10) -> None:
+        logs.configure(service)
+        self._flush_traces = tracing.configure(service)
+        self.store = Store(connections.mongo_url(), store_timeout_seconds)
+        self.bus = Bus(service, connections.nats_settings(), Deliveries(self.store.set_aside))
+        self.stopping = asyncio.Event()
+        # Run before each scrape, for gauges that cost a query.
+        self.gauges: list[Callable[[], Awaitable[None]]] = [self._measure_lag]
+        self._started = False
+
+    async def run(self, *, prepare: Job | None = None, background: Job | None = None, grace_seconds: float = 5) -> None:
+        """Serve until SIGTERM or SIGINT. `prepare` is tried until it succeeds, before any message is taken."""
+        loop = asyncio.get_running_loop()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            loop.add_signal_handler(number, self.stopping.set)
+        work = asyncio.create_task(self._work(prepare, background))
+        work.add_done_callback(lambda _: self.stopping.set())
+        try:
+            await self.stopping.wait()
+            work.cancel()
+            with contextlib.suppress(asyncio.CancelledError):
+                await work
+        finally:
+            await self.bus.stop(grace_seconds)
+            self._flush_traces()
+            log.info("stopped")
+
+    async def _work(self, prepare: Job | None, background: Job | None) -> None:
+        for step in filter(None, (prepare, self.bus.start)):
+            await until_available(step)
+        # What start-up made lives as long as the process, and the collector need not visit it again.
+        gc.freeze()
+        # Nearly all that a message allocates is freed by its reference count.
+        gc.set_threshold(20_000)
+        self._started = True
+        log.info("ready")
+        await (background() if background else asyncio.Future())
+
+    async def trouble(self) -> str | None:
+        """Why the service is not ready, or None if it is."""
+        if not self._started or self.stopping.is_set():
+            return "Stopping." if self.stopping.is_set() else "Waiting for NATS and MongoDB."
+        try:
+            await asyncio.wait_for(asyncio.gather(self.bus.ping(), self.store.database.ping()), 3)
+        except (UnavailableError, TimeoutError) as error:
+            return str(error) or "MongoDB did not answer."
+        return None
+
+    async def metrics(self) -> bytes:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.gather(*(gauge() for gauge in self.gauges), return_exceptions=True), 3)
+        return generate_latest()
+
+    async def _measure_lag(self) -> None:
+        consumers = self.bus.consumers
+        for consumer, lag in zip(consumers, await asyncio.gather(*map(self.bus.backlog, consumers)), strict=True):
+            _LAG.labels(consumer.name).set(lag)
+
+    @contextlib.asynccontextmanager
+    async def probes(self, host: str, port: int | None) -> AsyncIterator[None]:
+        """Serve `/healthz`, `/readyz` and `/metrics`, if a port is given."""
+        if port is None:
+            yield
+            return
+        from aiohttp import web
+
+        async def healthz(_: web.Request) -> web.Response:
+            return web.json_response({"status": "ok"})
+
+        async def readyz(request: web.Request) -> web.Response:
+            trouble = await self.trouble()
+            return web.json_response({"detail": trouble}, status=503) if trouble else await healthz(request)
+
+        async def metrics(_: web.Request) -> web.Response:
+            return web.Response(body=await self.metrics(), content_type="text/plain", charset="utf-8")
+
+        app = web.Application()
+        app.add_routes([web.get("/healthz", healthz), web.get("/readyz", readyz), web.get("/metrics", metrics)])
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+        await runner.setup()
+        try:
+            await web.TCPSite(runner, host, port).start()
+        except OSError as error:
+            raise SaysoError(f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port.") from None
+        try:
+            yield
+        finally:
+            await runner.cleanup()
+
+
+async def until_available(job: Job) -> None:
+    while True:
+        try:
+            return await job()
+        except UnavailableError as error:
+            log.warning("waiting", cause=str(error))
+            await asyncio.sleep(0.5)

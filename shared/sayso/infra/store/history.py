@@ -1,0 +1,149 @@
+"""Plans, messages and outcomes. The approval service writes them, through its outbox."""
+
+from collections.abc import AsyncIterator, Awaitable
+from datetime import datetime
+from operator import itemgetter
+from typing import get_args
+
+from pymongo import IndexModel
+
+from sayso.infra.batching import Batcher
+from sayso.infra.store.documents import pack, unpack
+from sayso.infra.store.mongo import Collection, Document
+from sayso.model.records import Message, Outcome, PlanRecord, PlanStatus
+
+STATUSES: list[PlanStatus] = list(get_args(PlanStatus))
+
+
+def _sortable(moment: datetime) -> str:
+    return f"{moment:%Y%m%d%H%M%S%f}"
+
+
+def cursor_of(plan: PlanRecord) -> str:
+    """Sorts as the plans' creation does."""
+    return f"{_sortable(plan.created_at)}-{plan.id}"
+
+
+class Plans:
+    # A query for any status lists them all, and the server merges the index's ranges in order.
+    INDEXES = (
+        IndexModel(["status", "cursor"]),
+        IndexModel(["user", "status", "cursor"]),
+        IndexModel(["session_id", "cursor"]),
+    )
+
+    def __init__(self, collection: Collection) -> None:
+        self.collection = collection
+
+    @staticmethod
+    def document(plan: PlanRecord) -> Document:
+        return pack(
+            plan.id,
+            plan,
+            revision=plan.revision,
+            session_id=plan.session_id,
+            user=plan.user,
+            status=plan.status,
+            cursor=cursor_of(plan),
+        )
+
+    def write(self, document: Document) -> Awaitable[bool]:
+        """An outbox that is flushed late cannot undo a later change."""
+        return self.collection.put(document, {"revision": {"$lt": document["revision"]}})
+
+    async def get(self, plan_id: str) -> PlanRecord | None:
+        document = await self.collection.get(plan_id)
+        return unpack(PlanRecord, document) if document else None
+
+    async def newest(
+        self,
+        limit: int,
+        *,
+        user: str | None = None,
+        session_id: str | None = None,
+        statuses: list[PlanStatus] | None = None,
+        before: str | None = None,
+    ) -> list[PlanRecord]:
+        """`before` is the `cursor_of` the last plan of the previous page."""
+        where = _where(user, session_id, statuses)
+        if before:
+            where["cursor"] = {"$lt": before}
+        return [unpack(PlanRecord, found) for found in await self.collection.find(where, [("cursor", -1)], limit)]
+
+    async def oldest_first(
+        self, *, user: str | None = None, session_id: str | None = None, since: datetime | None = None
+    ) -> AsyncIterator[PlanRecord]:
+        where = _where(user, session_id, None)
+        if since:
+            where["cursor"] = {"$gte": _sortable(since)}
+        async for document in self.collection.scan(where, "cursor"):
+            yield unpack(PlanRecord, document)
+
+    async def ended_before(self, moment: datetime) -> AsyncIterator[Document]:
+        """The ids of each plan made before `moment` that is no longer live."""
+        where = {"status": {"$in": ["completed", "failed", "rejected"]}, "cursor": {"$lt": _sortable(moment)}}
+        async for document in self.collection.scan(where, "cursor", ["session_id"]):
+            yield document
+
+    async def count(self, status: PlanStatus) -> int:
+        return await self.collection.count({"status": status})
+
+
+def _where(user: str | None, session_id: str | None, statuses: list[PlanStatus] | None) -> Document:
+    where: Document = {"status": {"$in": statuses or STATUSES}}
+    if user is not None:
+        where["user"] = user
+    if session_id is not None:
+        where["session_id"] = session_id
+    return where
+
+
+class Messages:
+    INDEXES = (IndexModel(["session_id", "plan_id"]),)
+
+    def __init__(self, collection: Collection) -> None:
+        self.collection = collection
+        self._reads = Batcher(self._of_plans)
+
+    @staticmethod
+    def document(message: Message) -> Document:
+        session_id = message.metadata["session_id"]
+        fields = {"session_id": session_id, "plan_id": message.plan_id, "input_id": message.metadata.get("input_id")}
+        return pack(_message_id(session_id, message.metadata["seq"]), message, **fields)
+
+    async def of_plan(self, plan: PlanRecord) -> list[Message]:
+        return [unpack(Message, document) for document in await self._reads.submit(plan)]
+
+    async def _of_plans(self, plans: list[PlanRecord]) -> list[list[Document]]:
+        found: dict[str, list[Document]] = {plan.id: [] for plan in plans}
+        where = {"session_id": {"$in": [plan.session_id for plan in plans]}, "plan_id": {"$in": list(found)}}
+        for document in sorted(await self.collection.find(where, [], 0), key=itemgetter("_id")):
+            found[document["plan_id"]].append(document)
+        return [found[plan.id] for plan in plans]
+
+    async def after(self, session_id: str, seq: int, limit: int) -> list[Message]:
+        """A session's messages are stored in order, so a reader that goes on from the last it saw misses none."""
+        where = {"session_id": session_id, "_id": {"$gt": _message_id(session_id, seq), "$lt": f"{session_id};"}}
+        return [unpack(Message, document) for document in await self.collection.find(where, [("_id", 1)], limit)]
+
+    async def has_input(self, session_id: str, input_id: str) -> bool:
+        return bool(await self.collection.count({"session_id": session_id, "input_id": input_id}))
+
+
+def _message_id(session_id: str, seq: int) -> str:
+    return f"{session_id}:{seq:010d}"
+
+
+class Outcomes:
+    INDEXES = (IndexModel(["ended_at"]), IndexModel(["user", "ended_at"]))
+
+    def __init__(self, collection: Collection) -> None:
+        self.collection = collection
+
+    @staticmethod
+    def document(outcome: Outcome) -> Document:
+        return pack(outcome.task_id, outcome, user=outcome.user, ended_at=outcome.ended_at)
+
+    async def oldest_first(self, *, user: str | None = None) -> AsyncIterator[Outcome]:
+        async for document in self.collection.scan({} if user is None else {"user": user}, "ended_at"):
+            yield unpack(Outcome, document)

@@ -1,0 +1,67 @@
+"""Sessions. One compare-and-set saves a session's new state together with all that has to follow from it."""
+
+import secrets
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Generic, TypeVar
+
+from pymongo import IndexModel
+
+from sayso.infra.store.documents import pack, unpack
+from sayso.infra.store.mongo import Collection, Document
+from sayso.model.sessions import SessionView
+
+View = TypeVar("View", bound=SessionView)
+
+# The revision of a session that is not stored yet.
+UNSAVED = ""
+# What is still to be stored or published, by kind.
+Outbox = dict[str, list[Document]]
+
+
+@dataclass(frozen=True)
+class Stored(Generic[View]):
+    session: View
+    outbox: Outbox
+    # Random, not counted: a write lost before it was journaled would give its number to another.
+    revision: str = field(default_factory=lambda: secrets.token_hex(8))
+
+
+class Sessions:
+    INDEXES = (IndexModel(["wake_at"], sparse=True), IndexModel(["rested_at"], sparse=True))
+
+    def __init__(self, collection: Collection) -> None:
+        self.collection = collection
+
+    async def get(self, session_id: str, model: type[View]) -> Stored[View] | None:
+        document = await self.collection.get(session_id)
+        return Stored(unpack(model, document), document.get("outbox", {}), document["revision"]) if document else None
+
+    async def save(self, stored: Stored[View], over: Stored[View], wake_at: datetime) -> bool:
+        """False if the stored session is no longer `over`."""
+        session = stored.session
+        document = pack(session.id, session, revision=stored.revision, outbox=stored.outbox, wake_at=wake_at)
+        if over.revision == UNSAVED:
+            return await self.collection.insert(document)
+        return await self.collection.put(document, {"revision": over.revision})
+
+    async def flushed(self, stored: Stored[View], deadline: datetime | None, now: datetime) -> None:
+        """Empty the outbox. A session with no deadline is at rest."""
+        change = (
+            {"$unset": {"outbox": 1}, "$set": {"wake_at": deadline}}
+            if deadline
+            else {"$unset": {"outbox": 1, "wake_at": 1}, "$set": {"rested_at": now}}
+        )
+        await self.collection.update({"_id": stored.session.id, "revision": stored.revision}, change)
+
+    def due(self, now: datetime) -> AsyncIterator[str]:
+        return self._ids({"wake_at": {"$lte": now}})
+
+    def stranded(self, since: datetime, now: datetime) -> AsyncIterator[str]:
+        """Those that fell due between the two moments with their outbox still full."""
+        return self._ids({"wake_at": {"$gt": since, "$lte": now}, "outbox": {"$exists": True}})
+
+    async def _ids(self, where: Document) -> AsyncIterator[str]:
+        async for document in self.collection.scan(where, "wake_at", ["_id"]):
+            yield document["_id"]

@@ -1,0 +1,56 @@
+"""The part of a session that services other than approval read."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from sayso.model.formats import Versioned
+from sayso.model.plans import Proposal
+from sayso.model.records import PlanRecord
+
+State = Literal["planning", "awaiting_approval", "executing", "awaiting_help", "done", "failed", "idle"]
+BUSY: tuple[State, ...] = ("planning", "executing")
+WAITING: tuple[State, ...] = ("awaiting_approval", "awaiting_help")
+RESTING: tuple[State, ...] = ("done", "failed", "idle")
+
+
+class Refusal(BaseModel):
+    kind: Literal["conflict", "forbidden", "invalid"]
+    detail: str
+
+
+class Receipt(BaseModel):
+    """Proof that a command was handled, so that a repeat of it is not."""
+
+    id: str
+    fingerprint: str = ""
+    refusal: Refusal | None = None
+
+
+class Turn(BaseModel):
+    session_id: str
+    plan_id: str | None
+    state: State
+    reply: str = Field(description="The latest text for the user, in Markdown.")
+    proposal: Proposal | None = Field(description="Null unless one awaits a decision.")
+
+
+class SessionView(Versioned):
+    id: str
+    user: str
+    state: State = "idle"
+    plan_id: str | None = None
+    reply: str = ""
+    seq: int = 0
+    plan: PlanRecord | None = None
+    # The idempotency key of the live plan's first step, if that step repeats one that may have happened.
+    retry_key: str | None = None
+    receipts: list[Receipt] = Field(default_factory=list)
+
+    def receipt(self, command_id: str) -> Receipt | None:
+        return next((receipt for receipt in self.receipts if receipt.id == command_id), None)
+
+    def turn(self) -> Turn:
+        # Repeating a write that may have happened takes its own word, so no client is offered it to approve.
+        proposal = self.plan.proposal if self.plan and self.state in WAITING and self.plan.help != "unknown" else None
+        return Turn(session_id=self.id, plan_id=self.plan_id, state=self.state, reply=self.reply, proposal=proposal)

@@ -1,0 +1,1 @@
+"""Checks a step against its API's document."""

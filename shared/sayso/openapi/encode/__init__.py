@@ -1,0 +1,1 @@
+"""Writes a checked step as the bytes of a request."""

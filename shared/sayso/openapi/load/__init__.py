@@ -1,0 +1,1 @@
+"""Reads an OpenAPI or Swagger document into operations."""

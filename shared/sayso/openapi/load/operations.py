@@ -1,0 +1,126 @@
+"""Reads one operation of a document."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+from urllib.parse import unquote
+
+from sayso.openapi import media
+from sayso.openapi.load.bodies import read_bodies, swagger_request_body
+from sayso.openapi.load.documents import Documents
+from sayso.openapi.load.parameters import declared_parameters, read_parameters
+from sayso.openapi.load.schemas import Schemas
+from sayso.openapi.load.servers import Servers
+from sayso.openapi.model import Body, Link, Operation, Parameter, Schema
+from sayso.openapi.paging import detect_paging
+from sayso.openapi.reserved import Reserved
+from sayso.openapi.templates import VARIABLE, Template, escape_literal
+from sayso.openapi.tolerant import DocumentError, flag, mapping, text, texts
+
+
+@dataclass(frozen=True)
+class OperationReader:
+    api: str
+    documents: Documents
+    schemas: Schemas
+    servers: Servers
+    reserved: Reserved
+
+    def read(self, method: str, path: str, item: dict[str, Any], overload: bool) -> Operation:
+        """An `overload` is a key of `x-ms-paths`, whose query is sent only as far as the operation declares it."""
+        node = self.documents.follow(item[method.lower()])
+        if not isinstance(node, dict):
+            raise DocumentError("it is not an operation")
+        template = Template(path)
+        if any(unquote(segment) in (".", "..") for segment in template.texts):
+            raise DocumentError("its path has a . or .. segment")
+        declared = declared_parameters(self.documents, item, node)
+        parameters, fixed_query = self._parameters(template, declared, overload)
+        body, patch = self._bodies(node, declared)
+        replies = self._successes(node)
+        accept, reply = self._reply(node, replies)
+        write = method not in ("GET", "HEAD")
+        return Operation(
+            api=self.api,
+            method=method,
+            path=path,
+            base_url=self.servers.base_url(item, node),
+            write=write,
+            operation_id=text(node.get("operationId")),
+            summary=text(node.get("summary") or item.get("summary")).strip(),
+            description=text(node.get("description") or item.get("description")).strip(),
+            tags=tuple(texts(node.get("tags"))),
+            deprecated=flag(node.get("deprecated")),
+            parameters=tuple(parameters),
+            body=body,
+            reply=reply,
+            links=tuple(link for response in replies for link in self._links(response)),
+            paging=detect_paging(parameters),
+            patch=patch if method == "PATCH" else None,
+            fixed_query=tuple(fixed_query),
+            accept=accept,
+        )
+
+    def _parameters(
+        self, template: Template, declared: list[dict[str, Any]], overload: bool
+    ) -> tuple[list[Parameter], list[str]]:
+        in_query = {node["name"] for node in declared if node["in"] == "query"}
+        fixed, variables = {}, list(template.names)
+        for entry in template.query:
+            name, _, value = entry.partition("=")
+            name = unquote(name)
+            if self.reserved.reason("query", name) or (overload and name not in in_query):
+                continue
+            if not (variable := VARIABLE.fullmatch(value)):
+                fixed[escape_literal(entry)] = name
+            elif name not in in_query:
+                fixed[f"{escape_literal(entry.partition('=')[0])}={value}"] = name
+                variables.append(variable[1])
+        parameters = read_parameters(declared, variables, self.schemas, self.reserved, self.documents.flaws)
+        return [
+            replace(parameter, required=False)
+            if parameter.location == "query" and parameter.name in fixed.values()
+            else parameter
+            for parameter in parameters
+        ], list(fixed)
+
+    def _bodies(self, node: dict[str, Any], declared: list[dict[str, Any]]) -> tuple[Body | None, Body | None]:
+        if node.get("requestBody"):
+            return read_bodies(mapping(self.documents.follow(node["requestBody"])), self.schemas)
+        consumes = texts(node.get("consumes", self.documents.root.get("consumes")))
+        request_body = swagger_request_body(declared, consumes)
+        return read_bodies(request_body, self.schemas) if request_body else (None, None)
+
+    def _successes(self, node: dict[str, Any]) -> list[dict[str, Any]]:
+        responses = mapping(self.documents.follow(node.get("responses")))
+        statuses = sorted(status for status in responses if status.startswith("2"))
+        return [mapping(self.documents.follow(responses[status])) for status in statuses]
+
+    def _reply(self, node: dict[str, Any], replies: list[dict[str, Any]]) -> tuple[str | None, Schema | None]:
+        """The JSON media type to ask for, and the schema of the first successful reply that has one."""
+        produces = texts(node.get("produces", self.documents.root.get("produces"))) or ["*/*"]
+        accept = None
+        for response in replies:
+            content = mapping(response.get("content")) or dict.fromkeys(produces, response)
+            for media_type in sorted(filter(media.is_media_type, content), key=media.preference):
+                if media.kind_of(media_type) != "json" and media.essence(media_type) != "*/*":
+                    continue
+                accept = accept or (None if "*" in media_type else media_type)
+                if schema := mapping(content[media_type]).get("schema"):
+                    return accept, self.schemas.read(schema)
+        return accept, None
+
+    def _links(self, response: dict[str, Any]) -> list[Link]:
+        links = [mapping(self.documents.follow(link)) for link in mapping(response.get("links")).values()]
+        return [
+            Link(operation_id, mapping(link.get("parameters")))
+            for link in links
+            if (operation_id := text(link.get("operationId")) or self._operation_id(text(link.get("operationRef"))))
+        ]
+
+    def _operation_id(self, operation_ref: str) -> str:
+        if not operation_ref.startswith("#/paths/") or operation_ref.count("/") != 3:
+            return ""
+        _, _, path, method = operation_ref.split("/")
+        paths = mapping(self.documents.follow(self.documents.root.get("paths")))
+        item = mapping(self.documents.follow(paths.get(unquote(path).replace("~1", "/").replace("~0", "~"))))
+        return text(mapping(self.documents.follow(item.get(method))).get("operationId"))

@@ -1,0 +1,75 @@
+"""Tells from an operation's parameters and reply whether it gives a list in pages."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from sayso.openapi.model import Operation, Paging, Parameter
+from sayso.openapi.shapes import properties_of, types_of
+
+# In order of preference. Names are compared by their lower-case letters alone.
+_CURSORS = (
+    *("cursor", "pagecursor", "nextcursor", "startcursor", "pagetoken", "nextpagetoken", "nexttoken"),
+    *("continuationtoken", "paginationtoken", "skiptoken", "continue", "marker", "startingafter", "pageafter"),
+)
+_PAGES = ("page", "pagenumber", "pagenum", "pageno", "pageindex", "currentpage")
+_OFFSETS = ("offset", "pageoffset", "skip", "startindex", "startat")
+_SIZES = (
+    *("perpage", "pagesize", "limit", "pagelimit", "maxresults", "maxitems", "pagelen", "itemsperpage"),
+    *("size", "count", "top", "take", "rows", "first"),
+)
+_OPAQUE = re.compile("cursor|token|opaque", re.IGNORECASE)
+
+
+def _letters(name: str) -> str:
+    return re.sub("[^a-z]", "", name.lower())
+
+
+def detect_paging(parameters: Sequence[Parameter]) -> Paging | None:
+    query = {_letters(parameter.name): parameter for parameter in parameters if parameter.location == "query"}
+    counted = {name: parameter.name for name, parameter in query.items() if _is_count(parameter)}
+    size = next((counted[name] for name in _SIZES if name in counted), None)
+    for name in _PAGES:
+        if name in counted:
+            return Paging("page", counted[name], size)
+    # Without a size beside them, `start` and `after` are as likely to be filters.
+    has_start = size and "start" in query and "integer" in types_of(query["start"].schema)
+    for name in (*_OFFSETS, *(["start"] if has_start else [])):
+        if name in counted:
+            return Paging("offset", counted[name], size)
+    for name in (*_CURSORS, "page", "offset", *(["after"] if size else [])):
+        if name in query and _is_plain(query[name]):
+            return Paging("cursor", query[name].name, size)
+    return None
+
+
+def _is_count(parameter: Parameter) -> bool:
+    if not _is_plain(parameter):
+        return False
+    # Many documents call every parameter a string.
+    return "string" not in types_of(parameter.schema) or not _OPAQUE.search(parameter.description)
+
+
+def _is_plain(parameter: Parameter) -> bool:
+    is_time = parameter.schema.get("format") in ("date", "date-time", "unix-time")
+    return not is_time and not types_of(parameter.schema) & {"boolean", "array", "object"}
+
+
+def may_have_pages(operation: Operation) -> bool:
+    """A reply that the document leaves open counts, since it may come with a `Link` header."""
+    if operation.write or operation.method == "HEAD":
+        return False
+    if operation.paging or not operation.reply:
+        return True
+    if operation.method != "GET":
+        return False
+    types, properties = types_of(operation.reply), properties_of(operation.reply)
+    if "array" in types or not properties:
+        return not types or bool(types & {"array", "object"})
+    return "id" not in properties and any("array" in types_of(schema) for schema in properties.values())
+
+
+def picks_a_page(operation: Operation, query: Collection[str]) -> bool:
+    """A page's size is no such choice: a lookup that asks for large pages still needs all of them."""
+    if operation.paging and operation.paging.parameter in query:
+        return True
+    return any(_letters(name) in (*_PAGES, *_OFFSETS, *_CURSORS) for name in query)

@@ -1,0 +1,35 @@
+"""The headers and query parameters that no step may set, even where the document declares them."""
+
+from typing import Any
+
+from sayso.config.apis import ApiConfig
+from sayso.openapi.tolerant import text
+
+_CREDENTIAL = "is a credential, which a step cannot set; put it in the API's configuration"
+_CONFIGURED = "is set by the API's configuration, so a step cannot set it"
+_TRANSPORT = "decides where or how the request travels, so a step cannot set it"
+
+_CREDENTIAL_HEADERS = ("authorization", "proxy-authorization", "cookie")
+_TRANSPORT_HEADERS = (
+    *("host", "content-length", "content-type", "accept-encoding", "transfer-encoding", "expect"),
+    *("connection", "proxy-connection", "keep-alive", "te", "trailer", "upgrade"),
+    *("forwarded", "x-forwarded-host", "x-original-url", "x-rewrite-url"),
+    *("x-http-method", "x-http-method-override", "x-method-override"),
+)
+
+
+class Reserved:
+    def __init__(self, config: ApiConfig, security_schemes: dict[str, dict[str, Any]]) -> None:
+        keys = [scheme for scheme in security_schemes.values() if scheme.get("type") == "apiKey"]
+        configured = [*config.headers, *filter(None, [config.idempotency_header])]
+        self._reasons = {
+            **{("header", name.lower()): _CONFIGURED for name in configured},
+            **{("query", name.lower()): _CONFIGURED for name in config.query},
+            **{(text(key.get("in")).lower(), text(key.get("name")).lower()): _CREDENTIAL for key in keys},
+            **{("header", name): _CREDENTIAL for name in _CREDENTIAL_HEADERS},
+            **{("header", name): _TRANSPORT for name in _TRANSPORT_HEADERS},
+        }
+        self.has_cookie = "cookie" in (name.lower() for name in config.headers)
+
+    def reason(self, location: str, name: str) -> str | None:
+        return self._reasons.get((location, name.lower()))

@@ -1,0 +1,102 @@
+"""Finds operations by their words: BM25 over each one's path, summary, description and the operator's hints."""
+
+import heapq
+import math
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import snowballstemmer
+
+from sayso.config import Config
+from sayso.config.apis import ApiConfig
+from sayso.openapi.model import Operation
+
+if TYPE_CHECKING:
+    from sayso.openapi import Catalog
+
+_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
+_IRREGULAR = {"people": "person", "children": "child", "indices": "index", "born": "birth", "ids": "id", "uris": "uri"}
+
+# What a verb says of the method, by REST convention.
+METHODS_OF_VERBS = {
+    **dict.fromkeys(("get", "list", "show", "find", "search", "read", "view", "which", "what", "who"), ("GET",)),
+    **dict.fromkeys(("create", "add", "new", "make", "open", "post"), ("POST", "PUT")),
+    **dict.fromkeys(("update", "edit", "change", "set", "rename", "modify", "close", "reopen"), ("PATCH", "PUT")),
+    **dict.fromkeys(("delete", "remove", "drop", "clear", "cancel"), ("DELETE",)),
+}
+
+_SATURATION = 1.2
+_LENGTH_BIAS = 0.75
+_METHOD_BOOST = 1.5
+_DESCRIPTION_CHARACTERS = 400
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words, with camelCase, snake_case and paths taken apart."""
+    return [word.lower() for word in _WORD.findall(text)]
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    word = "".join(char for char in unicodedata.normalize("NFKD", word) if not unicodedata.combining(char))
+    # A stemmer holds state, so threads cannot share one.
+    return str(snowballstemmer.stemmer("english").stemWord(_IRREGULAR.get(word, word)))
+
+
+def stems(text: str) -> list[str]:
+    return [stem(word) for word in words(text)]
+
+
+def examples_of(operation: Operation, hints: ApiConfig) -> list[str]:
+    return hints.examples.get(f"{operation.method} {operation.path}", [])
+
+
+class OperationSearch:
+    def __init__(self, config: Config, catalog: "Catalog") -> None:
+        self._operations = list(catalog.operations)
+        counts = [_terms(operation, config.apis[operation.api]) for operation in self._operations]
+        lengths = [sum(terms.values()) for terms in counts]
+        average = sum(lengths) / len(lengths) if any(lengths) else 1
+        self._postings: dict[str, list[tuple[int, float]]] = defaultdict(list)
+        for place, terms in enumerate(counts):
+            damping = _SATURATION * (1 - _LENGTH_BIAS + _LENGTH_BIAS * lengths[place] / average)
+            for term, count in terms.items():
+                self._postings[term].append((place, count / (count + damping)))
+
+    def top(self, text: str, count: int) -> list[Operation]:
+        """At most `count` operations that share a word with `text`, the best first."""
+        scores: dict[int, float] = defaultdict(float)
+        for term in dict.fromkeys(stems(text)):
+            postings = self._postings.get(term, [])
+            rarity = math.log(1 + (len(self._operations) - len(postings) + 0.5) / (len(postings) + 0.5))
+            for place, weight in postings:
+                scores[place] += rarity * weight
+        methods = {method for word in words(text) for method in METHODS_OF_VERBS.get(word, ())}
+        for place in scores:
+            if self._operations[place].method in methods:
+                scores[place] *= _METHOD_BOOST
+        return [self._operations[place] for place in heapq.nlargest(count, scores, key=scores.__getitem__)]
+
+
+def _terms(operation: Operation, hints: ApiConfig) -> Counter[str]:
+    """How often each stem counts. Words that name the operation count several times."""
+    fields = operation.body.schema.get("properties") if operation.body else None
+    inputs = [parameter.name for parameter in operation.parameters] + list(fields or ())
+    weighted = [
+        (re.sub(r"\{.*?\}", " ", operation.path), 3),
+        (operation.summary, 3),
+        (" ".join(examples_of(operation, hints)), 3),
+        (operation.operation_id, 2),
+        (" ".join((operation.api, *operation.tags, *map(str, inputs))), 1),
+        (operation.description[:_DESCRIPTION_CHARACTERS], 1),
+    ]
+    terms: Counter[str] = Counter()
+    for text, weight in weighted:
+        terms.update(dict.fromkeys(stems(text), weight))
+    for word, others in hints.synonyms.items():
+        if count := min((terms[term] for term in stems(word)), default=0):
+            terms.update(dict.fromkeys(stems(" ".join(others)), count))
+    return terms

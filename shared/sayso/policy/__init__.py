@@ -1,0 +1,1 @@
+"""The operator's rules, and who may approve what under them."""

@@ -1,0 +1,118 @@
+"""What the operator's rules ask of a plan.
+
+A rule that approves must match for certain, however the path is read and whatever a reference turns out to be.
+Any other rule applies if it could match.
+"""
+
+import posixpath
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+from urllib.parse import quote, unquote, urlsplit
+
+from sayso.config.approval import Rule
+from sayso.errors import SaysoError
+from sayso.model.plans import Call, Requirement
+from sayso.model.steps import leaves
+
+# Private-use characters, which an escaped path cannot hold: a value not yet known, and a rule's `{name}`.
+_UNKNOWN, _SEGMENT = "\ue000", "\ue001"
+_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+
+
+class DeniedError(SaysoError):
+    def __init__(self, step: int, rule: Rule) -> None:
+        super().__init__(f'Step {step} is denied by the rule "{rule.match}". Ask the operator if it should be allowed.')
+
+
+def requirement(rules: Sequence[Rule], calls: Sequence[Call]) -> Requirement:
+    """The strictest that any step needs. Raises DeniedError."""
+    approvals, applied = 0, []
+    for number, call in enumerate(calls, 1):
+        matching = [rule for rule in rules if applies(rule, call)]
+        if denial := next((rule for rule in matching if rule.deny), None):
+            raise DeniedError(number, denial)
+        approvals = max(approvals, max((rule.approvals for rule in matching), default=1))
+        applied += matching
+    deciding = (rule for rule in applied if rule.approvals == approvals or (approvals and not rule.self_approval))
+    return Requirement(
+        approvals=approvals,
+        self_approval=all(rule.self_approval for rule in applied),
+        rules=list(dict.fromkeys(rule.match for rule in deciding)),
+    )
+
+
+def applies(rule: Rule, call: Call) -> bool:
+    if rule.api not in (None, call.api):
+        return False
+    if rule.match.lower() == "reads":
+        return not call.write
+    method, _, pattern = rule.match.partition(" ")
+    method, pattern, path = method.upper(), _PLACEHOLDER.sub(_SEGMENT, pattern.strip()) or "*", _path(call)
+    if rule.approvals == 0:
+        exact = quote(pattern, safe="/*%:@!$&'()+,;=").replace(quote(_SEGMENT), _SEGMENT)
+        return (
+            method in ("*", call.method)
+            and _matches(exact, path, certain=True)
+            and _matches(_loosely(pattern), _loosely(path), certain=True)
+        )
+    if method not in ("*", call.method, "GET" if call.method == "HEAD" else "*"):
+        return False
+    paths = (path, urlsplit(call.base_url).path.rstrip("/") + path)
+    readings = {(read(pattern), read(each)) for each in paths for read in (str.lower, _loosely)}
+    return any(_matches(*reading, certain=False) for reading in readings)
+
+
+def _path(call: Call) -> str:
+    unknown = {
+        pointer.split("/")[2]
+        for pointer, value in leaves(call)
+        if pointer.startswith("/path_params/") and isinstance(value, dict)
+    }
+    if not unknown:
+        return call.target.partition("?")[0]
+
+    def value(found: re.Match[str]) -> str:
+        known = call.path_params.get(found[1])
+        return quote(str(known), safe="") if isinstance(known, str | int) else _UNKNOWN
+
+    return _PLACEHOLDER.sub(value, re.split("[?#]", call.path)[0])
+
+
+def _loosely(path: str) -> str:
+    """The path as the most forgiving server would read it."""
+    decoded = unicodedata.normalize("NFKC", unquote(unquote(path))).casefold().replace("\\", "/")
+    segments = (re.sub(r"^\+?0*(?=\d+$)", "", part.partition(";")[0].strip()) for part in decoded.split("/"))
+    return posixpath.normpath(re.sub("/+", "/", "/".join(segments)))
+
+
+def _matches(pattern: str, path: str, *, certain: bool) -> bool:
+    """Walks the path once, keeping the places in the pattern that it could have reached."""
+    places = _past_wildcards(pattern, {0})
+    for character in path:
+        if not (places := _after(pattern, places, character, certain)):
+            return False
+    return len(pattern) in places
+
+
+@lru_cache(maxsize=8192)
+def _after(pattern: str, places: frozenset[int], character: str, certain: bool) -> frozenset[int]:
+    following: set[int] = set()
+    for place in places - {len(pattern)}:
+        if character == _UNKNOWN and not certain:
+            end = pattern.find("/", place)
+            following.update(range(place, (len(pattern) if end < 0 else end) + 1))
+        elif pattern[place] == "*" or (pattern[place] == _SEGMENT and character != "/"):
+            following.add(place)
+        elif pattern[place] == character:
+            following.add(place + 1)
+    return _past_wildcards(pattern, following)
+
+
+def _past_wildcards(pattern: str, places: set[int]) -> frozenset[int]:
+    for place in list(places):
+        while place < len(pattern) and pattern[place] in ("*", _SEGMENT):
+            place += 1
+            places.add(place)
+    return frozenset(places)

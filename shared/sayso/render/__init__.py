@@ -1,0 +1,1 @@
+"""Plans and values as text for people."""
