@@ -13,6 +13,13 @@ class UnavailableError(SaysoError):
     """NATS or MongoDB did not answer. The same request may work later."""
 
 
+class NewerFormatError(UnavailableError):
+    """A newer Sayso wrote this, so it is left for a replica of that version."""
+
+    def __init__(self) -> None:
+        super().__init__("This data is from a newer Sayso. Upgrade this one.")
+
+
 class StepError(SaysoError):
     """A step does not fit its API's document."""
 

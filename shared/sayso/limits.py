@@ -7,6 +7,12 @@ NESTING = 32
 REPLY_BYTES = 12 * 1024 * 1024
 # A NATS server closes the connection of a client that sends more than 1 MiB, headers included.
 EVENT_BYTES = 900 * 1024
+# A file is one MongoDB document, which holds at most 16 MiB.
+FILE_BYTES = 12 * 1024 * 1024
+# Of the replies, and of the preview, in one event.
+EVENT_PART_BYTES = 200 * 1024
+# The executor's time for the reads of one preview.
+PREVIEW_SECONDS = 5
 
 LOOKUP_ROUNDS = 6
 REVISIONS = 20

@@ -14,8 +14,9 @@ import yaml
 from sayso.contracts import events
 from sayso.contracts.commands import AnyCommand, Query
 from sayso.infra.store.documents import unpack
+from sayso.model.messages import Message
 from sayso.model.plans import digest_of
-from sayso.model.records import Message, Outcome, PlanRecord, SetAside
+from sayso.model.records import Outcome, PlanRecord, SetAside
 from sayso.model.runs import LateResult, Run
 from sayso_approval.domain.session import Session
 from tests.harness.data import ROOT

@@ -12,7 +12,7 @@ from sayso.config import Config
 from sayso.errors import ConfigError
 from sayso.infra.bus.delivery import BadMessageError, NotNowError
 from sayso.model.formats import utc_now
-from sayso.model.records import Message
+from sayso.model.messages import Message
 from sayso_approval.notifications.webhooks import Notifier, Receiver
 from tests.harness.client import create, delete
 from tests.harness.data import ROOT

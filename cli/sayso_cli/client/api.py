@@ -9,7 +9,7 @@ import httpx2
 
 from sayso.errors import SaysoError
 from sayso.model import ids
-from sayso.model.records import Message
+from sayso.model.messages import Message
 from sayso.model.sessions import Turn
 
 _WAIT_SECONDS = 25

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sayso.errors import SaysoError
 from sayso.model import ids
-from sayso.model.records import Message
+from sayso.model.messages import Message
 from sayso.model.sessions import RESTING, WAITING, Turn
 from sayso_cli.client import answers
 from sayso_cli.client.api import Client, RefusedError, UnreachableError

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
-from sayso.model.records import Message
+from sayso.model.messages import Message
 from sayso.model.sessions import Turn
 from sayso_cli.client.api import Client
 

@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from rich.console import Console
 from rich.text import Text
 
-from sayso.model.records import Message
+from sayso.model.messages import Message
 from sayso.model.sessions import Turn
 from sayso.render.text import visible
 from sayso_cli.client import markdown

@@ -11,7 +11,7 @@ from sayso.infra.store import Store
 from sayso.infra.store.history import Messages, Outcomes, Plans
 from sayso.infra.store.mongo import Document
 from sayso.infra.store.sessions import Outbox
-from sayso.model.records import Message
+from sayso.model.messages import Message
 from sayso_approval.domain.change import Change
 
 # Their consumers need only the saved session, so they do not wait for the history to be written.

@@ -21,7 +21,7 @@ from sayso.model import ids
 from sayso.model.formats import utc_now
 from sayso.model.plans import Call, Proposal
 from sayso.model.replies import Attempt, Reply
-from sayso.model.runs import LateResult, Run, StepRun, value_key
+from sayso.model.runs import LateResult, Run, StepRun
 from sayso.model.steps import Reference, follow_pointer, references, replace_references
 from sayso.openapi import Catalog
 from sayso.policy import rules
@@ -85,14 +85,14 @@ class Runner:
         if not references(call):
             return call
         call = self._tools.catalog.recheck(replace_references(call, self._value_of))
-        if not self._plan.policy.covers(rules.requirement(self._tools.config.policy, [call])):
+        if self._plan.policy.approvals < rules.requirement(self._tools.config.policy, [call]).approvals:
             raise SaysoError("With its values filled in, the policy asks for more approval than the plan had.")
         self._run.steps[index].sent, self._run.steps[index].target = call, text.shorten(call.target, 300)
         return call
 
     def _value_of(self, reference: Reference) -> object:
         try:
-            return self._run.values[value_key(*reference)]
+            return self._run.values[reference.key]
         except KeyError:
             raise SaysoError(
                 f"The reply to step {reference.step} has nothing at {reference.pointer or 'its root'}, "
@@ -157,7 +157,7 @@ class Runner:
             if reference.step != number or reply.kind not in ("json", "text"):
                 continue
             try:
-                values = {**self._run.values, value_key(*reference): follow_pointer(reply.body, reference.pointer)}
+                values = {**self._run.values, reference.key: follow_pointer(reply.body, reference.pointer)}
             except LookupError:
                 continue
             if len(json.dumps(values)) <= limits.PLAN_BYTES:

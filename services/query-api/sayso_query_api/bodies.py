@@ -9,7 +9,7 @@ from sayso.contracts.commands import Words, recent
 from sayso.contracts.planning import Utterance
 from sayso.model.formats import Uuid
 from sayso.model.plans import without_derived
-from sayso.model.steps import Step
+from sayso.model.steps import PlannedStep, Step
 
 _WORDS: TypeAdapter[str] = TypeAdapter(Words)
 
@@ -76,8 +76,8 @@ class SubmittedStep(Step):
     def _without_derived(cls, step: Any) -> Any:
         return without_derived(step, keep="base_url")
 
-    def as_step(self) -> Step:
-        return Step.model_construct(**{name: getattr(self, name) for name in Step.model_fields})
+    def as_step(self) -> PlannedStep:
+        return PlannedStep.model_construct(**{name: getattr(self, name) for name in Step.model_fields})
 
 
 class Submission(BaseModel):

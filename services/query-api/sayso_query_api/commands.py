@@ -16,7 +16,7 @@ from sayso.infra.runtime import logs
 from sayso.model import ids
 from sayso.model.formats import utc_now
 from sayso.model.sessions import SessionView, Turn
-from sayso.model.steps import Step
+from sayso.model.steps import PlannedStep
 from sayso.openapi import Catalog
 from sayso_query_api.accepted import AcceptedCommands
 from sayso_query_api.auth.users import User
@@ -126,7 +126,7 @@ class Commands:
         )
         return await self._send(post, command, unnamed=False, behind=behind)
 
-    def _checked_steps(self, submission: Submission) -> list[Step]:
+    def _checked_steps(self, submission: Submission) -> list[PlannedStep]:
         steps = [step.as_step() for step in submission.steps]
         for number, (given, call) in enumerate(zip(submission.steps, self._catalog.check(steps), strict=True), 1):
             if given.base_url not in (None, call.base_url):

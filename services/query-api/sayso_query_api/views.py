@@ -5,9 +5,11 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from sayso.model.formats import Timestamp, Uuid
+from sayso.model.messages import Message
 from sayso.model.plans import Call, Proposal
-from sayso.model.records import Message, PlanRecord, PlanStatus, StepStatus, Vote
-from sayso.model.runs import Run, StepRun
+from sayso.model.records import PlanRecord, PlanStatus, Vote
+from sayso.model.results import StepResult as StepResult
+from sayso.model.runs import Run, StepRun, StepStatus
 
 LIVE: tuple[PlanStatus, ...] = ("approved", "in_progress")
 
@@ -50,27 +52,6 @@ class PlanPage(BaseModel):
     next_cursor: str | None
 
 
-class LateResult(BaseModel):
-    """What an executor learnt after its step had been given up as `unknown`."""
-
-    status: StepStatus
-    http_status: int | None
-    error: str
-    answered_at: Timestamp | None
-
-
-class StepResult(LateResult):
-    """What came of one step."""
-
-    attempts: int
-    method: str
-    url: str
-    uncertain: bool = Field(description="A write that did not succeed, but may have taken effect.")
-    sent: Call | None = Field(description="The call, with its references filled in. Null if it was never tried.")
-    sent_at: Timestamp | None
-    late: LateResult | None
-
-
 class PlanDetail(PlanEntry):
     request: str = Field(description="The words that started the task.")
     results: list[StepResult]
@@ -101,17 +82,4 @@ def entry(record: PlanRecord, run: Run | None) -> PlanEntry:
 
 
 def result(call: Call, status: StepStatus, step: StepRun, late: StepRun | None) -> StepResult:
-    call = step.sent or call
-    return StepResult(
-        status=status,
-        attempts=step.attempts,
-        method=call.method,
-        url=call.base_url.rstrip("/") + call.target,
-        http_status=step.http_status,
-        error=step.error,
-        uncertain=step.uncertain,
-        sent=call if step.attempts else None,
-        sent_at=step.sent_at,
-        answered_at=step.answered_at,
-        late=LateResult(**vars(late)) if late else None,
-    )
+    return StepResult.of(step.sent or call, status, step, late)

@@ -5,7 +5,9 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from sayso.config.section import Section
+from sayso.config.section import Section, check_condition
+
+RULE_VARIABLES = ("body", "query", "path_params", "user", "groups")
 
 _YEAR = 366 * 86400
 _MATCH = re.compile(r"reads|\*|(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS|TRACE|\*) +[/*].*", re.IGNORECASE)
@@ -25,6 +27,15 @@ class Rule(Section):
     approvals: int = Field(1, ge=0, le=20, strict=True)
     deny: bool = Field(False, strict=True)
     self_approval: bool = Field(True, strict=True)
+    when: str | None = None
+    approvers: list[str] = Field(default_factory=list)
+
+    @field_validator("when")
+    @classmethod
+    def _compiles(cls, when: str | None) -> str | None:
+        if when is not None:
+            check_condition(when, RULE_VARIABLES)
+        return when
 
     @field_validator("match")
     @classmethod
@@ -39,4 +50,6 @@ class Rule(Section):
     def _one_verdict(self) -> Self:
         if self.deny and "approvals" in self.model_fields_set:
             raise ValueError("a rule has either `approvals` or `deny = true`; remove one")
+        if "approvers" in self.model_fields_set and (self.deny or not self.approvals or not self.approvers):
+            raise ValueError("`approvers` needs at least one group or user, and a rule that asks for an approval")
         return self

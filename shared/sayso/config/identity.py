@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
 
+from sayso.config.apis import CredentialSettings
 from sayso.config.section import Expanded, Section, Url
 from sayso.config.variables import Secret
 
@@ -35,6 +36,9 @@ class UserConfig(Section):
     # A user without one can come in by NATS only.
     token: Secret | None = Field(None, min_length=1, repr=False)
     roles: list[Role] = Field(default=["request"])
+    groups: list[str] = Field(default_factory=list)
+    # By the name of an API that has `act_as`.
+    credentials: dict[str, CredentialSettings] = Field(default_factory=dict, repr=False)
 
 
 class OidcConfig(Section):

@@ -14,6 +14,7 @@ from sayso.config.identity import HttpConfig, OidcConfig, UserConfig
 from sayso.config.mistakes import explain_settings, explain_syntax, suggestion
 from sayso.config.notifications import WebhookConfig
 from sayso.config.planner import PlannerConfig
+from sayso.config.routines import RoutinesConfig
 from sayso.config.section import Section
 from sayso.errors import ConfigError
 
@@ -29,6 +30,7 @@ class Config(Section):
     oidc: OidcConfig | None = None
     http: HttpConfig = HttpConfig()
     webhooks: list[WebhookConfig] = Field(default_factory=list)
+    routines: RoutinesConfig = RoutinesConfig()
 
     @field_validator("apis")
     @classmethod

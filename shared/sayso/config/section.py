@@ -27,6 +27,14 @@ def check_url(url: str) -> str:
     return url
 
 
+def check_condition(source: str, variables: tuple[str, ...]) -> None:
+    """Raise ValueError unless this is a CEL expression over these variables."""
+    # Imported here, so that a configuration without conditions does not wait for the library.
+    from sayso.cel import compiled
+
+    compiled(source, variables)
+
+
 def _url(setting: str) -> str:
     url = check_url(setting.strip())
     if "@" in urlsplit(url).netloc:

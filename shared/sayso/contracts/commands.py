@@ -1,4 +1,4 @@
-"""What people ask of a session, whichever door they came in by."""
+"""What people ask of a session, whether over HTTP, NATS or MCP."""
 
 import json
 from typing import Annotated, Literal
@@ -8,8 +8,9 @@ from pydantic import AfterValidator, ConfigDict, Field, RootModel
 from sayso import limits
 from sayso.config.identity import Role
 from sayso.contracts.planning import Utterance
-from sayso.model.formats import Timestamp, Uuid, Versioned
-from sayso.model.steps import Step, check_json
+from sayso.model.formats import Published, Timestamp, Uuid, Versioned
+from sayso.model.questions import Answer
+from sayso.model.steps import PlannedStep, check_json
 
 
 def _sayable(text: str) -> str:
@@ -24,7 +25,7 @@ def _sayable(text: str) -> str:
 Words = Annotated[str, Field(min_length=1), AfterValidator(_sayable)]
 
 
-class Query(Versioned):
+class Query(Published):
     """What another service publishes on `query.submitted.<user>`."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
@@ -41,6 +42,7 @@ class _Command(Versioned):
     session_id: str
     user: str
     roles: list[Role]
+    groups: list[str] = Field(default_factory=list)
     # Tells a repeat from another request sent under the same idempotency key.
     fingerprint: str = ""
     # The session's id was just made up, so there is none to look for.
@@ -52,17 +54,22 @@ class Say(_Command):
     message: Words
     plan_id: str | None = None
     sent_at: Timestamp
-    # The session's `seq` when this was accepted, where the door knows it. Unlike `sent_at`, it needs no common clock.
+    # The session's `seq` when this was accepted, where the sender knows it. Unlike `sent_at`, it needs no common clock.
     seen: int | None = None
     history: list[Utterance] = Field(default_factory=list)
+    # From a form. It is refused unless `plan_id` names the plan whose question is open.
+    answer: Answer | None = None
 
 
 class Submit(_Command):
     type: Literal["submit"] = "submit"
     description: Words
-    steps: list[Step]
+    steps: list[PlannedStep]
     # The pending plan that this is an edit of. Without it, only the session's owner may submit.
     replaces: str | None = None
+    replan: bool = True
+    # The routine that the steps were made from. Its descriptions are then the operator's, and not the sender's.
+    routine: str | None = None
 
 
 class Decide(_Command):
@@ -74,7 +81,48 @@ class Decide(_Command):
     feedback: Words | None = None
 
 
-Command = Say | Submit | Decide
+class Stop(_Command):
+    """Stop the task that the plan belongs to. If nothing is running yet, its pending plan is discarded."""
+
+    type: Literal["stop"] = "stop"
+    plan_id: str
+
+
+class Recover(_Command):
+    """An answer to a request for help. `plan_id` is that of the suggested plan, or of the one that failed."""
+
+    type: Literal["recover"] = "recover"
+    plan_id: str
+    action: Literal["accept", "resend", "done", "give_up", "modify", "custom", "json"]
+    # The lines for `modify` and `custom`, or the object for `json`.
+    content: Words | None = None
+
+
+class Undo(_Command):
+    """Propose the reverse of a plan that ran. It starts a task in the sender's own session, which may be a new one."""
+
+    type: Literal["undo"] = "undo"
+    plan_id: str
+
+
+class AskAgain(_Command):
+    """Propose again what a plan that never ran would have done. Like `Undo`, it starts a task of the sender's."""
+
+    type: Literal["ask_again"] = "ask_again"
+    plan_id: str
+
+
+class Invalid(_Command):
+    """A query on NATS that cannot be acted on. Its sender is told why in the session, having no other reply."""
+
+    type: Literal["invalid"] = "invalid"
+    # Plain text that names the field and the next step.
+    detail: str
+
+
+Command = Say | Submit | Decide | Stop | Recover | Undo | AskAgain | Invalid
+# Those that can be the first of a session.
+Opening = Say | Submit | Undo | AskAgain | Invalid
 
 
 class AnyCommand(RootModel[Annotated[Command, Field(discriminator="type")]]):

@@ -1,16 +1,19 @@
 """What the services tell each other about a plan."""
 
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 from pydantic import Field
 
 from sayso.contracts.planning import Ask, Draft
-from sayso.model.formats import Timestamp, Versioned
-from sayso.model.runs import Run, StepReport
+from sayso.model.changes import PlanWarning, Preview
+from sayso.model.formats import Published, Timestamp
+from sayso.model.jsontext import JsonObject
+from sayso.model.replies import Reply
+from sayso.model.runs import Run, StepReport, StopReason
 from sayso.model.steps import Step
 
 
-class PlanEvent(Versioned):
+class PlanEvent(Published):
     subject: ClassVar[str]
 
     id: str = Field(min_length=1, max_length=256)
@@ -34,6 +37,18 @@ class PlanProposed(PlanEvent):
     subject = "plan.proposed"
 
     draft: Draft
+
+
+class PreviewRequested(PlanEvent):
+    """The executor is to preview the session's `previewing`, if that still is this plan's."""
+
+    subject = "plan.preview_requested"
+
+
+class PlanPreviewed(PlanEvent):
+    subject = "plan.previewed"
+
+    preview: Preview
 
 
 class PlanApproved(PlanEvent):
@@ -62,7 +77,12 @@ class PlanExpired(PlanEvent):
 
 class RunEnded(PlanEvent):
     steps: list[StepReport] = Field(min_length=1)
-    values: dict[str, Any] = Field(default_factory=dict, description="What later steps refer to in earlier replies.")
+    values: JsonObject = Field(default_factory=dict, description="What later steps refer to in earlier replies.")
+    secret_keys: list[str] = Field(default_factory=list, description="The values that are left out, being secret.")
+    reason: StopReason | None = Field(None, description="Set if the run ended early with no step at fault.")
+    stale: list[PlanWarning] = Field(default_factory=list)
+    replies: dict[int, Reply] = Field(default_factory=dict, description="By step number: those that fit, masked.")
+    preview: Preview | None = Field(None, description="Of the steps that did not complete, numbered from 1.")
 
     @classmethod
     def of(cls, run: Run) -> Self:
@@ -71,7 +91,10 @@ class RunEnded(PlanEvent):
             session_id=run.session_id,
             plan_id=run.plan_id,
             steps=list(run.steps),
-            values=run.values,
+            values={key: value for key, value in run.values.items() if key not in run.secret_keys},
+            secret_keys=run.secret_keys,
+            reason=run.reason,
+            stale=run.stale,
         )
 
 
@@ -82,7 +105,7 @@ class PlanCompleted(RunEnded):
 
 
 class PlanFailed(RunEnded):
-    """A step failed, or its outcome is unknown. No later step was sent."""
+    """A step failed, its outcome is unknown, or the run was stopped. No later step was sent."""
 
     subject = "plan.failed"
 

@@ -1,10 +1,13 @@
 """What the approval service asks of a planner, and what comes back."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from sayso.model.formats import Timestamp
+from sayso.model.jsontext import JsonObject
 from sayso.model.plans import Phase
+from sayso.model.questions import Answer, Question
 from sayso.model.steps import PlannedStep, Route
 
 
@@ -28,16 +31,27 @@ class Ask(BaseModel):
     goal: str = Field("", description="The goal so far; empty when a task starts.")
     history: list[Utterance] = Field(default_factory=list, description="What was said before `message`.")
     previous: list[PlannedStep] = Field(default_factory=list, description="The session's latest plan.")
-    memo: dict[str, Any] = Field(default_factory=dict, description="The `memo` of the session's latest draft.")
+    memo: JsonObject = Field(default_factory=dict, description="The `memo` of the session's latest draft.")
+    answer: Answer | None = Field(None, description="With `answer`, if the user chose or filled in a form.")
+    edited: bool = Field(False, description="With `lookups`, if a person changed them. Planning follows the change.")
+    user: str = ""
+    now: Timestamp | None = Field(None, description="When it was asked, for dates such as `tomorrow`.")
 
 
 class Draft(BaseModel):
-    """A planner's answer: steps, or a `reply` (Markdown) that asks a question or says why there are none."""
+    """A planner's answer: steps, or a `reply` (Markdown) that asks a question or says why there are none.
 
-    kind: Literal["plan", "question", "no_plan", "error"]
+    `answer` ends the task: `reply` (plain text) answers the user's question from the lookups that have run.
+    """
+
+    kind: Literal["plan", "question", "answer", "no_plan", "error"]
     goal: str = ""
     phase: Phase = "execution"
     steps: list[PlannedStep] = Field(default_factory=list)
     next: list[Route] = Field(default_factory=list)
     reply: str = ""
-    memo: dict[str, Any] = Field(default_factory=dict, description="The planner's own notes, kept for it.")
+    memo: JsonObject = Field(default_factory=dict, description="The planner's own notes, kept for it.")
+    question: Question | None = Field(None, description="With `question`: the same as `reply`, as choices and fields.")
+    by_model: bool = Field(False, description="A model wrote `goal`, `reply` and the steps' descriptions.")
+    left_out: list[str] = Field(default_factory=list, description="Words of the request that the steps do not act on.")
+    routine: str | None = Field(None, description="The routine whose phrase the request matched.")

@@ -1,12 +1,15 @@
 """What every stored document and event has in common."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Final, Literal
+from typing import Annotated, Final, Literal, Self
 from uuid import UUID
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, PlainSerializer, ValidationError
 
-FORMAT: Final = 1
+# Of what is stored, and of the commands that the services send each other.
+FORMAT: Final = 2
+# Of what other programs read and send: events, messages, queries and the audit export. These only ever gain fields.
+PUBLIC_FORMAT: Final = 1
 
 
 def utc_now() -> datetime:
@@ -29,7 +32,26 @@ Uuid = Annotated[str, AfterValidator(lambda text: str(UUID(text))), Field(json_s
 
 
 class Versioned(BaseModel):
-    format: Literal[1] = FORMAT
+    """An earlier format is accepted, and a later one is left for a replica that can read it."""
+
+    format: Annotated[Literal[1, 2], AfterValidator(lambda _: FORMAT)] = FORMAT
+
+    def from_format_1(self) -> Self:
+        """The record with what format 1 lacked filled in, where the fields' defaults would be wrong."""
+        return self
+
+
+class Published(BaseModel):
+    format: Literal[1] = PUBLIC_FORMAT
+
+
+def is_newer(error: ValidationError) -> bool:
+    """Whether a record of Sayso's own was refused for a later format, or for a field that must not be dropped."""
+    return any(
+        fault["type"] == "extra_forbidden"
+        or (fault["loc"][-1:] == ("format",) and type(fault["input"]) is int and fault["input"] > FORMAT)
+        for fault in error.errors()
+    )
 
 
 def problems(error: ValidationError, most: int = 3) -> str:

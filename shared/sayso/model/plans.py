@@ -1,13 +1,14 @@
 """Checked calls, and the immutable plan that an approval covers."""
 
 import hashlib
-import json
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from sayso.model import jsontext
+from sayso.model.changes import PlanWarning, PreviewRead, StepChange
 from sayso.model.steps import VALUE_FIELDS, PlannedStep, Route, Step
 
 Phase = Literal["resolution", "execution"]
@@ -19,9 +20,13 @@ class Call(PlannedStep):
     api: str
     base_url: str
     target: str = Field(description="The real path and query, escaped as sent. A reference shows as a placeholder.")
-    content_type: str | None = Field(None, description="How the body is encoded.")
     write: bool = Field(description="False for GET, HEAD and the API's `read_only` operations.")
     max_pages: int = Field(1, description="The most pages of a list that this call may fetch.")
+    job_seconds: float | None = Field(None, description="How long a job that it starts (202) is followed.")
+    act_as: str | None = Field(None, description="The user whose credentials or name it is sent with.")
+    labels: dict[str, str] = Field(default_factory=dict, description="By pointer into the step: the name behind an id.")
+    secrets: list[str] = Field(default_factory=list, description="Pointers to the values that are masked when shown.")
+    masked_in: str | None = Field(None, description="The plan that holds the real values, if any are masked here.")
 
     @field_validator("api")
     @classmethod
@@ -39,20 +44,25 @@ def without_derived(step: Any, keep: str = "") -> Any:
     return {key: value for key, value in step.items() if key not in derived} if isinstance(step, dict) else step
 
 
+class Quorum(BaseModel):
+    """Approvals that only some people can give."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    approvals: int
+    approvers: list[str] = Field(description="Groups and users. Empty for anyone with the approve role.")
+
+
 class Requirement(BaseModel):
     """What the policy asks before a plan may run."""
 
-    model_config = ConfigDict(frozen=True)
+    # A field that this version does not know may limit who can approve, so it is never dropped.
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
     approvals: int = 1
     self_approval: bool = True
     rules: list[str] = Field(default_factory=list, description="The `match` of each rule that applied.")
-
-    def covers(self, other: "Requirement") -> bool:
-        """Whoever meets this has met `other`."""
-        return self.approvals >= other.approvals and (
-            other.self_approval or not self.self_approval or not other.approvals
-        )
+    quorums: list[Quorum] = Field(default_factory=list, description="Each has to be met by its own approvers.")
 
 
 class Proposal(BaseModel):
@@ -67,6 +77,19 @@ class Proposal(BaseModel):
     expires_at: datetime
     policy: Requirement = Requirement()
     approved_by: list[str] = Field(default_factory=list)
+    still_needed: list[Quorum] = Field(default_factory=list, description="The approvals that it lacks.")
+
+    title: str = Field("", description="What the calls do, in Sayso's own words. Empty in a plan of release 0.1.0.")
+    goal_by: str = Field("", description="Who wrote `goal`. Empty if it is the title.")
+    left_out: list[str] = Field(default_factory=list, description="Words of the request that the steps do not act on.")
+    warnings: list[PlanWarning] = Field(default_factory=list)
+    changes: list[StepChange] = Field(default_factory=list, description="One for each write, where previews are on.")
+    preview_reads: list[PreviewRead] = Field(default_factory=list)
+
+    requester: str = ""
+    requester_groups: list[str] = Field(default_factory=list)
+    editors: list[str] = Field(default_factory=list, description="Those who submitted or edited the task's steps.")
+    advisers: list[str] = Field(default_factory=list, description="Those whose feedback it was planned from.")
 
 
 _COVERED = ("api", "base_url", "method", "path", "target", "content_type", "write", "max_pages", *VALUE_FIELDS)
@@ -74,5 +97,13 @@ _COVERED = ("api", "base_url", "method", "path", "target", "content_type", "writ
 
 def digest_of(calls: Sequence[Call]) -> str:
     """Changes with anything that changes a request, and with nothing else."""
-    covered = [[getattr(call, name) for name in _COVERED] for call in calls]
-    return hashlib.sha256(json.dumps(covered, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+    covered = [[getattr(call, name) for name in _COVERED] + _covered_since_format_2(call) for call in calls]
+    text = jsontext.dumps(covered, sort_keys=True, separators=(",", ":"), ensure_ascii=True)
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _covered_since_format_2(call: Call) -> list[Any]:
+    """Empty for a call that uses none of it, so that a plan of format 1 keeps its digest."""
+    if call.act_as is None and not call.criteria:
+        return []
+    return [call.act_as, [criterion.model_dump() for criterion in call.criteria]]

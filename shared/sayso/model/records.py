@@ -1,25 +1,29 @@
-"""The record that stays: plans, messages, and how each task ended."""
+"""The record that stays: plans, and how each task ended."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from sayso.model.formats import Timestamp, Versioned
+from sayso.model.jsontext import JsonObject
 from sayso.model.plans import Proposal
+from sayso.model.questions import Question
+from sayso.model.runs import StepStatus
 
 PlanStatus = Literal["pending", "approved", "in_progress", "completed", "failed", "rejected"]
-StepStatus = Literal["pending", "in_progress", "completed", "failed", "unknown", "skipped"]
-AgentType = Literal["human", "planner", "approval", "executor"]
-MessageKind = Literal["said", "plan", "notice", "progress", "result", "question", "help", "error"]
 
 
 class Vote(BaseModel):
     user: str
     decision: Literal["approve", "reject"]
     at: Timestamp
+    groups: list[str] = Field(default_factory=list, description="The voter's, when they voted.")
+    feedback: str | None = None
 
 
 class PlanRecord(Versioned):
+    """In the `plans` collection its secrets are masked. Only its session, while it is live, has the real values."""
+
     id: str
     session_id: str
     user: str
@@ -35,20 +39,18 @@ class PlanRecord(Versioned):
     step_statuses: list[StepStatus] = Field(default_factory=list, description="Empty until its run reports.")
     revision: int = 0
 
-
-class Message(BaseModel):
-    """One entry of a session's conversation, the same over HTTP, WebSocket and NATS.
-
-    `metadata` always has `format`, `session_id`, `seq`, `kind` and `state`. `state` is the session's, on the last
-    of the messages that were said together, and null on the others.
-    """
-
-    plan_id: str = Field(min_length=1)
-    agent_name: str = Field(min_length=1)
-    agent_type: AgentType
-    content: str = Field(min_length=1)
-    timestamp: Timestamp
-    metadata: dict[str, Any]
+    task_id: str | None = Field(None, description="Null in a plan of release 0.1.0.")
+    replan: bool = Field(True, description="False if a rejection or a failure goes back to the caller.")
+    routine: str | None = Field(None, description="The routine that it was made from.")
+    question: Question | None = Field(None, description="What was asked, if planning ended in a question.")
+    lifelines_left: int | None = Field(None, description="Set together with `help`.")
+    replaced_by: str | None = Field(None, description="The plan that took its place.")
+    stopped_by: str | None = Field(None, description="Once this is set, no further call starts.")
+    settled_by: str | None = Field(None, description="Who said that the write with an unknown outcome had happened.")
+    undoable: bool = Field(False, description="Whether any write that it made can be undone.")
+    undoes: list[str] = Field(default_factory=list, description="The plans whose writes this one reverses.")
+    # `Preview.baseline`, for the executor.
+    baseline: JsonObject = Field(default_factory=dict)
 
 
 class Outcome(Versioned):
@@ -64,7 +66,7 @@ class Outcome(Versioned):
     started_at: Timestamp
     ended_at: Timestamp
     lifelines_used: int
-    final_state: dict[str, Any]
+    final_state: JsonObject
 
 
 class SetAside(Versioned):

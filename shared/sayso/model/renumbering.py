@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sayso.errors import SaysoError
-from sayso.model.runs import value_key
 from sayso.model.steps import AnyStep, Reference, replace_references
 
 
@@ -15,7 +14,7 @@ def remaining(steps: Sequence[AnyStep], done: int, values: Mapping[str, Any]) ->
         if reference.step > done:
             return reference._replace(step=reference.step - done).as_json()
         # A value that the reply lacked points at no step, so the plan cannot be offered until someone supplies it.
-        return values.get(value_key(*reference), reference._replace(step=0).as_json())
+        return values.get(reference.key, reference._replace(step=0).as_json())
 
     return [replace_references(step, renumbered) for step in steps[done:]]
 
@@ -24,7 +23,7 @@ def without_steps(steps: Sequence[AnyStep], numbers: set[int]) -> list[AnyStep]:
     def renumbered(reference: Reference) -> Any:
         if reference.step in numbers:
             raise SaysoError(
-                f"A later step needs {reference.pointer or 'all'} of the reply to step {reference.step}, and there "
+                f"A later step needs {reference.place} of the reply to step {reference.step}, and there "
                 "is none. Use modify or custom to give that value yourself."
             )
         return reference._replace(step=reference.step - sum(number < reference.step for number in numbers)).as_json()

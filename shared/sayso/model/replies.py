@@ -1,8 +1,10 @@
 """What came of sending a call."""
 
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
+
+from sayso.model.jsontext import JsonValue
 
 
 class Reply(BaseModel):
@@ -12,10 +14,14 @@ class Reply(BaseModel):
     content_type: str = ""
     # `body` is parsed JSON, decoded text, base64, or null, in that order.
     kind: Literal["json", "text", "binary", "empty"]
-    body: Any = None
+    body: JsonValue = None
     pages: int = 1
     # False if the list goes on past the pages fetched, or the reply was cut at the size limit.
     complete: bool = True
+    # `Location`, `ETag`, and those that the document declares.
+    headers: dict[str, str] = Field(default_factory=dict)
+    # Pointers into `body`. The stored reply holds the real values, for its requester alone.
+    secrets: list[str] = Field(default_factory=list)
 
 
 class Attempt(BaseModel):

@@ -1,16 +1,24 @@
 """The executor's record of an approved plan: each step's intent is stored before it is sent, and then its result."""
 
-from typing import Any, Self
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
+from sayso.model.changes import PlanWarning, PreviewRead
 from sayso.model.formats import Timestamp, Versioned
+from sayso.model.jsontext import JsonObject
 from sayso.model.plans import Call
-from sayso.model.records import StepStatus
 from sayso.model.replies import Reply
+from sayso.model.steps import PlannedStep
+
+StepStatus = Literal["pending", "in_progress", "completed", "failed", "unknown", "skipped"]
+# Why a run ended early with no step at fault: a person stopped it, its preview no longer holds, or a rule forbids it.
+StopReason = Literal["stopped", "stale", "denied"]
 
 
 class StepReport(BaseModel):
+    """What is told of a step. It holds no secret."""
+
     status: StepStatus = "pending"
     attempts: int = 0
     target: str | None = Field(None, description="The path and query, if references changed them.")
@@ -19,12 +27,28 @@ class StepReport(BaseModel):
     summary: str = Field("", description="The reply in short, in Markdown.")
     uncertain: bool = Field(False, description="A write that did not succeed, but may have taken effect.")
     idempotency_key: str | None = None
+    sent_at: Timestamp | None = None
+    answered_at: Timestamp | None = None
+    headers: dict[str, str] = Field(default_factory=dict)
+    confirmed: bool | None = Field(None, description="Whether reading back showed the write. Null if not known.")
+    note: str = Field("", description="What reading back found, where `confirmed` is false. Plain text.")
+    accepted: bool = Field(False, description="The API took it on (202) and gave no way to learn how it ended.")
+    job: str | None = Field(None, description="The address of the job that it started.")
+    undoable: bool = False
+
+
+class Reversal(BaseModel):
+    """How to undo one write."""
+
+    # Complete, with no reference and no masked or redacted value. Empty if it cannot be undone.
+    steps: list[PlannedStep] = Field(default_factory=list)
+    # Why it cannot be undone, or what the steps do not restore. Plain text.
+    note: str = ""
 
 
 class StepRun(StepReport):
-    sent: Call | None = Field(None, description="The call, if references made it differ from the plan's.")
-    sent_at: Timestamp | None = None
-    answered_at: Timestamp | None = None
+    sent: Call | None = Field(None, description="The call, if references made it differ from the plan's. Masked.")
+    reversal: Reversal | None = None
     # A small reply is kept here, and a large one in a document of its own.
     reply: Reply | None = None
     reply_id: str | None = None
@@ -45,8 +69,17 @@ class Run(Versioned):
     deadline: Timestamp
     revision: int = 0
     steps: list[StepRun]
-    # What later steps refer to in earlier replies, by `value_key`.
-    values: dict[str, Any] = Field(default_factory=dict)
+    # What later steps refer to in earlier replies, by `Reference.key`.
+    values: JsonObject = Field(default_factory=dict)
+    # The keys of those that are or hold a secret. They are never published.
+    secret_keys: list[str] = Field(default_factory=list)
+    reason: StopReason | None = None
+    # What has changed since the preview, if `reason` is `stale`.
+    stale: list[PlanWarning] = Field(default_factory=list)
+    # The executor's last reading before the first write, for confirmation and undo. Only it looks inside.
+    before: JsonObject = Field(default_factory=dict)
+    # The reads that were made for staleness and confirmation.
+    reads: list[PreviewRead] = Field(default_factory=list)
 
     @classmethod
     def begin(cls, plan_id: str, session_id: str, steps: int, owner: str, now: Timestamp) -> Self:
@@ -71,6 +104,10 @@ class Run(Versioned):
         step.status = "unknown" if step.uncertain else "failed"
         step.error = error
 
-
-def value_key(step: int, pointer: str) -> str:
-    return f"{step}:{pointer}"
+    def skip_rest(self, reason: StopReason, error: str = "") -> None:
+        """End the run before its current step. If that step may already have taken effect, it is `unknown`."""
+        if (index := self.current) is None:
+            return
+        step = self.steps[index]
+        step.status = "unknown" if step.uncertain else "skipped"
+        step.error, self.reason = error, reason

@@ -6,7 +6,9 @@ from pydantic import BaseModel, Field
 
 from sayso.model.formats import Versioned
 from sayso.model.plans import Proposal
+from sayso.model.questions import Question
 from sayso.model.records import PlanRecord
+from sayso.model.secrets import masked
 
 State = Literal["planning", "awaiting_approval", "executing", "awaiting_help", "done", "failed", "idle"]
 BUSY: tuple[State, ...] = ("planning", "executing")
@@ -33,6 +35,8 @@ class Turn(BaseModel):
     state: State
     reply: str = Field(description="The latest text for the user, in Markdown.")
     proposal: Proposal | None = Field(description="Null unless one awaits a decision.")
+    question: Question | None = Field(None, description="Null unless Sayso has asked one.")
+    task_id: str | None = None
 
 
 class SessionView(Versioned):
@@ -46,6 +50,11 @@ class SessionView(Versioned):
     # The idempotency key of the live plan's first step, if that step repeats one that may have happened.
     retry_key: str | None = None
     receipts: list[Receipt] = Field(default_factory=list)
+    task_id: str | None = None
+    # The question that the next message may answer.
+    asked: Question | None = None
+    # What the live plan will propose once the executor has previewed it.
+    previewing: Proposal | None = None
 
     def receipt(self, command_id: str) -> Receipt | None:
         return next((receipt for receipt in self.receipts if receipt.id == command_id), None)
@@ -53,4 +62,12 @@ class SessionView(Versioned):
     def turn(self) -> Turn:
         # Repeating a write that may have happened takes its own word, so no client is offered it to approve.
         proposal = self.plan.proposal if self.plan and self.state in WAITING and self.plan.help != "unknown" else None
-        return Turn(session_id=self.id, plan_id=self.plan_id, state=self.state, reply=self.reply, proposal=proposal)
+        return Turn(
+            session_id=self.id,
+            plan_id=self.plan_id,
+            state=self.state,
+            reply=self.reply,
+            proposal=proposal and masked(proposal),
+            question=self.asked,
+            task_id=self.task_id,
+        )

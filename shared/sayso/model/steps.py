@@ -1,12 +1,14 @@
 """A step as a caller or a planner writes it, and references between steps."""
 
 import math
+import re
 from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from sayso import limits
+from sayso.model.jsontext import JsonObject, JsonValue
 
 VALUE_FIELDS = ("path_params", "query", "headers", "body")
 
@@ -20,17 +22,20 @@ class Step(BaseModel):
     method: str = Field(min_length=1)
     path: str = Field(min_length=1, description="The document's own template, such as /orders/{id}.")
     description: str = ""
-    path_params: dict[str, Any] = Field(default_factory=dict)
-    query: dict[str, Any] = Field(default_factory=dict)
-    headers: dict[str, Any] = Field(default_factory=dict)
-    body: Any = None
+    path_params: JsonObject = Field(default_factory=dict)
+    query: JsonObject = Field(default_factory=dict)
+    headers: JsonObject = Field(default_factory=dict)
+    body: JsonValue = None
+    content_type: str | None = Field(
+        None, description="How the body is encoded, of the types that the operation offers."
+    )
 
     @field_validator("method")
     @classmethod
     def _upper_case(cls, method: str) -> str:
         return method.upper()
 
-    @field_validator("api", "method", "path", "description", *VALUE_FIELDS)
+    @field_validator("api", "method", "path", "description", "content_type", *VALUE_FIELDS)
     @classmethod
     def _plain_json(cls, value: Any) -> Any:
         check_json(value)
@@ -42,14 +47,27 @@ class Source(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    kind: Literal["request", "lookup", "document", "defaults", "model"]
+    kind: Literal["request", "lookup", "document", "defaults", "model", "computed"]
     note: str = Field(description="Reads after the value, as in `7: the id of Blue mug, from step 1`.")
+
+
+class Criterion(BaseModel):
+    """An Arazzo success criterion: the step fails unless its reply meets this."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    condition: str
+    context: str | None = None
+    type: str = "simple"
 
 
 class PlannedStep(Step):
     """A step with the source of each value, keyed by a JSON Pointer into the step such as `/path_params/id`."""
 
     sources: dict[str, Source] = Field(default_factory=dict)
+    id: str = Field("", description="Stays the same when the step is carried into a later plan of its task.")
+    described_by: str = Field("", description="Who wrote `description`. Empty if Sayso did, from the call itself.")
+    criteria: list[Criterion] = Field(default_factory=list)
 
 
 class Route(BaseModel):
@@ -63,13 +81,26 @@ class Route(BaseModel):
 
 
 class Reference(NamedTuple):
-    """`{"$step": 1, "$pointer": "/id"}`: a place in the reply of an earlier step, counted from 1."""
+    """`{"$step": 1, "$pointer": "/id"}`: a place in the reply of an earlier step, counted from 1.
+
+    `{"$step": 1, "$header": "Location"}` is one of that reply's headers.
+    """
 
     step: int
     pointer: str
+    header: str = ""
+
+    @property
+    def key(self) -> str:
+        """Under which a run keeps the value."""
+        return f"{self.step}:{self.header.lower() or self.pointer}"
+
+    @property
+    def place(self) -> str:
+        return f"the header {self.header}" if self.header else self.pointer or "all"
 
     def as_json(self) -> dict[str, Any]:
-        return {"$step": self.step, "$pointer": self.pointer}
+        return {"$step": self.step, **({"$header": self.header} if self.header else {"$pointer": self.pointer})}
 
 
 AnyStep = TypeVar("AnyStep", bound=Step)
@@ -97,23 +128,25 @@ def check_json(value: Any, depth: int = 0) -> None:
 
 def as_reference(value: Any) -> Reference | None:
     """The reference that `value` spells, if it is a well-formed one."""
-    if not isinstance(value, dict) or "$step" not in value or not value.keys() <= {"$step", "$pointer"}:
+    if not isinstance(value, dict) or type(step := value.get("$step")) is not int:
         return None
-    step, pointer = value["$step"], value.get("$pointer", "")
-    if type(step) is int and isinstance(pointer, str) and pointer[:1] in ("", "/"):
+    pointer, header = value.get("$pointer", ""), value.get("$header")
+    if value.keys() <= {"$step", "$pointer"} and isinstance(pointer, str) and pointer[:1] in ("", "/"):
         return Reference(step, pointer)
+    if len(value) == 2 and isinstance(header, str) and re.fullmatch(r"[\w.-]+", header, re.ASCII):
+        return Reference(step, "", header)
     return None
 
 
 def leaves(step: Step) -> Iterator[tuple[str, Any]]:
-    """Every scalar and reference in the step, with its JSON Pointer."""
+    """Every scalar, reference and file in the step, with its JSON Pointer."""
     for name in VALUE_FIELDS:
         if (value := getattr(step, name)) is not None:
             yield from _leaves(f"/{name}", value)
 
 
 def _leaves(pointer: str, value: Any) -> Iterator[tuple[str, Any]]:
-    if isinstance(value, dict) and "$step" not in value:
+    if isinstance(value, dict) and "$step" not in value and "$file" not in value:
         for key, item in value.items():
             yield from _leaves(f"{pointer}/{key.replace('~', '~0').replace('/', '~1')}", item)
     elif isinstance(value, list):
@@ -151,3 +184,17 @@ def follow_pointer(document: Any, pointer: str) -> Any:
         else:
             raise LookupError(pointer)
     return document
+
+
+def replace_at(document: Any, pointer: str, value: Any) -> Any:
+    """A copy with `value` at the pointer. The same document if it has nothing there."""
+    if not pointer:
+        return value
+    token, slash, rest = pointer[1:].partition("/")
+    try:
+        replaced = replace_at(follow_pointer(document, f"/{token}"), slash + rest, value)
+    except LookupError:
+        return document
+    if isinstance(document, list):
+        return [replaced if index == int(token) else item for index, item in enumerate(document)]
+    return {**document, token.replace("~1", "/").replace("~0", "~"): replaced}

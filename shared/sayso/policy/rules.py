@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from urllib.parse import quote, unquote, urlsplit
 
-from sayso.config.approval import Rule
+from sayso.config.approval import RULE_VARIABLES, Rule
 from sayso.errors import SaysoError
-from sayso.model.plans import Call, Requirement
-from sayso.model.steps import leaves
+from sayso.model.plans import Call, Quorum, Requirement
+from sayso.model.steps import leaves, replace_references
 
 # Private-use characters, which an escaped path cannot hold: a value not yet known, and a rule's `{name}`.
 _UNKNOWN, _SEGMENT = "\ue000", "\ue001"
@@ -23,27 +23,65 @@ _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 
 class DeniedError(SaysoError):
     def __init__(self, step: int, rule: Rule) -> None:
-        super().__init__(f'Step {step} is denied by the rule "{rule.match}". Ask the operator if it should be allowed.')
+        super().__init__(
+            f'Step {step} is denied by the rule "{name_of(rule)}". Ask the operator if it should be allowed.'
+        )
 
 
-def requirement(rules: Sequence[Rule], calls: Sequence[Call]) -> Requirement:
-    """The strictest that any step needs. Raises DeniedError."""
+def name_of(rule: Rule) -> str:
+    return f"{rule.match} when {rule.when}" if rule.when else rule.match
+
+
+def requirement(
+    rules: Sequence[Rule], calls: Sequence[Call], user: str = "", groups: Sequence[str] = (), first_step: int = 1
+) -> Requirement:
+    """The strictest that any step from `first_step` on needs, when `user` asks for it. Raises DeniedError."""
     approvals, applied = 0, []
-    for number, call in enumerate(calls, 1):
-        matching = [rule for rule in rules if applies(rule, call)]
+    for number, call in enumerate(calls[first_step - 1 :], first_step):
+        matching = [rule for rule in rules if applies(rule, call, user, groups)]
         if denial := next((rule for rule in matching if rule.deny), None):
             raise DeniedError(number, denial)
         approvals = max(approvals, max((rule.approvals for rule in matching), default=1))
         applied += matching
-    deciding = (rule for rule in applied if rule.approvals == approvals or (approvals and not rule.self_approval))
+    deciding = (
+        rule
+        for rule in applied
+        if rule.approvals == approvals or rule.approvers or (approvals and not rule.self_approval)
+    )
+    quorums = dict.fromkeys((rule.approvals, *rule.approvers) for rule in applied if rule.approvers)
     return Requirement(
         approvals=approvals,
         self_approval=all(rule.self_approval for rule in applied),
-        rules=list(dict.fromkeys(rule.match for rule in deciding)),
+        rules=list(dict.fromkeys(map(name_of, deciding))),
+        quorums=[Quorum(approvals=count, approvers=approvers) for count, *approvers in quorums],
     )
 
 
-def applies(rule: Rule, call: Call) -> bool:
+def allows_preview(rules: Sequence[Rule], read: Call, user: str = "", groups: Sequence[str] = ()) -> bool:
+    """`preview = true` stands in for the approval of reads in general, but not where a rule singles this one out."""
+    own_rules = (rule for rule in rules if rule.match.lower() != "reads" and applies(rule, read, user, groups))
+    return not read.write and not any(rule.deny or rule.approvals for rule in own_rules)
+
+
+def applies(rule: Rule, call: Call, user: str = "", groups: Sequence[str] = ()) -> bool:
+    if not _matches_route(rule, call):
+        return False
+    holds = condition_holds(rule, call, user, groups)
+    return holds is True if rule.approvals == 0 else holds is not False
+
+
+def condition_holds(rule: Rule, call: Call, user: str, groups: Sequence[str]) -> bool | None:
+    """None if the rule's `when` cannot be worked out for this call."""
+    if rule.when is None:
+        return True
+    from sayso import cel
+
+    known = replace_references(call, lambda _: cel.Unknown())
+    values = {"body": known.body, "query": known.query, "path_params": known.path_params}
+    return cel.compiled(rule.when, RULE_VARIABLES).evaluate({**values, "user": user, "groups": list(groups)})
+
+
+def _matches_route(rule: Rule, call: Call) -> bool:
     if rule.api not in (None, call.api):
         return False
     if rule.match.lower() == "reads":

@@ -4,6 +4,8 @@ import json
 import re
 from typing import Any
 
+from sayso.model import jsontext
+
 # Controls, bidirectional overrides and invisible characters: each can hide or reorder what a reviewer sees.
 # The joiners U+200C and U+200D stay, since ordinary words and emoji need them.
 _HIDDEN = re.compile(
@@ -43,7 +45,7 @@ def block(text: str, language: str = "text") -> str:
 
 
 def json_block(value: Any) -> str:
-    return block(json.dumps(value, indent=2, ensure_ascii=False), "json")
+    return block(jsontext.dumps(value, indent=2), "json")
 
 
 def _longest_ticks(text: str) -> int:

@@ -10,8 +10,9 @@ from sayso.contracts.commands import Command, recent
 from sayso.contracts.events import PlanEvent, PlanExpired, PlanRejected
 from sayso.contracts.planning import Utterance
 from sayso.model import ids
-from sayso.model.formats import FORMAT
-from sayso.model.records import AgentType, Message, MessageKind, Outcome, PlanRecord, PlanStatus
+from sayso.model.formats import PUBLIC_FORMAT
+from sayso.model.messages import AgentType, Message, MessageKind
+from sayso.model.records import Outcome, PlanRecord, PlanStatus
 from sayso.model.sessions import Refusal, State
 from sayso.openapi import Catalog
 from sayso.render import text
@@ -172,7 +173,7 @@ class Change:
     ) -> None:
         session = self.session
         session.seq += 1
-        common = {"format": FORMAT, "session_id": session.id, "seq": session.seq, "kind": kind, "state": None}
+        common = {"format": PUBLIC_FORMAT, "session_id": session.id, "seq": session.seq, "kind": kind, "state": None}
         self.messages.append(
             Message(
                 plan_id=plan_id or session.plan_id or "",

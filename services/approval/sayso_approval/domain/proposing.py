@@ -6,8 +6,8 @@ from datetime import timedelta
 
 from sayso import limits
 from sayso.errors import SaysoError, StepError
+from sayso.model.messages import AgentType
 from sayso.model.plans import Phase, Proposal, Requirement, digest_of
-from sayso.model.records import AgentType
 from sayso.model.steps import Route, Step
 from sayso.policy import rules
 from sayso.render import plan_text, text

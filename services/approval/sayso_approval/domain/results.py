@@ -96,6 +96,6 @@ def _resumable(change: Change, help: Help, approved: Proposal, step: StepReport)
     fixed = {"api", "base_url", "method", "path", "content_type", "write", "max_pages"}
     before, now = approved.steps[-len(rest.steps) :], rest.steps
     same = [call.model_dump(include=fixed) for call in before] == [call.model_dump(include=fixed) for call in now]
-    if not same or not approved.policy.covers(rest.policy):
+    if not same or approved.policy.approvals < rest.policy.approvals:
         return None
     return rest.model_copy(update={"approved_by": approved.approved_by})

@@ -46,7 +46,7 @@ def apply_current_policy(change: Change) -> None:
     except rules.DeniedError as error:
         deny(change, text.inline(str(error)))
         return
-    if not proposal.policy.covers(current):
+    if current.approvals > proposal.policy.approvals or not current.self_approval:
         others = [user for user in proposal.approved_by if current.self_approval or user != change.session.user]
         change.update_plan(proposal=proposal.model_copy(update={"policy": current, "approved_by": others}))
 

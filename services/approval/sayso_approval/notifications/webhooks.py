@@ -28,8 +28,8 @@ from sayso.infra.runtime.service import Runtime
 from sayso.infra.store.history import Plans
 from sayso.model import ids
 from sayso.model.formats import Timestamp, utc_now
+from sayso.model.messages import Message
 from sayso.model.plans import Proposal
-from sayso.model.records import Message
 from sayso.render.text import shorten, visible
 
 log = structlog.get_logger()

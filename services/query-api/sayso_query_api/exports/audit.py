@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 
-from sayso.model.formats import Versioned
+from sayso.model.formats import Published
 from sayso.model.plans import Requirement
 from sayso.model.records import PlanRecord
 from sayso.model.replies import Reply
@@ -18,7 +18,7 @@ class AuditedStep(StepResult):
     reply: Reply | None
 
 
-class AuditLine(PlanDetail, Versioned):
+class AuditLine(PlanDetail, Published):
     digest: str | None
     policy: Requirement | None
     results: list[AuditedStep]  # type: ignore[assignment]

@@ -25,6 +25,7 @@ from sayso.infra.bus.pulling import Puller
 from sayso.infra.bus.topology import Consumer, Service
 from sayso.infra.runtime import tracing
 from sayso.infra.runtime.connections import NatsSettings
+from sayso.model.jsontext import to_json
 
 log = structlog.get_logger()
 
@@ -136,7 +137,7 @@ class Bus:
             await self._jetstream.publish(subject, payload, stream=stream, headers=headers)
 
     async def announce(self, event: PlanEvent) -> None:
-        await self.publish(topology.PLANS, event.subject, event.model_dump_json().encode(), event.id)
+        await self.publish(topology.PLANS, event.subject, to_json(event).encode(), event.id)
 
     async def notify(self, session_id: str, payload: bytes) -> None:
         """Best effort: those who wait on a session also look again now and then."""

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ValidationError
 from sayso.errors import SaysoError, UnavailableError
 from sayso.infra.runtime import tracing
 from sayso.model.formats import problems, utc_now
+from sayso.model.jsontext import from_json
 from sayso.model.records import SetAside
 
 log = structlog.get_logger()
@@ -39,7 +40,7 @@ class NotNowError(Exception):
 
 def parse(model: type[Model], message: Msg) -> Model:
     try:
-        return model.model_validate_json(message.data.removeprefix(b"\xef\xbb\xbf"))
+        return from_json(model, message.data.removeprefix(b"\xef\xbb\xbf"))
     except ValidationError as error:
         raise BadMessageError(problems(error)) from None
 

@@ -9,7 +9,16 @@ from nats.js import JetStreamContext
 from nats.js.api import AckPolicy, ConsumerConfig, DeliverPolicy, StreamConfig
 from nats.js.errors import NotFoundError
 
-from sayso.contracts.events import PlanApproved, PlanCompleted, PlanFailed, PlanProposed, PlanRequested, RunProgressed
+from sayso.contracts.events import (
+    PlanApproved,
+    PlanCompleted,
+    PlanFailed,
+    PlanPreviewed,
+    PlanProposed,
+    PlanRequested,
+    PreviewRequested,
+    RunProgressed,
+)
 from sayso.infra.bus import subjects
 from sayso.infra.runtime.connections import NatsSettings
 
@@ -49,6 +58,9 @@ PROGRESS = Consumer("approval-progress", PLANS, RunProgressed.subject)
 WEBHOOKS = Consumer("approval-webhooks", SESSIONS, None, only_new=True)
 REQUESTS = Consumer("planner", PLANS, PlanRequested.subject)
 APPROVALS = Consumer("executor", PLANS, PlanApproved.subject)
+# Used only where an API has `preview`, so that NATS permissions written for 0.1.0 serve any configuration of 0.1.0.
+PREVIEW_REQUESTS = Consumer("executor-previews", PLANS, PreviewRequested.subject)
+PREVIEWS = Consumer("approval-previewed", PLANS, PlanPreviewed.subject)
 
 # What each service depends on. The query API only asks how far the intake has got.
 CONSUMERS: dict[Service, list[Consumer]] = {

@@ -4,10 +4,13 @@ import asyncio
 from datetime import datetime
 
 from sayso.infra.store.documents import pack, unpack
+from sayso.infra.store.files import Files
 from sayso.infra.store.history import Messages, Outcomes, Plans
 from sayso.infra.store.mongo import Database, Document
+from sayso.infra.store.pauses import Pauses
 from sayso.infra.store.runs import Runs
 from sayso.infra.store.sessions import Sessions
+from sayso.infra.store.tasks import Tasks
 from sayso.model.formats import FORMAT
 from sayso.model.records import SetAside
 
@@ -19,8 +22,10 @@ SHARD_KEYS = {
     "outcomes": "_id",
     "runs": "_id",
     "replies": "_id",
+    "tasks": "_id",
+    "files": "_id",
 }
-COLLECTIONS = (*SHARD_KEYS, "set_aside", "status")
+COLLECTIONS = (*SHARD_KEYS, "set_aside", "status", "pauses")
 
 
 class Store:
@@ -32,6 +37,9 @@ class Store:
         self.messages = Messages(collection("messages"))
         self.outcomes = Outcomes(collection("outcomes"))
         self.runs = Runs(collection("runs"), collection("replies"))
+        self.tasks = Tasks(collection("tasks"))
+        self.files = Files(collection("files"))
+        self.pauses = Pauses(collection("pauses"))
         self._set_aside = collection("set_aside")
         self._status = collection("status")
 
@@ -39,7 +47,7 @@ class Store:
         await asyncio.gather(
             *(
                 part.collection.index(part.INDEXES)
-                for part in (self.sessions, self.plans, self.messages, self.outcomes)
+                for part in (self.sessions, self.plans, self.messages, self.outcomes, self.tasks, self.files)
             ),
             self.runs.replies.index(Runs.REPLY_INDEXES),
         )

@@ -10,7 +10,8 @@ from pymongo import IndexModel
 from sayso.infra.batching import Batcher
 from sayso.infra.store.documents import pack, unpack
 from sayso.infra.store.mongo import Collection, Document
-from sayso.model.records import Message, Outcome, PlanRecord, PlanStatus
+from sayso.model.messages import Message
+from sayso.model.records import Outcome, PlanRecord, PlanStatus
 
 STATUSES: list[PlanStatus] = list(get_args(PlanStatus))
 

@@ -8,6 +8,7 @@ from pymongo import IndexModel
 from sayso.infra.store.documents import pack, unpack
 from sayso.infra.store.mongo import Collection, Document
 from sayso.model.formats import FORMAT
+from sayso.model.jsontext import to_json
 from sayso.model.replies import Reply
 from sayso.model.runs import LateResult, Run, StepRun
 
@@ -40,7 +41,7 @@ class Runs:
 
     async def keep_reply(self, run: Run, index: int, reply: Reply) -> None:
         step = run.steps[index]
-        text = reply.model_dump_json().encode()
+        text = to_json(reply).encode()
         if len(text) <= _INLINE_BYTES:
             step.reply, step.reply_id = reply, None
             return

@@ -6,7 +6,7 @@ from typing import Any
 from sayso.config.apis import ApiConfig
 from sayso.errors import StepError
 from sayso.model.plans import Call
-from sayso.model.steps import VALUE_FIELDS, Step, check_json
+from sayso.model.steps import VALUE_FIELDS, PlannedStep, Step, check_json
 from sayso.openapi.check.routing import Router
 from sayso.openapi.check.validation import Validator
 from sayso.openapi.encode import wire
@@ -19,6 +19,8 @@ from sayso.openapi.shapes import choices_of, conform, types_of
 from sayso.render.text import shorten
 
 _EMPTY: tuple[Any, ...] = (None, [], {})
+# What a planner or the approval service added to the step, and the call keeps.
+_CARRIED = tuple(PlannedStep.model_fields.keys() - Step.model_fields.keys())
 
 
 class Checker:
@@ -62,7 +64,7 @@ class Checker:
             query=query,
             headers=_by_name(values["header"]),
             body=step.body if body else None,
-            sources=getattr(step, "sources", {}),
+            **{name: getattr(step, name) for name in _CARRIED if hasattr(step, name)},
             base_url=operation.base_url,
             target=self._target(operation, values),
             content_type=body.content_type if body else None,

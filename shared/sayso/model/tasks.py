@@ -1,0 +1,34 @@
+"""A task: one request with all its lookups, questions, revisions and retries."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from sayso.model.formats import Timestamp, Versioned
+
+TaskStatus = Literal["waiting", "running", "done", "failed", "unknown", "stopped", "rejected", "expired", "denied"]
+
+
+class TaskRecord(Versioned):
+    """One row of the history. It holds no secret."""
+
+    id: str
+    session_id: str
+    user: str
+    request: str
+    title: str = Field(description="Sayso's own words for what the calls do. The request, until there are calls.")
+    status: TaskStatus
+    needs: Literal["decision", "help", "answer"] | None = Field(None, description="What a `waiting` task waits for.")
+    approved_by: list[str] = Field(default_factory=list)
+    plan_ids: list[str] = Field(default_factory=list, description="Oldest first. A task waits on its last.")
+    calls: list[str] = Field(
+        default_factory=list, description="`METHOD /target` of the calls that were sent, then of those last proposed."
+    )
+    # How many of `calls` were sent.
+    sent: int = 0
+    writes: bool = Field(False, description="Whether any of `calls` is a write.")
+    started_at: Timestamp
+    ended_at: Timestamp | None = None
+    # What a search finds it by besides its request and title: see `search_terms`.
+    terms: list[str] = Field(default_factory=list)
+    revision: int = 0

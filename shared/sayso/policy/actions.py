@@ -1,0 +1,90 @@
+"""What a person may do with a plan now. Clients draw their buttons from this, and work nothing out themselves."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from sayso.config import Config
+from sayso.model.people import Person
+from sayso.model.records import PlanRecord
+from sayso.policy.authorization import objection
+
+Action = Literal[
+    # A pending plan.
+    "approve", "reject", "feedback", "edit", "reveal",
+    # A plan that was suggested after a failure.
+    "accept", "resend", "done", "give_up", "modify", "custom", "json",
+    # A plan that is being made or is running.
+    "stop",
+    # A plan that has ended. `answer` holds only while its session's question is open, which the caller knows.
+    "answer", "undo", "ask_again",
+]  # fmt: skip
+
+_NO_LIFELINES = "No lifelines are left, so nothing more can be tried in this task."
+
+
+class Permissions(BaseModel):
+    actions: list[Action] = Field(default_factory=list)
+    refused: dict[Action, str] = Field(
+        default_factory=dict, description="Why an action that fits the plan is not yours."
+    )
+
+
+def permissions(plan: PlanRecord, person: Person, config: Config, *, question_open: bool = False) -> Permissions:
+    own = person.user == plan.user
+    if not own and "approve" not in person.roles:
+        return Permissions()
+    if plan.status in ("approved", "in_progress"):
+        return Permissions(actions=[] if plan.stopped_by else ["stop"])
+    if plan.status != "pending":
+        return _after_the_end(plan, own and question_open, "request" in person.roles)
+    if plan.help:
+        return _during_help(plan, person, config, own)
+    if plan.proposal is None:
+        return Permissions(actions=["stop"])
+    allowed = Permissions(actions=["reject", "feedback", "edit", *_reveal(plan)])
+    if refusal := objection(plan.proposal, plan.votes, config, person):
+        allowed.refused["approve"] = refusal.detail
+    else:
+        allowed.actions.insert(0, "approve")
+    return allowed
+
+
+def _during_help(plan: PlanRecord, person: Person, config: Config, own: bool) -> Permissions:
+    retry: Action = "resend" if plan.help == "unknown" else "accept"
+    allowed = Permissions(actions=["done", "give_up"] if plan.help == "unknown" else ["give_up"])
+    if plan.lifelines_left == 0:
+        allowed.refused[retry] = _NO_LIFELINES
+        return allowed
+    if plan.replan:
+        allowed.actions += ["modify", "custom", "json"] if own else ["modify", "custom"]
+    if plan.proposal:
+        # Its requester may always ask for the retry, which then waits for whoever has to approve it.
+        if not own and (refusal := objection(plan.proposal, plan.votes, config, person)):
+            allowed.refused[retry] = refusal.detail
+        else:
+            allowed.actions.insert(0, retry)
+        allowed.actions += ["edit", *_reveal(plan)]
+    return allowed
+
+
+def _after_the_end(plan: PlanRecord, may_answer: bool, may_request: bool) -> Permissions:
+    actions: list[Action] = ["answer"] if may_answer and plan.question else []
+    if plan.undoable:
+        actions.append("undo")
+    if may_request and can_be_asked_again(plan):
+        actions.append("ask_again")
+    return Permissions(actions=actions)
+
+
+def can_be_asked_again(plan: PlanRecord) -> bool:
+    """Not one that follows a failure: in a new task, its writes would lose their warnings."""
+    repeats = plan.proposal and any(
+        each.kind in ("may_have_happened", "already_done") for each in plan.proposal.warnings
+    )
+    unsent = plan.status == "rejected" and plan.reason in ("expired", "rejected", "denied", "withdrawn")
+    return unsent and not repeats and plan.help != "unknown"
+
+
+def _reveal(plan: PlanRecord) -> list[Action]:
+    return ["reveal"] if plan.proposal and any(call.secrets for call in plan.proposal.steps) else []
