@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
+from sayso.model.formats import utc_now
+from sayso.model.plans import Proposal, digest_of
 from sayso.model.steps import Step
 
 OK = {"responses": {"200": {"description": "OK"}}}
@@ -77,6 +79,11 @@ class Server:
         return answer if isinstance(answer, web.StreamResponse) else web.json_response(answer)
 
 
+def proposal_of(calls, **fields):
+    fields = {"plan_id": "plan-1", "requester": "local", **fields}
+    return Proposal(goal="", phase="execution", steps=calls, digest=digest_of(calls), expires_at=utc_now(), **fields)
+
+
 class Client:
     def __init__(self, caller, catalog):
         self.caller = caller
@@ -84,7 +91,7 @@ class Client:
 
     async def send(self, method="GET", path="/things", key=None, api="things", **values):
         [call] = self.catalog.check([Step(api=api, method=method, path=path, **values)])
-        return await self.caller.send(call, key)
+        return await self.caller.send(call, plan=proposal_of([call]), idempotency_key=key)
 
 
 def api_table(folder, url, name="things"):

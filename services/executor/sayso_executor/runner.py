@@ -113,7 +113,7 @@ class Runner:
             run.steps[index] = untried
             return True
         with tracing.span(f"{call.method} {call.path}"):
-            attempt = await self._tools.client.send(call, step.idempotency_key)
+            attempt = await self._tools.client.send(call, plan=self._plan, idempotency_key=step.idempotency_key)
         stalled = utc_now() > run.deadline
         _CALLS.labels(call.api, attempt.verdict).inc()
         log.info("called", step=index + 1, verdict=attempt.verdict, status=attempt.reply and attempt.reply.status)

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from pydantic_core import from_json
 
 from sayso import limits
+from sayso.model import jsontext
 from sayso.model.replies import Reply
 from sayso_executor.http.auth.redaction import Redactor
 from sayso_executor.http.transport import Response
@@ -50,7 +51,11 @@ def to_reply(response: Response, redactor: Redactor) -> Reply:
             if len(text.encode(errors="replace")) > limits.REPLY_BYTES:
                 text, complete = text[:_KEPT_BYTES], False
             kind, body = "text", _clean(text if complete else redactor.cut_text(text), redactor)
-    return Reply(status=response.status, content_type=content_type, kind=kind, body=body, complete=complete)
+    kept = [name for name in ("Location", "ETag") if name in response.headers]
+    headers = {name: _clean(response.headers[name], redactor) for name in kept}
+    return Reply(
+        status=response.status, content_type=content_type, kind=kind, body=body, complete=complete, headers=headers
+    )
 
 
 def _decoded(data: bytes, content_type: str, charset: str | None, complete: bool) -> str | None:
@@ -79,7 +84,7 @@ def _parsed(text: str, content_type: str, complete: bool) -> Any:
     if "json" not in content_type and not text[:1024].lstrip().startswith(("{", "[")):
         raise ValueError
     if complete:
-        return json.loads(text)
+        return jsontext.loads(text)
     # Up to the last comma, so that an id cut from 1234 to 12 is never taken for a value.
     return from_json(text[: max(text.rfind(","), 0)].encode(errors="replace"), allow_partial=True)
 

@@ -10,7 +10,7 @@ from sayso import limits
 from sayso.config import Config
 from sayso.config.apis import ApiConfig
 from sayso.errors import ConfigError, SaysoError
-from sayso.model.plans import Call
+from sayso.model.plans import Call, Proposal
 from sayso.model.replies import Attempt, Reply
 from sayso.openapi import Catalog
 from sayso.openapi.model import Operation, WireRequest
@@ -45,13 +45,16 @@ class ApiClient:
         for client in self._clients.values():
             await client.transport.close()
 
-    async def send(self, call: Call, idempotency_key: str | None) -> Attempt:
+    async def send(
+        self, call: Call, *, plan: Proposal, idempotency_key: str | None = None, headers: dict[str, str] | None = None
+    ) -> Attempt:
         """Exactly one attempt, within the API's `timeout_seconds`. Never raises."""
         sent = False
         try:
             client = self._client(call.api)
             operation = self._catalog.find(call)
             request = self._catalog.request(call)
+            request = replace(request, headers={**(headers or {}), **request.headers})
             if call.write and idempotency_key and (header := client.api.idempotency_header):
                 request = replace(request, headers={**request.headers, header: idempotency_key})
             sent = True
