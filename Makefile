@@ -3,24 +3,27 @@
 PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; do \
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' </dev/null 2>/dev/null && echo $$p && break; done)
 
-.PHONY: help demo test lint chaos bench secrets
+.PHONY: help demo test test-full lint chaos bench secrets
 .SILENT:
 
 help:
-	echo "make demo    try Sayso on a small bundled API"
-	echo "make test    run the tests"
-	echo "make lint    check style, types and imports"
-	echo "make chaos   kill services and servers under load, and check the guarantees"
-	echo "make bench   measure approval cycles against LangGraph"
-	echo "make secrets write the secrets that docker-compose.yml needs"
+	echo "make demo      try Sayso on a small bundled API"
+	echo "make test      run the quick tests"
+	echo "make test-full run the other tests: chaos, installs, upgrades and third-party servers"
+	echo "make lint      check style, types and imports"
+	echo "make chaos     kill services and servers under load, and check the guarantees"
+	echo "make bench     measure approval cycles against LangGraph and DBOS"
+	echo "make secrets   write the secrets that docker-compose.yml needs"
 
 demo: .venv/.installed
 	.venv/bin/python -m sayso_cli demo $(ARGS)
 
 # The tests start many processes, which would each compile the source where PYTHONDONTWRITEBYTECODE is set.
-test: .venv/.installed-dev
+test: MARKS = not full
+test-full: MARKS = full
+test test-full: .venv/.installed-dev
 	.venv/bin/python -m compileall -q shared services cli
-	.venv/bin/python -m pytest -n 3 --dist loadfile $(ARGS)
+	.venv/bin/python -m pytest -n 3 --dist loadfile -m "$(MARKS)" $(ARGS)
 
 lint: .venv/.installed-dev
 	.venv/bin/ruff check .

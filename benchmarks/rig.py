@@ -56,7 +56,7 @@ def rig(settings: str = "", launcher: str = "sayso_cli") -> Iterator[Rig]:
             f'[apis.{name}]\nspec = "{DOCUMENT}"\nbase_url = "http://127.0.0.1:{port}{base}"\n'
             for name, base in (("shop", ""), ("hanging", "/hanging"))
         )
-        stack = Stack(folder, apis + settings, mongod.url, env={"SAYSO_NATS_ACK_SECONDS": "10"})
+        stack = Stack(folder, apis + settings, mongod.url, env={"SAYSO_NATS_ACK_SECONDS": "10"}, forked=False)
         cleanup.callback(stack.close)
         for service in stack.processes():
             service.command[service.command.index("sayso_cli")] = launcher

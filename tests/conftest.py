@@ -20,6 +20,10 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "full: chaos, installs and third-party servers; run by `make test-full`")
+
+
 @pytest.fixture(scope="session")
 def mongo_url(tmp_path_factory):
     if url := os.environ.get("SAYSO_TEST_MONGO_URL"):

@@ -7,6 +7,8 @@ import pytest
 from tests.chaos.checker import check
 from tests.chaos.run import arena
 
+pytestmark = pytest.mark.full
+
 
 @pytest.fixture(scope="module")
 def place(tmp_path_factory):

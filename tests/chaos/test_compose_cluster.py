@@ -18,6 +18,8 @@ from tests.harness.processes import Process, eventually, free_port
 from tests.harness.stack import SERVICES, Service
 from tests.local.support import ROOT, environment, remove_metapod
 
+pytestmark = pytest.mark.full
+
 NATS, MONGODB = ["nats", "nats-2", "nats-3"], ["mongodb", "mongodb-2", "mongodb-3"]
 
 

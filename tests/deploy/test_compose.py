@@ -16,6 +16,8 @@ from sayso_cli.local.binaries import locate
 from tests.harness.processes import eventually, free_port, listening
 from tests.local.support import ROOT, SAYSO, environment, remove_metapod, running
 
+pytestmark = pytest.mark.full
+
 SERVICES = ["planner", "approval", "executor", "query-api"]
 
 

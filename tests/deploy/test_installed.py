@@ -8,6 +8,8 @@ import pytest
 
 from tests.local.support import ROOT, environment
 
+pytestmark = pytest.mark.full
+
 OFFLINE = ["--quiet", "--no-index", "--no-deps", "--no-build-isolation"]
 
 

@@ -50,11 +50,14 @@ class Process:
     def start(self):
         """Returns at once: see `wait`."""
         if not self.running:
-            with self.log.open("ab") as log:
-                self.child = subprocess.Popen(
-                    self.command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=os.environ | self.env
-                )
+            self.child = self.spawn()
         return self
+
+    def spawn(self):
+        with self.log.open("ab") as log:
+            return subprocess.Popen(
+                self.command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=os.environ | self.env
+            )
 
     def ready(self):
         return listening(self.port)

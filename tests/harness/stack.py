@@ -1,7 +1,8 @@
 """The four services as separate processes, on real servers."""
 
 import asyncio
-import sys
+import contextlib
+import os
 import uuid
 from urllib.parse import urlsplit
 
@@ -11,6 +12,7 @@ import pymongo
 
 from tests.harness.client import Client
 from tests.harness.cluster import shard_if_routed
+from tests.harness.forking import COMMAND, Fork, clock_offset
 from tests.harness.processes import Process, free_port
 from tests.harness.servers import NatsServer
 from tests.harness.target import DOCUMENT
@@ -24,6 +26,17 @@ def shop(target, settings="", name="shop"):
 
 
 class Service(Process):
+    def __init__(self, command, log, port, env=None, *, forked=True):
+        super().__init__(command, log, port, env)
+        self.forked = forked
+        self.clock_offset = clock_offset()
+
+    def spawn(self):
+        if not self.forked or self.command[: len(COMMAND)] != COMMAND:
+            return super().spawn()
+        streams = (os.devnull, self.log, self.log)
+        return Fork(self.command[len(COMMAND) :], streams, os.environ | self.env, offset=self.clock_offset)
+
     def get(self, path):
         return httpx.get(f"http://127.0.0.1:{self.port}{path}", timeout=10, verify=False, trust_env=False)
 
@@ -35,10 +48,12 @@ class Stack:
     """Has a database and, unless `nats_url` is given, a NATS server of its own.
 
     `replicas` maps a service to its count, which may be 0. `services["executor"][0]` is a Process.
+    With `forked=False` each service is a new interpreter, as it is when deployed.
     """
 
-    def __init__(self, folder, config, mongo_url, *, nats_url=None, replicas=None, env=None):
+    def __init__(self, folder, config, mongo_url, *, nats_url=None, replicas=None, env=None, forked=True):
         self.folder = folder
+        self._forked = forked
         self.config = folder / "sayso.toml"
         self.config.write_text(config)
         self.nats = None if nats_url else NatsServer(folder)
@@ -55,8 +70,8 @@ class Stack:
 
     def _service(self, name, number):
         port = free_port()
-        command = [sys.executable, "-m", "sayso_cli", "serve", name, "--config", self.config, "--port", port]
-        return Service(command, self.folder / f"{name}-{number}.log", port, self.env)
+        command = [*COMMAND, "serve", name, "--config", self.config, "--port", port]
+        return Service(command, self.folder / f"{name}-{number}.log", port, self.env, forked=self._forked)
 
     def processes(self, *names):
         return [process for name in names or SERVICES for process in self.services[name]]
@@ -79,6 +94,20 @@ class Stack:
         if self.nats:
             self.nats.kill()
         self._mongo.close()
+
+    @contextlib.contextmanager
+    def clock_ahead(self, seconds, *names):
+        """Inside the block `utc_now()` is that much later in the named services, or else in all.
+
+        It does not shorten a sleep that has begun, and the servers keep the real time.
+        """
+        for process in self.processes(*names):
+            process.clock_offset.value += seconds
+        try:
+            yield
+        finally:
+            for process in self.processes(*names):
+                process.clock_offset.value -= seconds
 
     def as_user(self, token):
         return Client(self.url, token)

@@ -1,18 +1,16 @@
 """A backup restores the record, and never makes a write happen twice."""
 
 import os
-import subprocess
-import sys
 import threading
 
 from tests.harness.client import create, delete
+from tests.harness.forking import run_sayso
 from tests.harness.stack import shop
 from tests.harness.target import Answer
 
 
 def sayso(stack, *arguments):
-    command = [sys.executable, "-m", "sayso_cli", *arguments]
-    return subprocess.run(command, env=os.environ | stack.env, capture_output=True, text=True, timeout=90, check=False)
+    return run_sayso(*arguments, env=os.environ | stack.env)
 
 
 def test_a_restored_store_serves_its_history_and_asks_about_what_was_running(make_stack, target, tmp_path):

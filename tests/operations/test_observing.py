@@ -50,19 +50,23 @@ def test_logs_are_json_with_the_session_and_the_plan(observed):
     assert {entry["session_id"] for entry in about_it} == {turn["session_id"]}
 
 
+def metrics_of(process):
+    found = re.findall(r"^(sayso_\S+) (\S+)$", process.get("/metrics").text, re.MULTILINE)
+    return {name: float(value) for name, value in found}
+
+
 def test_metrics_count_what_happened(observed, target):
     stack, _ = observed
     target.script("POST /orders", Answer(drop=True))
     stack.client.approve(stack.client.submit(create("a")))
     stack.client.submit(delete(7))
     stack.drain()
-    text = "".join(process.get("/metrics").text for process in stack.processes("approval", "executor"))
-    metrics = {name: float(value) for name, value in re.findall(r"^(sayso_\S+) (\S+)$", text, re.MULTILINE)}
-    assert metrics["sayso_pending_plans"] == 2
-    assert metrics["sayso_unknown_outcomes_total"] == 1
-    assert metrics["sayso_time_to_approve_seconds_count"] == 2
-    assert metrics['sayso_consumer_lag{consumer="executor"}'] == 0
-    assert metrics['sayso_calls_total{api="shop",verdict="succeeded"}'] == 1
+    approval, executor = map(metrics_of, stack.processes("approval", "executor"))
+    assert approval["sayso_pending_plans"] == 2
+    assert approval["sayso_unknown_outcomes_total"] == 1
+    assert approval["sayso_time_to_approve_seconds_count"] == 2
+    assert executor['sayso_consumer_lag{consumer="executor"}'] == 0
+    assert executor['sayso_calls_total{api="shop",verdict="succeeded"}'] == 1
 
 
 def test_retention_deletes_what_has_ended_and_nothing_that_is_live(make_stack, target):
