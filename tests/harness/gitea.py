@@ -1,10 +1,8 @@
 """A real Gitea on loopback, filled from a list of calls, that can be put back as it was in a moment."""
 
-import json
 import os
 import secrets
 import shutil
-import socket
 import sqlite3
 import subprocess
 import time
@@ -13,7 +11,10 @@ from pathlib import Path
 
 import httpx
 
-CASES = Path(__file__).resolve().parents[1] / "gitea"
+from tests.harness.processes import free_port
+from tests.harness.products import TESTS, Product, tasks_of
+
+CASES = TESTS / "gitea"
 ADMIN = "ada"
 
 # With no cache and no background queue, all state is in the database and the repositories, so `reset` needs no restart.
@@ -50,21 +51,15 @@ LEVEL = Warn
 """
 
 
-class Gitea:
+class Gitea(Product):
+    name = "gitea"
+
     def __init__(self, root, port, token):
         self.url = f"http://127.0.0.1:{port}"
-        self.base_url = f"{self.url}/api/v1"
-        self.spec_url = f"{self.url}/swagger.v1.json"
+        super().__init__(f"{self.url}/api/v1", {"Authorization": f"token {token}"})
+        self.spec = self.spec_url = f"{self.url}/swagger.v1.json"
         self.token = token
-        self.client = httpx.Client(base_url=self.base_url, headers={"Authorization": f"token {token}"}, timeout=60)
         self._root = root
-
-    def holds(self, check):
-        """Whether a task's `check` is true of Gitea's state."""
-        response = self.client.get(check["get"])
-        if response.status_code != check.get("status", 200):
-            return False
-        return "has" not in check or _contains(response.json(), check["has"])
 
     def remember(self):
         _copy_state(self._root, self._root / "remembered")
@@ -75,14 +70,14 @@ class Gitea:
 
 
 def tasks():
-    return json.loads((CASES / "tasks.json").read_text())
+    return tasks_of("gitea")
 
 
 @contextmanager
 def running_gitea(root):
     """Gitea with its files under `root`, holding the world of world.json."""
     root.mkdir(parents=True, exist_ok=True)
-    port = _free_port()
+    port = free_port()
     (root / "app.ini").write_text(_SETTINGS.format(root=root, port=port))
     binary = _binary()
     command = [str(binary), "--config", str(root / "app.ini")]
@@ -93,8 +88,7 @@ def running_gitea(root):
         process = subprocess.Popen([*command, "web"], env=env, stdout=log, stderr=log)
     try:
         _wait_until_up(gitea, process, root / "gitea.log")
-        for call in json.loads((CASES / "world.json").read_text()):
-            gitea.client.request(call["method"], call["path"], json=call.get("body")).raise_for_status()
+        gitea.fill()
         gitea.remember()
         yield gitea
     finally:
@@ -109,11 +103,6 @@ def _binary():
     from sayso_cli.local.binaries import locate
 
     return locate("gitea")
-
-
-def _free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def _create_admin(command, env):
@@ -144,11 +133,3 @@ def _copy_state(source, destination):
         closing(sqlite3.connect(destination / "gitea.db")) as new,
     ):
         old.backup(new)
-
-
-def _contains(value, part):
-    if isinstance(part, dict):
-        return isinstance(value, dict) and all(key in value and _contains(value[key], part[key]) for key in part)
-    if isinstance(part, list):
-        return isinstance(value, list) and all(any(_contains(item, wanted) for item in value) for wanted in part)
-    return value == part
