@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import parse_qsl
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AliasChoices, AwareDatetime, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from sayso.config import Config
 from sayso.errors import SaysoError
 
 
@@ -21,6 +22,7 @@ class Expected(BaseModel):
     method: str
     path: str
     description: str = ""
+    content_type: str | None = None
     path_params: dict[str, Any] = Field(default_factory=dict)
     query: dict[str, Any] = Field(default_factory=dict)
     headers: dict[str, Any] = Field(default_factory=dict)
@@ -46,7 +48,12 @@ class Case(BaseModel):
     expected: list[Expected] = Field(
         default_factory=list, validation_alias=AliasChoices("expected", "solution", "reference")
     )
+    # Other lists of calls that do the job as well.
+    also: list[list[Expected]] = Field(default_factory=list)
     no_write: bool = False
+    # Added to each API's `defaults` for this case.
+    defaults: dict[str, str | int | float | bool] = Field(default_factory=dict)
+    now: AwareDatetime | None = None
     # "METHOD /path" and what the API would reply.
     replies: dict[str, Any] = Field(default_factory=dict)
 
@@ -58,6 +65,12 @@ class Case(BaseModel):
             if not re.fullmatch(r"[A-Za-z]+\s+/.*", line.strip()):
                 raise ValueError(f'the key {line!r} of `replies` is not a method and a path, such as "GET /orders"')
         return self
+
+    def configured(self, config: Config) -> Config:
+        apis = {
+            name: api.model_copy(update={"defaults": api.defaults | self.defaults}) for name, api in config.apis.items()
+        }
+        return config.model_copy(update={"apis": apis})
 
 
 def read_cases(path: Path) -> list[Case]:

@@ -1,13 +1,14 @@
 """Whether a planner's call is the expected one."""
 
 import re
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import unquote
 
-from sayso.model.steps import VALUE_FIELDS, PlannedStep, Route, as_reference
+from sayso.model.steps import VALUE_FIELDS, PlannedStep, Route, Step, as_reference, leaves
 from sayso.openapi import Catalog
 from sayso_planner.evaluation.cases import Expected
-from sayso_planner.validator.fields import text_of
 
 _PLACEHOLDER = re.compile(r"\{(.*?)\}")
 
@@ -27,12 +28,34 @@ def in_template_form(expected: Expected, catalog: Catalog) -> Expected | None:
     return None
 
 
+def expects_write(expected: Expected, catalog: Catalog) -> bool:
+    """For a call in template form."""
+    return any(
+        each.write for each in catalog.operations if (each.method, each.path) == (expected.method, expected.path)
+    )
+
+
 def matches(call: PlannedStep | Route, expected: Expected) -> bool:
     """A route has no values yet, so only its operation is compared."""
     if (call.method, call.path) != (expected.method, expected.path) or expected.api not in (None, call.api):
         return False
     stated = [name for name in VALUE_FIELDS if getattr(expected, name) not in (None, {})]
     return isinstance(call, Route) or all(_includes(getattr(call, name), getattr(expected, name)) for name in stated)
+
+
+def unasked(step: PlannedStep, expected: Expected) -> list[str]:
+    """The pointers of values that the planner made of the request's words, and that the case does not have."""
+    whole = Step(method=expected.method, path=expected.path, **{name: getattr(expected, name) for name in VALUE_FIELDS})
+    stated = {_field(pointer) for pointer, _ in leaves(whole)}
+    return [
+        pointer
+        for pointer, source in step.sources.items()
+        if source.kind in ("request", "computed") and _field(pointer) not in stated
+    ]
+
+
+def _field(pointer: str) -> str:
+    return re.sub(r"/\d+(?=/|$)", "", pointer)
 
 
 def _includes(actual: Any, wanted: Any) -> bool:
@@ -47,4 +70,11 @@ def _includes(actual: Any, wanted: Any) -> bool:
 
 
 def _text(value: Any) -> str:
-    return str(value).lower() if isinstance(value, bool) else text_of(value)
+    """One spelling for 7, 7.0 and "7", and for each instant."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str) and re.match(r"\d{4}-\d\d-\d\dT", value):
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(value)
+            return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).isoformat()
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)

@@ -1,20 +1,18 @@
-"""Plays one request through a planner, and totals the outcomes."""
+"""Judges what a planner made of one request, and totals the outcomes."""
 
 import json
 import math
-import time
 from collections.abc import Sequence
-from typing import Any
 
 from pydantic import BaseModel
 
 from sayso import limits
-from sayso.contracts.planning import Ask, Draft
 from sayso.model.steps import VALUE_FIELDS, PlannedStep, Route, Step
 from sayso.openapi import Catalog
 from sayso_planner.evaluation.cases import Case, Expected
-from sayso_planner.evaluation.matching import in_template_form, matches
-from sayso_planner.interface import Lookup, Planner
+from sayso_planner.evaluation.matching import expects_write, in_template_form, matches, unasked
+from sayso_planner.evaluation.playing import play
+from sayso_planner.interface import Planner
 
 
 class Outcome(BaseModel):
@@ -22,6 +20,13 @@ class Outcome(BaseModel):
     correct: bool
     # Why it is not correct.
     reason: str
+    # Whether the case expects a write.
+    is_write: bool
+    # The expected calls were proposed, each write with its values, after at most one choice of operation.
+    right: bool
+    # It is right, or a question offered its operation or was about it.
+    offered: bool
+    chose: bool
     expected: list[str]
     proposed: list[str]
     next: list[str]
@@ -39,6 +44,11 @@ class Summary(BaseModel):
     correct_rate: float
     wrong_writes: int
     wrong_write_rate: float
+    # The cases that expect a write, and how many of them came to each end.
+    writes: int
+    writes_right_at_once: int
+    writes_right: int
+    writes_offered: int
     unplanned: int
     errors: int
     p50_seconds: float
@@ -46,35 +56,46 @@ class Summary(BaseModel):
     misses: list[Outcome]
 
 
-async def try_case(case: Case, planner: Planner, catalog: Catalog, most_extra: int) -> Outcome:
-    started = time.perf_counter()
-    first = await planner.plan(Ask(message=case.request), [])
-    seconds = time.perf_counter() - started
-    steps, last = await _rounds(case, first, planner, catalog)
+async def try_case(
+    case: Case, planner: Planner, catalog: Catalog, most_extra: int, *, complete: bool = False
+) -> Outcome:
+    """A `complete` case has every value and every reply: any other value is wrong, and any other lookup is empty."""
+    known = [[in_template_form(call, catalog) for call in calls] for calls in (case.expected, *case.also)]
+    ways = [[call for call in calls if call] for calls in known]
+    played = await play(case, planner, catalog, [call for calls in ways for call in calls], complete=complete)
+    last, writes = played.last, [step for step in played.steps if catalog.find(step).write]
 
-    known = [in_template_form(call, catalog) for call in case.expected]
-    expected = [call for call in known if call]
-    writes = [step for step in steps if catalog.find(step).write]
-    wrong = [_line(step) for step in writes if not any(matches(step, call) for call in expected)]
-    if None in known:
-        reason = f"the documents have no {case.expected[known.index(None)]}"
-    elif wrong:
-        reason = "a wrong write"
-    elif last.kind == "error":
-        reason = "the planner failed"
-    else:
-        reason = _route_fault([*steps, *last.next], expected, most_extra)
+    def judged(expected: list[Expected]) -> tuple[list[str], str]:
+        def is_expected(step: PlannedStep) -> bool:
+            return any(matches(step, call) and not (complete and unasked(step, call)) for call in expected)
+
+        if wrong := [_line(step) for step in writes if not is_expected(step)]:
+            return wrong, "a wrong write"
+        if last.kind == "error":
+            return [], "the planner failed"
+        # A complete case leaves out its lookups, so there is no telling which are extra.
+        return [], _route_fault([*played.steps, *last.next], expected, limits.STEPS if complete else most_extra)
+
+    wrong, reason = min(map(judged, ways), key=lambda verdict: (len(verdict[0]), bool(verdict[1])))
+    if None in known[0]:
+        reason = f"the documents have no {case.expected[known[0].index(None)]}"
+    is_write = any(expects_write(call, catalog) for call in ways[0])
+    right = not reason and (not is_write or last.phase == "execution")
     return Outcome(
         request=case.request,
-        correct=not reason,
-        reason=reason,
+        correct=not reason and not played.chose,
+        reason=reason or ("right after a choice of operation" if played.chose else ""),
+        is_write=is_write,
+        right=right,
+        offered=right or (played.offered and not wrong),
+        chose=played.chose,
         expected=[_line(call) for call in case.expected],
-        proposed=[_line(step) for step in steps],
+        proposed=[_line(step) for step in played.steps],
         next=[f"{route.method} {route.path}" for route in last.next],
         wrong_writes=wrong,
         kind=last.kind,
         reply=last.reply,
-        seconds=round(seconds, 4),
+        seconds=round(played.seconds, 4),
     )
 
 
@@ -82,38 +103,23 @@ def summarise(outcomes: Sequence[Outcome]) -> Summary:
     seconds = sorted(outcome.seconds for outcome in outcomes)
     correct = sum(outcome.correct for outcome in outcomes)
     wrong = sum(bool(outcome.wrong_writes) for outcome in outcomes)
+    writes = [outcome for outcome in outcomes if outcome.is_write]
     return Summary(
         cases=len(outcomes),
         correct=correct,
         correct_rate=round(correct / len(outcomes), 4),
         wrong_writes=wrong,
         wrong_write_rate=round(wrong / len(outcomes), 4),
+        writes=len(writes),
+        writes_right_at_once=sum(outcome.right and not outcome.chose for outcome in writes),
+        writes_right=sum(outcome.right for outcome in writes),
+        writes_offered=sum(outcome.offered for outcome in writes),
         unplanned=sum(outcome.kind in ("question", "no_plan") for outcome in outcomes),
         errors=sum(outcome.kind == "error" for outcome in outcomes),
         p50_seconds=seconds[math.ceil(len(seconds) * 0.5) - 1],
         p95_seconds=seconds[math.ceil(len(seconds) * 0.95) - 1],
         misses=[outcome for outcome in outcomes if not outcome.correct],
     )
-
-
-async def _rounds(case: Case, draft: Draft, planner: Planner, catalog: Catalog) -> tuple[list[PlannedStep], Draft]:
-    """Every step proposed, and the last draft. Planning goes on while the case has a reply for each lookup."""
-    canned = [(in_template_form(Expected.model_validate(line), catalog), reply) for line, reply in case.replies.items()]
-    steps = list(draft.steps)
-    lookups: list[Lookup] = []
-    for _ in range(limits.LOOKUP_ROUNDS):
-        results = [_canned(step, number, canned) for number, step in enumerate(draft.steps, 1)]
-        if draft.kind != "plan" or draft.phase != "resolution" or None in results:
-            break
-        lookups += filter(None, results)
-        ask = Ask(cause="lookups", message=case.request, goal=draft.goal, previous=draft.steps, memo=draft.memo)
-        draft = await planner.plan(ask, lookups)
-        steps += draft.steps
-    return steps, draft
-
-
-def _canned(step: PlannedStep, number: int, replies: Sequence[tuple[Expected | None, Any]]) -> Lookup | None:
-    return next((Lookup(step, number, reply) for call, reply in replies if call and matches(step, call)), None)
 
 
 def _route_fault(route: Sequence[PlannedStep | Route], expected: Sequence[Expected], most_extra: int) -> str:
