@@ -1,5 +1,6 @@
 """`[apis.NAME]`: where an API's document is, and how to call it."""
 
+import difflib
 import re
 from typing import Annotated, Literal, Self
 
@@ -10,6 +11,10 @@ from sayso.config.variables import Secret, variables_in
 
 _SET_BY_CLIENT = ("host", "content-length", "transfer-encoding", "connection")
 
+# In a header's value, these stand for facts about the plan that a call belongs to.
+_PLACEHOLDERS = ("requester", "plan_id", "approvers")
+PLACEHOLDER = re.compile(rf"\{{\{{ *({'|'.join(_PLACEHOLDERS)}) *\}}\}}")
+
 
 def _header_name(name: str) -> str:
     if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII):
@@ -19,7 +24,16 @@ def _header_name(name: str) -> str:
     return name
 
 
+def _header_value(value: str) -> str:
+    """Other text in double braces is sent as it stands, but a near miss would name nobody to the API."""
+    for name in re.findall(r"\{\{ *([\w-]+) *\}\}", PLACEHOLDER.sub("", value)):
+        if close := difflib.get_close_matches(name.lower(), _PLACEHOLDERS, 1, 0.75):
+            raise ValueError(f"has a misspelt placeholder; write {{{{{close[0]}}}}}")
+    return value
+
+
 HeaderName = Annotated[str, AfterValidator(_header_name)]
+HeaderValue = Annotated[Secret, AfterValidator(_header_value)]
 
 
 class BasicConfig(Section):
@@ -40,7 +54,7 @@ class OAuth2Config(Section):
 class CredentialSettings(Section):
     """How the executor logs in to an API: as the operator, or as one user."""
 
-    headers: dict[HeaderName, Secret] = Field(default_factory=dict, repr=False)
+    headers: dict[HeaderName, HeaderValue] = Field(default_factory=dict, repr=False)
     query: dict[str, Secret] = Field(default_factory=dict, repr=False)
     bearer: Secret | None = Field(None, repr=False)
     basic: BasicConfig | None = None
@@ -109,4 +123,4 @@ class ApiConfig(CredentialSettings):
     @property
     def names_the_requester(self) -> bool:
         """Whether a call differs by who asked for it, which makes the requester part of what is approved."""
-        return self.act_as is not None or any("{{requester}}" in value for value in self.headers.values())
+        return self.act_as is not None or any("requester" in PLACEHOLDER.findall(v) for v in self.headers.values())
