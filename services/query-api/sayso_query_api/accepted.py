@@ -1,12 +1,14 @@
 """Answers for commands that NATS holds but the approval service has yet to handle."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sayso.contracts.commands import Command, Decide, Say
+from sayso.contracts.commands import AskAgain, Command, Decide, Say, Submit, Undo
 from sayso.model import ids
 from sayso.model.formats import utc_now
 from sayso.model.records import PlanRecord
+from sayso.model.secrets import mask_text
 from sayso.model.sessions import BUSY, RESTING, SessionView, State, Turn
 from sayso.render.text import shorten
 
@@ -16,7 +18,7 @@ _REMEMBERED_SECONDS = 600
 
 @dataclass(frozen=True)
 class AcceptedCommand:
-    """What a caller was told about a command that has yet to be handled."""
+    """What its sender was told about a command that has yet to be handled."""
 
     command_id: str
     user: str
@@ -25,7 +27,7 @@ class AcceptedCommand:
     plan: PlanRecord | None
     until: float
 
-    def open(self, session: SessionView | None) -> bool:
+    def is_unhandled(self, session: SessionView | None) -> bool:
         return time.monotonic() < self.until and not (session and session.receipt(self.command_id))
 
 
@@ -36,9 +38,9 @@ class AcceptedCommands:
         self.of_sessions: dict[str, AcceptedCommand] = {}
         self.of_plans: dict[str, AcceptedCommand] = {}
 
-    def make(self, command: Command, session: SessionView | None) -> Turn:
+    def add(self, command: Command, session: SessionView | None, secrets: Sequence[str]) -> Turn:
         """The turn to give meanwhile. What is stored would be stale: it does not yet know of the command."""
-        plan = _plan_to_come(command, session)
+        plan = _plan_to_come(command, session, secrets)
         state: State = session.state if session and session.state in BUSY else "planning"
         plan_id = plan.id if plan else session.plan_id if session else None
         if isinstance(command, Decide):
@@ -59,10 +61,17 @@ def _remember(accepted: dict[str, AcceptedCommand], id: str, entry: AcceptedComm
         del accepted[next(iter(accepted))]
 
 
-def _plan_to_come(command: Command, session: SessionView | None) -> PlanRecord | None:
-    if isinstance(command, Decide) or (isinstance(command, Say) and session and session.state not in RESTING):
-        return None
-    words = shorten(command.message if isinstance(command, Say) else command.description, 2000)
+def _plan_to_come(command: Command, session: SessionView | None, secrets: Sequence[str]) -> PlanRecord | None:
+    match command:
+        case Say() if session is None or session.state in RESTING:
+            words = command.message
+        case Submit():
+            words = command.description
+        case Undo() | AskAgain():
+            words = "Undo a plan" if isinstance(command, Undo) else "Ask again for a plan"
+        case _:
+            return None
+    words = shorten(mask_text(words, secrets), 2000)
     return PlanRecord(
         id=ids.derived("plan", command.session_id, command.id),
         session_id=command.session_id,

@@ -11,10 +11,10 @@ from sayso_query_api.auth.middleware import Guard
 from sayso_query_api.backend import Backend
 from sayso_query_api.mcp.endpoint import McpEndpoint
 from sayso_query_api.refusals import explain_errors
-from sayso_query_api.routes import conversation, health, operations, page, plans, reports, socket
+from sayso_query_api.routes import conversation, files, health, operations, page, pauses, plans, reports, socket, tasks
 
 # Tried in this order, so the busiest come first.
-_PARTS = (conversation, plans, socket, operations, reports, health, page)
+_PARTS = (conversation, plans, tasks, socket, pauses, operations, files, reports, health, page)
 
 
 class _Api(FastAPI):

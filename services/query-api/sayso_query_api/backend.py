@@ -8,9 +8,12 @@ from sayso.openapi import Catalog
 from sayso.openapi.search import OperationSearch
 from sayso_query_api.accepted import AcceptedCommands
 from sayso_query_api.commands import Commands
+from sayso_query_api.dispatch import Dispatcher
 from sayso_query_api.gateway import Gateway
 from sayso_query_api.plan_cache import PlanCache
 from sayso_query_api.queries import Queries
+from sayso_query_api.submitted_steps import SubmittedSteps
+from sayso_query_api.task_queries import TaskQueries
 
 
 class Backend:
@@ -18,13 +21,14 @@ class Backend:
         self.config = config
         self.catalog = catalog
         self.runtime = runtime
-        self.store = runtime.store
-        self.gateway = Gateway(runtime.bus, runtime.store)
-        accepted = AcceptedCommands()
-        self.queries = Queries(self.store, self.gateway, accepted)
-        self.commands = Commands(
-            catalog, self.gateway, accepted, self.queries, PlanCache(config.approval.retention_days)
-        )
+        self.store = store = runtime.store
+        self.gateway = gateway = Gateway(runtime.bus, store)
+        accepted, plan_cache = AcceptedCommands(), PlanCache(config.approval.retention_days)
+        self.queries = Queries(config, store, gateway, accepted)
+        self.tasks = TaskQueries(config, store, self.queries)
+        self.dispatcher = Dispatcher(store, gateway, accepted, plan_cache)
+        steps = SubmittedSteps(config, catalog, store, gateway)
+        self.commands = Commands(store, gateway, self.dispatcher, self.queries, steps, plan_cache)
 
     @cached_property
     def search(self) -> OperationSearch:

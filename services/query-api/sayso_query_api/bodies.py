@@ -1,4 +1,4 @@
-"""What callers send. A field that is not named here has no effect."""
+"""The bodies of requests. A field that is not named here has no effect."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -7,8 +7,10 @@ from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter, ValidationE
 from sayso import limits
 from sayso.contracts.commands import Words, recent
 from sayso.contracts.planning import Utterance
+from sayso.model import jsontext
 from sayso.model.formats import Uuid
 from sayso.model.plans import without_derived
+from sayso.model.questions import Answer
 from sayso.model.steps import PlannedStep, Step
 
 _WORDS: TypeAdapter[str] = TypeAdapter(Words)
@@ -20,6 +22,9 @@ def _number_as_text(value: Any) -> Any:
 
 def _blank_as_none(value: Any) -> Any:
     return None if isinstance(value, str) and not value.strip() else value
+
+
+OptionalWords = Annotated[Words | None, BeforeValidator(_blank_as_none)]
 
 
 class ChatEntry(BaseModel):
@@ -70,11 +75,14 @@ class SubmittedStep(Step):
     """One HTTP call, in the terms of the API's document. A step of a proposal can be sent back as it is."""
 
     base_url: str | None = Field(None, description="Refused unless it is the API's own.")
+    masked_in: Uuid | None = Field(None, description="The pending plan whose secrets this step's masks stand for.")
 
     @model_validator(mode="before")
     @classmethod
     def _without_derived(cls, step: Any) -> Any:
-        return without_derived(step, keep="base_url")
+        if not isinstance(step, dict):
+            return step
+        return without_derived(step, keep="base_url") | {"masked_in": step.get("masked_in")}
 
     def as_step(self) -> PlannedStep:
         return PlannedStep.model_construct(**{name: getattr(self, name) for name in Step.model_fields})
@@ -85,9 +93,40 @@ class Submission(BaseModel):
     steps: list[SubmittedStep] = Field(min_length=1, max_length=limits.STEPS)
     session_id: Uuid | None = None
     replaces: Uuid | None = Field(None, description="The pending plan that this is an edit of.")
+    replan: bool = Field(True, strict=True, description="False if a rejection or a failure is to end the task.")
 
 
 class Decision(BaseModel):
     decision: Literal["approve", "reject"]
     digest: str | None = Field(None, max_length=256, description="That of the proposal that you saw.")
-    feedback: Annotated[Words | None, BeforeValidator(_blank_as_none)] = None
+    feedback: OptionalWords = None
+
+
+class Recovery(BaseModel):
+    action: Literal["accept", "resend", "done", "give_up", "modify", "custom", "json"]
+    content: OptionalWords = Field(None, description="The lines for `modify` and `custom`, or the text for `json`.")
+
+
+class QuestionAnswer(Answer):
+    """At least one field is needed."""
+
+    message: OptionalWords = Field(None, description="An answer in words.")
+
+    @model_validator(mode="after")
+    def _something_answered(self) -> Self:
+        if not (self.choice or self.values or self.message):
+            raise ValueError("needs `choice`, `values` or `message`")
+        if len(jsontext.dumps(self.values).encode()) > limits.MESSAGE_BYTES:
+            raise ValueError(f"`values` is larger than {limits.MESSAGE_BYTES // 1024} KiB; send smaller values")
+        return self
+
+    @property
+    def words(self) -> str:
+        """For the conversation. The values stay out of it, since one may be a secret."""
+        return self.message or (str(self.choice) if self.choice else "Filled in the form.")
+
+
+class PlanAction(BaseModel):
+    """Stands for the body of a POST that has none, so that an idempotency key can tell those routes apart."""
+
+    action: str

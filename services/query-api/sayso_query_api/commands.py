@@ -1,179 +1,197 @@
-"""Turns what a caller sent into a command for the approval service, and what came of it into a turn."""
+"""Turns each kind of POST into a command for the approval service."""
 
 import asyncio
-import hashlib
-import json
-import time
-from dataclasses import dataclass
-from typing import Any
 
 from fastapi import HTTPException
-from pydantic import BaseModel
 
-from sayso.contracts.commands import Command, Decide, Say, Submit
-from sayso.errors import SaysoError, StepError, UnavailableError
-from sayso.infra.runtime import logs
+from sayso.contracts.commands import AskAgain, Decide, Recover, Say, Stop, Submit, Undo
+from sayso.errors import StepError
+from sayso.infra.store import Store
+from sayso.infra.store.files import UNKNOWN_FILE
 from sayso.model import ids
+from sayso.model.files import is_file
 from sayso.model.formats import utc_now
-from sayso.model.sessions import SessionView, Turn
-from sayso.model.steps import PlannedStep
-from sayso.openapi import Catalog
-from sayso_query_api.accepted import AcceptedCommands
+from sayso.model.jsontext import JsonObject
+from sayso.model.questions import Answer
+from sayso.model.secrets import MASK
+from sayso.model.sessions import RESTING, SessionView
 from sayso_query_api.auth.users import User
-from sayso_query_api.bodies import Chat, Decision, Submission
-from sayso_query_api.gateway import Answer, Gateway
-from sayso_query_api.plan_cache import Address, PlanCache
-from sayso_query_api.queries import Queries
+from sayso_query_api.bodies import Chat, Decision, PlanAction, QuestionAnswer, Recovery, Submission
+from sayso_query_api.dispatch import Dispatcher, Outgoing, Sender, Stamp, TurnReply
+from sayso_query_api.gateway import Gateway
+from sayso_query_api.plan_cache import PlanCache, PlanSummary
+from sayso_query_api.queries import Queries, parse_id
 from sayso_query_api.refusals import not_found, promptly
-
-_STATUS_OF_REFUSAL = {"conflict": 409, "forbidden": 403, "invalid": 422}
-_LIVELY_SECONDS = 0.25
+from sayso_query_api.submitted_steps import SubmittedSteps
 
 
-@dataclass(frozen=True)
-class Post:
-    """What every POST has besides its body."""
-
-    caller: User
-    wait: float
-    idempotency_key: str | None
-
-    def stamp(self, body: BaseModel, plan_id: str = "") -> dict[str, Any]:
-        """The fields that say who sent a command, and whether it has been sent before."""
-        who = {"user": self.caller.user, "roles": self.caller.roles}
-        if self.idempotency_key is None:
-            return {"id": ids.fresh(), **who}
-        content = json.dumps([type(body).__name__, plan_id, body.model_dump(exclude_defaults=True)], sort_keys=True)
-        fingerprint = hashlib.sha256(content.encode()).hexdigest()[:32]
-        return {"id": ids.derived("http", self.caller.user, self.idempotency_key), "fingerprint": fingerprint, **who}
-
-
-# The HTTP status, and the turn.
-Outcome = tuple[int, Turn]
-
-
-def _check_requester(caller: User) -> None:
-    if "request" not in caller.roles:
+def check_requester(person: User) -> None:
+    if "request" not in person.roles:
         raise HTTPException(403, "You do not have the request role. Ask the operator for it.")
 
 
 class Commands:
     def __init__(
-        self, catalog: Catalog, gateway: Gateway, accepted: AcceptedCommands, queries: Queries, shown: PlanCache
+        self,
+        store: Store,
+        gateway: Gateway,
+        dispatcher: Dispatcher,
+        queries: Queries,
+        steps: SubmittedSteps,
+        plan_cache: PlanCache,
     ) -> None:
-        self._catalog = catalog
+        self._store = store
         self._gateway = gateway
-        self._accepted = accepted
+        self._dispatcher = dispatcher
         self._queries = queries
-        self._plan_cache = shown
-        self._waiting = 0
-        self._settled_at = 0.0
+        self._steps = steps
+        self._plan_cache = plan_cache
 
-    async def chat(self, post: Post, chat: Chat) -> Outcome:
-        _check_requester(post.caller)
-        stamp, user = post.stamp(chat), post.caller.user
-        unnamed = chat.session_id is None and chat.conversation_id is None and chat.opening is None
-        session_id = chat.session_id or ids.session_id_for(user, chat.conversation_id, chat.opening, stamp["id"])
-        session = await self._own_session(post.caller, session_id)
-        command = Say(
-            **stamp,
-            session_id=session_id,
-            message=chat.words,
-            plan_id=chat.plan_id,
-            sent_at=utc_now(),
-            seen=session.seq if session else 0,
-            history=chat.history,
-        )
-        return await self._send(post, command, unnamed=unnamed)
+    async def chat(self, sender: Sender, chat: Chat) -> TurnReply:
+        check_requester(sender.person)
 
-    async def submit(self, post: Post, submission: Submission) -> Outcome:
-        stamp, session_id = post.stamp(submission), submission.session_id
-        if submission.replaces:
-            session_id = (await self._queries.record(post.caller, submission.replaces)).session_id
-            if submission.session_id not in (None, session_id):
-                raise HTTPException(422, "session_id: is not that of the plan in `replaces`; leave it out")
-        else:
-            session_id = session_id or ids.session_id_for(post.caller.user, None, None, stamp["id"])
-            _check_requester(post.caller)
-            # A new session is read only so that, with MongoDB down, the caller is told now and not after the wait.
-            if submission.session_id or not self._lively():
-                await self._own_session(post.caller, session_id)
-        command = Submit(
-            **stamp,
-            session_id=session_id,
-            description=submission.description,
-            steps=self._checked_steps(submission),
-            replaces=submission.replaces,
-        )
-        return await self._send(post, command, unnamed=not (submission.session_id or submission.replaces))
-
-    async def decide(self, post: Post, plan_id: str, decision: Decision) -> Outcome:
-        plan, behind = self._plan_cache.take(plan_id), None
-        # With MongoDB down, the read is what tells the caller so now, and not after the wait.
-        if not (plan and post.caller.may_read(plan.user) and self._queries.store_is_up):
-            # Side by side, since both stand between an approval and its first call.
-            record, behind = await asyncio.gather(
-                self._queries.record(post.caller, plan_id), self._gateway.intake_is_behind()
+        async def make(stamp: Stamp) -> Outgoing:
+            user = sender.person.user
+            session_id = chat.session_id or ids.session_id_for(user, chat.conversation_id, chat.opening, stamp["id"])
+            session = await self.own_session(sender.person, session_id)
+            command = Say(
+                **stamp,
+                session_id=session_id,
+                new_session=chat.session_id is None and chat.conversation_id is None and chat.opening is None,
+                message=chat.words,
+                plan_id=chat.plan_id,
+                sent_at=utc_now(),
+                seen=session.seq if session else 0,
+                history=chat.history,
             )
-            plan = Address.of(record)
-        command = Decide(
-            **post.stamp(decision, plan.plan_id),
-            session_id=plan.session_id,
-            plan_id=plan.plan_id,
-            decision=decision.decision,
-            digest=plan.digest if decision.digest is None else decision.digest,
-            feedback=decision.feedback,
-        )
-        return await self._send(post, command, unnamed=False, behind=behind)
+            return Outgoing(command)
 
-    def _checked_steps(self, submission: Submission) -> list[PlannedStep]:
-        steps = [step.as_step() for step in submission.steps]
-        for number, (given, call) in enumerate(zip(submission.steps, self._catalog.check(steps), strict=True), 1):
-            if given.base_url not in (None, call.base_url):
-                raise StepError("base_url", "is set by the configuration, and a step cannot change it", number)
-        return steps
+        return await self._dispatcher.send(sender, chat, make)
 
-    async def _own_session(self, caller: User, session_id: str) -> SessionView | None:
+    async def submit(self, sender: Sender, submission: Submission) -> TurnReply:
+        async def make(stamp: Stamp) -> Outgoing:
+            session_id = await self._session_to_submit_in(sender.person, submission, stamp["id"])
+            steps, secrets = await self._steps.checked(sender.person, submission, session_id)
+            command = Submit(
+                **stamp,
+                session_id=session_id,
+                new_session=not (submission.session_id or submission.replaces),
+                description=submission.description,
+                steps=steps,
+                replaces=submission.replaces,
+                replan=submission.replan,
+            )
+            return Outgoing(command, secrets=secrets)
+
+        return await self._dispatcher.send(sender, submission, make)
+
+    async def decide(self, sender: Sender, plan_id: str, decision: Decision) -> TurnReply:
+        async def make(stamp: Stamp) -> Outgoing:
+            plan, behind = self._plan_cache.take(plan_id), None
+            # With MongoDB down, the read is what tells the sender so now, and not after the wait.
+            if not (plan and sender.person.may_read(plan.user) and self._store.database.is_up):
+                # Side by side, since both stand between an approval and its first call.
+                record, behind = await asyncio.gather(
+                    self._queries.record(sender.person, plan_id), self._gateway.intake_is_behind()
+                )
+                plan = PlanSummary.of(record)
+            command = Decide(
+                **stamp,
+                session_id=plan.session_id,
+                plan_id=plan.plan_id,
+                decision=decision.decision,
+                digest=plan.digest if decision.digest is None else decision.digest,
+                feedback=decision.feedback,
+            )
+            return Outgoing(command, behind)
+
+        return await self._dispatcher.send(sender, decision, make, _canonical(plan_id))
+
+    async def stop(self, sender: Sender, plan_id: str) -> TurnReply:
+        async def make(stamp: Stamp) -> Outgoing:
+            plan = await self._queries.record(sender.person, plan_id)
+            return Outgoing(Stop(**stamp, session_id=plan.session_id, plan_id=plan.id))
+
+        return await self._dispatcher.send(sender, PlanAction(action="stop"), make, _canonical(plan_id))
+
+    async def recover(self, sender: Sender, plan_id: str, recovery: Recovery) -> TurnReply:
+        async def make(stamp: Stamp) -> Outgoing:
+            plan = await self._queries.record(sender.person, plan_id)
+            return Outgoing(Recover(**stamp, session_id=plan.session_id, plan_id=plan.id, **vars(recovery)))
+
+        return await self._dispatcher.send(sender, recovery, make, _canonical(plan_id))
+
+    async def start_from(self, sender: Sender, plan_id: str, kind: type[Undo | AskAgain]) -> TurnReply:
+        """Starts a task of the sender's. The plan's session is used only if no other task is under way in it."""
+
+        async def make(stamp: Stamp) -> Outgoing:
+            plan = await self._queries.record(sender.person, plan_id)
+            async with promptly():
+                session = await self._gateway.session(plan.session_id) if plan.user == sender.person.user else None
+            on_task = session and (session.plan_id == plan.id or (plan.task_id and session.task_id == plan.task_id))
+            if session and (session.state in RESTING or on_task):
+                return Outgoing(kind(**stamp, session_id=session.id, plan_id=plan.id))
+            session_id = ids.session_id_for(sender.person.user, None, None, stamp["id"])
+            return Outgoing(kind(**stamp, session_id=session_id, new_session=True, plan_id=plan.id))
+
+        return await self._dispatcher.send(sender, PlanAction(action=kind.__name__), make, _canonical(plan_id))
+
+    async def answer(self, sender: Sender, plan_id: str, answer: QuestionAnswer) -> TurnReply:
+        async def make(stamp: Stamp) -> Outgoing:
+            plan = await self._queries.record(sender.person, plan_id)
+            if plan.user != sender.person.user:
+                raise HTTPException(403, "This question is another user's, and only they can answer it.")
+            if plan.question and (answer.choice or 0) > (count := len(plan.question.choices)):
+                raise HTTPException(422, f"choice: the question has {count} choices; give the number of one")
+            session = await self.own_session(sender.person, plan.session_id)
+            command = Say(
+                **stamp,
+                session_id=plan.session_id,
+                message=answer.words,
+                plan_id=plan.id,
+                sent_at=utc_now(),
+                seen=session.seq if session else 0,
+                answer=Answer(choice=answer.choice, values=await self._form_values(sender.person, answer.values)),
+            )
+            return Outgoing(command)
+
+        return await self._dispatcher.send(sender, answer, make, _canonical(plan_id))
+
+    async def own_session(self, person: User, session_id: str) -> SessionView | None:
+        """None if it does not exist yet."""
         async with promptly():
             session = await self._gateway.session(session_id)
-        if session and not caller.may_read(session.user):
+        if session and not person.may_read(session.user):
             raise not_found("Session")
-        if session and session.user != caller.user:
+        if session and session.user != person.user:
             raise HTTPException(403, "This session is another user's. Decide its plan, or edit it with `replaces`.")
         return session
 
-    def _lively(self) -> bool:
-        """Other requests are under way, and one has just been answered from the store."""
-        return self._waiting > 0 and time.monotonic() - self._settled_at < _LIVELY_SECONDS
+    async def _session_to_submit_in(self, person: User, submission: Submission, command_id: str) -> str:
+        if submission.replaces:
+            session_id = (await self._queries.record(person, submission.replaces)).session_id
+            if submission.session_id not in (None, session_id):
+                raise HTTPException(422, "session_id: is not that of the plan in `replaces`; leave it out")
+            return session_id
+        check_requester(person)
+        session_id = submission.session_id or ids.session_id_for(person.user, None, None, command_id)
+        # A new session is read only so that, with MongoDB down, the sender is told now and not after the wait.
+        if submission.session_id or not self._dispatcher.store_just_answered:
+            await self.own_session(person, session_id)
+        return session_id
 
-    async def _send(self, post: Post, command: Command, *, unnamed: bool, behind: bool | None = None) -> Outcome:
-        logs.about(session_id=command.session_id)
-        command.new_session = unnamed and post.idempotency_key is None
-        answer = await self._answer(command, post.wait, behind)
-        session, receipt = answer.session, answer.receipt
-        # Somebody else may have opened a session of this id meanwhile.
-        if session and not post.caller.may_read(session.user):
-            raise not_found("Session")
-        if session is None or receipt is None:
-            return 202, self._accepted.make(command, session)
-        self._accepted.of_sessions.pop(session.id, None)
-        self._plan_cache.remember(session.plan)
-        if receipt.fingerprint != command.fingerprint:
-            raise HTTPException(422, "Idempotency-Key: was already used for another request; use a new key")
-        if receipt.refusal:
-            raise HTTPException(_STATUS_OF_REFUSAL[receipt.refusal.kind], receipt.refusal.detail)
-        return 200 if answer.settled else 202, session.turn()
+    async def _form_values(self, person: User, values: JsonObject) -> JsonObject:
+        """A field that comes back masked was left as it stood, so it is no answer."""
+        given = {pointer: value for pointer, value in values.items() if value != MASK}
+        for pointer, value in given.items():
+            if is_file(value):
+                async with promptly():
+                    info = await self._store.files.info(value["$file"], [person.user])
+                if info is None:
+                    raise StepError(f"values.{pointer}", UNKNOWN_FILE)
+                given[pointer] = info.as_value()
+        return given
 
-    async def _answer(self, command: Command, wait: float, behind: bool | None) -> Answer:
-        self._waiting += 1
-        try:
-            answer = await self._gateway.send(command, wait, behind=behind)
-        except UnavailableError:
-            raise
-        except SaysoError:
-            raise HTTPException(413, "The plan is too large. Split it, or send smaller values.") from None
-        finally:
-            self._waiting -= 1
-        if answer.settled:
-            self._settled_at = time.monotonic()
-        return answer
+
+def _canonical(plan_id: str) -> str:
+    return str(parse_id(plan_id, "Plan"))

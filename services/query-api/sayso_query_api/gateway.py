@@ -15,10 +15,11 @@ from sayso.infra.batching import Batcher
 from sayso.infra.bus import subjects, topology
 from sayso.infra.bus.client import Bus
 from sayso.infra.store import Store
+from sayso.model.jsontext import from_json, to_json
 from sayso.model.sessions import BUSY, Receipt, SessionView
 
 # A notification can be lost, as when NATS restarts.
-_LOOK_AGAIN_SECONDS = 2
+_RECHECK_SECONDS = 2
 _FLUSH_SECONDS = 2
 
 
@@ -41,7 +42,9 @@ class Watch:
 
 
 @dataclass(frozen=True)
-class Answer:
+class SessionUpdate:
+    """A session as it was last seen after a command."""
+
     # None if the approval service has yet to create the session.
     session: SessionView | None
     # None if it has yet to handle the command.
@@ -99,37 +102,60 @@ class Gateway:
         """Whether queries accepted over NATS before now have yet to reach their sessions' partitions."""
         return await self._intake.submit(None)
 
-    async def send(self, command: Command, wait_seconds: float, *, behind: bool | None = None) -> Answer:
+    async def send(self, command: Command, wait_seconds: float, *, behind: bool | None = None) -> SessionUpdate:
         """Raises UnavailableError only if the command may not have been accepted.
 
         `behind` is `intake_is_behind()`, if that was asked after the command's request came.
         """
-        give_up, answer = time.monotonic() + wait_seconds, Answer(None, None)
+        give_up = time.monotonic() + wait_seconds
         with self.watch(command.session_id, while_busy=False) as watch:
             await self._publish(command, behind)
-            while True:
-                notification = await watch.wait(min(give_up - time.monotonic(), _LOOK_AGAIN_SECONDS))
-                # The command is accepted, so an outage from here on is no reason to say that it failed.
-                with contextlib.suppress(UnavailableError):
-                    answer = await self._answer(command, notification)
-                if answer.settled or self._released or time.monotonic() >= give_up:
-                    return answer
+            return await self._settled(watch, command.session_id, command.id, SessionUpdate(None, None), give_up)
 
-    async def _answer(self, command: Command, notification: bytes | None) -> Answer:
-        session, flushed = None, True
+    async def wait_again(self, update: SessionUpdate, wait_seconds: float) -> SessionUpdate:
+        """Goes on waiting for what comes of a command that has been handled."""
+        assert update.session is not None and update.receipt is not None
+        with self.watch(update.session.id, while_busy=False) as watch:
+            # It may have changed since it was read.
+            watch.notified.set()
+            give_up = time.monotonic() + wait_seconds
+            return await self._settled(watch, update.session.id, update.receipt.id, update, give_up)
+
+    async def wait_on(self, watch: Watch, give_up: float) -> bool:
+        """Waits until the session may have changed. False, at once, if the time is up or the service is stopping."""
+        if self._released or time.monotonic() >= give_up:
+            return False
+        await watch.wait(min(give_up - time.monotonic(), _RECHECK_SECONDS))
+        return True
+
+    async def _settled(
+        self, watch: Watch, session_id: str, command_id: str, update: SessionUpdate, give_up: float
+    ) -> SessionUpdate:
+        while True:
+            notification = await watch.wait(min(give_up - time.monotonic(), _RECHECK_SECONDS))
+            # The command is accepted, so an outage from here on is no reason to say that it failed.
+            with contextlib.suppress(UnavailableError):
+                session, flushed = await self._latest(session_id, notification)
+                update = SessionUpdate(
+                    session, (session.receipt(command_id) if session else None) or update.receipt, flushed
+                )
+            if update.settled or self._released or time.monotonic() >= give_up:
+                return update
+
+    async def _latest(self, session_id: str, notification: bytes | None) -> tuple[SessionView | None, bool]:
+        """The session, and whether its plans and messages are stored too."""
         if notification:
             with contextlib.suppress(ValidationError):
-                session = SessionView.model_validate_json(notification)
-        elif notification is not None:
-            # A notification rings just before the outbox is emptied, and no other will follow.
-            session = await self.session(command.session_id)
-        elif stored := await self._store.sessions.get(command.session_id, SessionView):
-            session, flushed = stored.session, not stored.outbox
-        return Answer(session, session.receipt(command.id) if session else None, flushed)
+                return from_json(SessionView, notification), True
+        if notification is not None:
+            # A notification is sent just before the outbox is emptied, and no other will follow.
+            return await self.session(session_id), True
+        stored = await self._store.sessions.get(session_id, SessionView)
+        return (stored.session, not stored.outbox) if stored else (None, True)
 
     async def _publish(self, command: Command, behind: bool | None) -> None:
         # No message id: a repeat has to reach the approval service, which answers it without acting again.
-        payload = command.model_dump_json().encode()
+        payload = to_json(command).encode()
         if behind is None:
             behind = not command.new_session and await self.intake_is_behind()
         if behind:

@@ -9,7 +9,7 @@ from sayso.model.records import PlanRecord
 _REMEMBERED = 2000
 
 
-class Address(NamedTuple):
+class PlanSummary(NamedTuple):
     """Where a decision goes and what it covers. None of it changes once the plan has been presented."""
 
     plan_id: str
@@ -18,7 +18,7 @@ class Address(NamedTuple):
     digest: str | None
 
     @classmethod
-    def of(cls, plan: PlanRecord) -> "Address":
+    def of(cls, plan: PlanRecord) -> "PlanSummary":
         return cls(plan.id, plan.session_id, plan.user, plan.proposal.digest if plan.proposal else None)
 
 
@@ -26,14 +26,14 @@ class PlanCache:
     def __init__(self, retention_days: float | None) -> None:
         # A decision for a session that retention has deleted would get no answer.
         self._seconds = (retention_days or math.inf) * 86400
-        self._plans: dict[str, tuple[float, Address]] = {}
+        self._plans: dict[str, tuple[float, PlanSummary]] = {}
 
     def remember(self, plan: PlanRecord | None) -> None:
         if plan and plan.proposal and plan.status == "pending":
-            self._plans[plan.id] = time.monotonic() + self._seconds, Address.of(plan)
+            self._plans[plan.id] = time.monotonic() + self._seconds, PlanSummary.of(plan)
             if len(self._plans) > _REMEMBERED:
                 del self._plans[next(iter(self._plans))]
 
-    def take(self, plan_id: str) -> Address | None:
-        until, address = self._plans.pop(plan_id, (0, None))
-        return address if time.monotonic() < until else None
+    def take(self, plan_id: str) -> PlanSummary | None:
+        until, summary = self._plans.pop(plan_id, (0, None))
+        return summary if time.monotonic() < until else None

@@ -1,22 +1,29 @@
-"""Reads the store on a caller's behalf. What is not theirs to read is not found."""
+"""Reads sessions and plans on a person's behalf. What is not theirs to read is not found."""
 
 import asyncio
+import time
 from uuid import UUID
 
+from fastapi import HTTPException
+
+from sayso.config import Config
 from sayso.infra.store import Store
-from sayso.infra.store.history import cursor_of
+from sayso.infra.store.history import STATUSES, cursor_of
+from sayso.infra.store.tasks import TaskFilter
+from sayso.model.plans import Call
 from sayso.model.records import PlanRecord, PlanStatus
 from sayso.model.replies import Reply
+from sayso.model.results import StepResult
 from sayso.model.runs import Run, StepRun
 from sayso.model.sessions import Turn
-from sayso_query_api import views
+from sayso_query_api import brief, standing, views
 from sayso_query_api.accepted import AcceptedCommands
 from sayso_query_api.auth.users import User
 from sayso_query_api.gateway import Gateway
 from sayso_query_api.refusals import not_found, promptly
 
 # Another replica may have handed out the id a moment before the approval service stores it.
-_SECOND_LOOK_SECONDS = 0.25
+_RETRY_SECONDS = 0.25
 
 
 def parse_id(text: str, thing: str) -> UUID:
@@ -26,56 +33,79 @@ def parse_id(text: str, thing: str) -> UUID:
         raise not_found(thing) from None
 
 
-async def _worth_a_second_look(id: UUID) -> bool:
-    """Only ids of the kind that Sayso derives are waited for."""
+async def _pause_before_retry(id: UUID) -> bool:
+    """False, at once, for an id that is not of the kind that Sayso derives."""
     if id.version == 5:
-        await asyncio.sleep(_SECOND_LOOK_SECONDS)
+        await asyncio.sleep(_RETRY_SECONDS)
     return id.version == 5
 
 
 class Queries:
-    def __init__(self, store: Store, gateway: Gateway, accepted: AcceptedCommands) -> None:
+    def __init__(self, config: Config, store: Store, gateway: Gateway, accepted: AcceptedCommands) -> None:
+        self._config = config
         self._store = store
         self._gateway = gateway
         self._accepted = accepted
 
-    @property
-    def store_is_up(self) -> bool:
-        return self._store.database.is_up
-
-    async def turn(self, caller: User, session_id: str) -> Turn:
+    async def turn(self, person: User, session_id: str) -> Turn:
         id = parse_id(session_id, "Session")
-        turn = await self._turn(caller, str(id))
-        if turn is None and await _worth_a_second_look(id):
-            turn = await self._turn(caller, str(id))
+        turn = await self._turn(person, str(id))
+        if turn is None and await _pause_before_retry(id):
+            turn = await self._turn(person, str(id))
         if turn is None:
             raise not_found("Session")
         return turn
 
-    async def _turn(self, caller: User, session_id: str) -> Turn | None:
+    async def _turn(self, person: User, session_id: str) -> Turn | None:
         async with promptly():
             session = await self._gateway.session(session_id)
         entry = self._accepted.of_sessions.get(session_id)
-        if entry and entry.open(session):
-            return entry.turn if caller.may_read(session.user if session else entry.user) else None
-        return session.turn() if session and caller.may_read(session.user) else None
+        if entry and entry.is_unhandled(session):
+            return entry.turn if person.may_read(session.user if session else entry.user) else None
+        return session.turn() if session and person.may_read(session.user) else None
 
-    async def record(self, caller: User, plan_id: str) -> PlanRecord:
+    async def record(self, person: User, plan_id: str) -> PlanRecord:
         id = parse_id(plan_id, "Plan")
-        record = await self._record(caller, str(id))
-        if record is None and await _worth_a_second_look(id):
-            record = await self._record(caller, str(id))
+        record = await self._record(person, str(id))
+        if record is None and await _pause_before_retry(id):
+            record = await self._record(person, str(id))
         if record is None:
             raise not_found("Plan")
         return record
 
-    async def _record(self, caller: User, plan_id: str) -> PlanRecord | None:
+    async def _record(self, person: User, plan_id: str) -> PlanRecord | None:
         async with promptly():
             record = await self._store.plans.get(plan_id)
             if record is None and (entry := self._accepted.of_plans.get(plan_id)):
                 session = await self._gateway.session(entry.turn.session_id)
-                record = entry.plan if entry.open(session) else await self._store.plans.get(plan_id)
-        return record if record and caller.may_read(record.user) else None
+                record = entry.plan if entry.is_unhandled(session) else await self._store.plans.get(plan_id)
+        return record if record and person.may_read(record.user) else None
+
+    async def record_once_ended(self, person: User, plan_id: str, seconds: float) -> PlanRecord:
+        """The plan when it has ended, or as it stands after `seconds`."""
+        give_up, record = time.monotonic() + seconds, await self.record(person, plan_id)
+        if not seconds:
+            return record
+        with self._gateway.watch(record.session_id) as watch:
+            while True:
+                # A session's plans are stored one by one. Once it can be read, those that follow this one can too.
+                async with promptly():
+                    await self._gateway.session(record.session_id)
+                if record.status in views.ENDED:
+                    return record
+                record = await self.record(person, plan_id)
+                if record.status not in views.ENDED and not await self._gateway.wait_on(watch, give_up):
+                    return record
+
+    async def task_id(self, record: PlanRecord) -> str | None:
+        """A plan of release 0.1.0 does not name its task."""
+        if record.task_id:
+            return record.task_id
+        async with promptly():
+            # `~` sorts after any id.
+            before = f"{record.created_at:%Y%m%d%H%M%S%f}~"
+            found = await self._store.tasks.newest(TaskFilter(session_id=record.session_id), 1, before)
+        return found[0].id if found and (found[0].ended_at is None or record.id in found[0].plan_ids) else None
 
     async def with_messages(self, record: PlanRecord) -> views.PlanWithMessages:
         async with promptly():
@@ -84,20 +114,39 @@ class Queries:
         return views.PlanWithMessages(plan=plan, messages=messages, m_plan=None, team=None, streaming_message=None)
 
     async def page(
-        self, caller: User, statuses: list[PlanStatus], session_id: str | None, limit: int, cursor: str | None
+        self, person: User, statuses: list[PlanStatus], session_id: str | None, limit: int, cursor: str | None
     ) -> views.PlanPage:
-        # Only its run tells an approved plan from one in progress.
-        stored = list({*statuses, *views.LIVE}) if set(statuses) & set(views.LIVE) else statuses
         async with promptly():
             found = await self._store.plans.newest(
-                limit + 1, user=caller.only, session_id=session_id, statuses=stored, before=cursor
+                limit + 1, user=person.only, session_id=session_id, statuses=_as_stored(statuses), before=cursor
             )
             records = found[:limit]
             runs = await asyncio.gather(*map(self._live_run, records))
-        entries = map(views.entry, records, runs)
+        entries = (
+            views.entry(standing.current(record, self._config), run) for record, run in zip(records, runs, strict=True)
+        )
         return views.PlanPage(
             plans=[entry for entry in entries if not statuses or entry.status in statuses],
             next_cursor=cursor_of(records[-1]) if len(found) > limit else None,
+        )
+
+    async def brief_page(
+        self, person: User, statuses: list[PlanStatus], session_id: str | None, limit: int, cursor: str | None
+    ) -> brief.BriefPage:
+        given = {"user": person.only, "session_id": session_id, "cursor": {"$lt": cursor} if cursor else None}
+        where = {"status": {"$in": _as_stored(statuses) or STATUSES}} | {
+            k: v for k, v in given.items() if v is not None
+        }
+        async with promptly():
+            documents = await self._store.plans.collection.find(where, [("cursor", -1)], limit + 1)
+            plans = [brief.BriefPlan.of(document) for document in documents[:limit]]
+            approved = [plan for plan in plans if plan.status == "approved"]
+            runs = await asyncio.gather(*(self._store.runs.collection.get(plan.id) for plan in approved))
+        for plan, run in zip(approved, runs, strict=True):
+            plan.status = "in_progress" if run else "approved"
+        return brief.BriefPage(
+            plans=[plan for plan in plans if not statuses or plan.status in statuses],
+            next_cursor=documents[limit - 1]["cursor"] if len(documents) > limit else None,
         )
 
     async def run(self, record: PlanRecord) -> Run | None:
@@ -105,16 +154,50 @@ class Queries:
             return await self._store.runs.get(record.id) if record.proposal else None
 
     async def detail(self, record: PlanRecord, run: Run | None) -> views.PlanDetail:
+        record = standing.current(record, self._config)
         calls = views.calls_of(record)
-        results: list[views.StepResult] = []
+        results: list[StepResult] = []
         steps = run.steps if run else [StepRun()] * len(calls)
         for call, status, step in zip(calls, views.step_statuses(record, run), steps, strict=False):
             late = await self._late(run, len(results) + 1) if run else None
-            results.append(views.result(call, status, step, late))
-        return views.PlanDetail(**vars(views.entry(record, run)), request=record.request, results=results)
+            results.append(StepResult.of(step.sent or call, status, step, late))
+        reads = [*(record.proposal.preview_reads if record.proposal else []), *(run.reads if run else [])]
+        fields = vars(record) | vars(views.plan(record, run)) | {"task_id": await self.task_id(record)}
+        return views.PlanDetail(**fields, results=results, reads=reads)
+
+    async def for_person(self, person: User, record: PlanRecord, inbox_url: str) -> views.PlanForPerson:
+        detail = await self.detail(record, await self.run(record))
+        async with promptly():
+            session = await self._gateway.session(record.session_id) if record.question else None
+            task = (
+                await self._store.tasks.get(detail.task_id) if detail.task_id and record.status in views.ENDED else None
+            )
+        question_open = bool(session and session.asked and session.plan_id == record.id)
+        allowed = standing.allowed(standing.current(record, self._config), person, self._config, question_open)
+        later = task.plan_ids[task.plan_ids.index(record.id) + 1 :] if task and record.id in task.plan_ids else []
+        return views.PlanForPerson(
+            **vars(detail),
+            **vars(allowed),
+            continued_in=record.replaced_by or next(iter(later), None),
+            url=f"{inbox_url}/#/plans/{record.id}",
+        )
+
+    async def revealed(self, person: User, record: PlanRecord) -> list[Call]:
+        """The calls of a pending plan, with their secrets. Only its session has those."""
+        async with promptly():
+            session = await self._gateway.session(record.session_id)
+        plan = session.plan if session else None
+        if not (plan and plan.id == record.id and plan.status == "pending" and plan.proposal) or standing.is_overdue(
+            plan
+        ):
+            raise HTTPException(409, "This plan is not pending, so its secrets can no longer be revealed.")
+        has_secrets = any(call.secrets for call in plan.proposal.steps)
+        if has_secrets and "reveal" not in standing.allowed(plan, person, self._config).actions:
+            raise HTTPException(403, "Only its requester and those who may decide this plan can reveal its secrets.")
+        return plan.proposal.steps
 
     async def reply(self, run: Run, number: int) -> Reply | None:
-        """What the API answered to the step, even if that came too late to count."""
+        """What the API answered to the step, even if that came too late to count. Its secrets are not masked."""
         step = await self._late(run, number) or run.steps[number - 1]
         async with promptly():
             return await self._store.runs.reply_of(step)
@@ -128,3 +211,8 @@ class Queries:
 
     async def _live_run(self, record: PlanRecord) -> Run | None:
         return await self._store.runs.get(record.id) if record.status in views.LIVE else None
+
+
+def _as_stored(statuses: list[PlanStatus]) -> list[PlanStatus]:
+    """Only its run tells an approved plan from one in progress."""
+    return list({*statuses, *views.LIVE}) if set(statuses) & set(views.LIVE) else statuses

@@ -1,17 +1,21 @@
-"""What callers are shown of a plan, put together from its record and its run."""
+"""What people are shown of a plan, put together from its record and its run."""
 
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from sayso.model.changes import PreviewRead
 from sayso.model.formats import Timestamp, Uuid
 from sayso.model.messages import Message
 from sayso.model.plans import Call, Proposal
+from sayso.model.questions import Question
 from sayso.model.records import PlanRecord, PlanStatus, Vote
-from sayso.model.results import StepResult as StepResult
-from sayso.model.runs import Run, StepRun, StepStatus
+from sayso.model.results import StepResult
+from sayso.model.runs import Run, StepStatus
+from sayso.policy.actions import Permissions
 
 LIVE: tuple[PlanStatus, ...] = ("approved", "in_progress")
+ENDED: tuple[PlanStatus, ...] = ("completed", "failed", "rejected")
 
 
 class PlanStep(BaseModel):
@@ -45,6 +49,7 @@ class PlanEntry(Plan):
     follows: str | None = Field(description="The plan whose failure this one carries on from.")
     proposal: Proposal | None = Field(description="What was shown. Null until then.")
     votes: list[Vote]
+    task_id: str | None
 
 
 class PlanPage(BaseModel):
@@ -55,6 +60,25 @@ class PlanPage(BaseModel):
 class PlanDetail(PlanEntry):
     request: str = Field(description="The words that started the task.")
     results: list[StepResult]
+    reads: list[PreviewRead] = Field(description="Those made for its preview, and to check and confirm its writes.")
+    question: Question | None = Field(description="What was asked, if planning ended in a question.")
+    lifelines_left: int | None = Field(description="Set together with `help`.")
+    replaced_by: str | None = Field(description="The plan that took its place.")
+    stopped_by: str | None
+    settled_by: str | None = Field(description="Who said that the write with an unknown outcome had happened.")
+    undoable: bool
+    undoes: list[str] = Field(description="The plans whose writes this one reverses.")
+    routine: str | None = Field(description="The routine that it was made from.")
+    replan: bool = Field(description="False if a rejection or a failure ends the task.")
+
+
+class PlanForPerson(Permissions, PlanDetail):
+    continued_in: str | None = Field(description="The next plan of its task.")
+    url: str = Field(description="Its page in the inbox.")
+
+
+class RevealedSteps(BaseModel):
+    steps: list[Call]
 
 
 def calls_of(record: PlanRecord) -> list[Call]:
@@ -79,7 +103,3 @@ def plan(record: PlanRecord, run: Run | None) -> Plan:
 
 def entry(record: PlanRecord, run: Run | None) -> PlanEntry:
     return PlanEntry(**(vars(record) | vars(plan(record, run))))
-
-
-def result(call: Call, status: StepStatus, step: StepRun, late: StepRun | None) -> StepResult:
-    return StepResult.of(step.sent or call, status, step, late)

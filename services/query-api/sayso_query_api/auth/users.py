@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sayso.config.identity import LOCAL_USER, Role, UserConfig
 from sayso.config.variables import expand
@@ -19,6 +19,7 @@ class User:
     roles: list[Role]
     # When their token runs out, in seconds since the epoch.
     until: float = math.inf
+    groups: list[str] = field(default_factory=list)
 
     @property
     def only(self) -> str | None:
@@ -45,7 +46,7 @@ class Tokens:
                 raise ConfigError(f"users.{name}.token is blank. Give it a long random value.")
             if other := self.caller_of(token):
                 raise ConfigError(f"users.{other.user} and users.{name} have the same token. Give each their own.")
-            self._callers[hashlib.sha256(token).digest()] = User(name, user.roles)
+            self._callers[hashlib.sha256(token).digest()] = User(name, user.roles, groups=user.groups)
 
     def caller_of(self, token: bytes) -> User | None:
         return self._callers.get(hashlib.sha256(token).digest())

@@ -4,36 +4,35 @@ import asyncio
 from collections.abc import AsyncIterator
 
 from sayso.model.formats import Published
+from sayso.model.jsontext import to_json
 from sayso.model.plans import Requirement
 from sayso.model.records import PlanRecord
-from sayso.model.replies import Reply
+from sayso.model.results import ResultWithReply
+from sayso.model.secrets import masked_reply
 from sayso_query_api.queries import Queries
-from sayso_query_api.views import PlanDetail, StepResult
+from sayso_query_api.views import PlanDetail
 
 # Runs are read this many at a time, in one query. Replies can be large, so they are read one by one.
 _BATCH = 50
 
 
-class AuditedStep(StepResult):
-    reply: Reply | None
-
-
 class AuditLine(PlanDetail, Published):
     digest: str | None
     policy: Requirement | None
-    results: list[AuditedStep]  # type: ignore[assignment]
+    results: list[ResultWithReply]  # type: ignore[assignment]
 
 
 async def lines(queries: Queries, records: AsyncIterator[PlanRecord]) -> AsyncIterator[bytes]:
     async for batch in _batches(records):
-        for record, run in zip(batch, await asyncio.gather(*map(queries.run, batch)), strict=True):
-            detail, shown = await queries.detail(record, run), record.proposal
-            results = [
-                AuditedStep(**vars(result), reply=await queries.reply(run, number) if run else None)
-                for number, result in enumerate(detail.results, 1)
-            ]
+        runs = await asyncio.gather(*map(queries.run, batch))
+        for detail, run in zip(await asyncio.gather(*map(queries.detail, batch, runs)), runs, strict=True):
+            results = []
+            for number, result in enumerate(detail.results, 1):
+                reply = await queries.reply(run, number) if run else None
+                results.append(ResultWithReply(**vars(result), reply=masked_reply(reply) if reply else None))
+            shown = detail.proposal
             added = {"results": results, "digest": shown and shown.digest, "policy": shown and shown.policy}
-            yield _one_line(AuditLine(**(vars(detail) | added)).model_dump_json())
+            yield _one_line(to_json(AuditLine(**(vars(detail) | added))))
 
 
 def _one_line(text: str) -> bytes:

@@ -3,16 +3,16 @@
 import codecs
 import csv
 import io
-import json
 import re
 from collections.abc import AsyncIterator, Iterable
 from typing import Any
 
+from sayso.model import jsontext
 from sayso.model.records import Outcome
 from sayso.render.text import shorten, visible
 
 COLUMNS = (
-    # A queries that does not expect the byte order mark takes it for part of the first name, so a minor one goes first.
+    # A reader that does not expect the byte order mark takes it for part of the first name, so a minor one goes first.
     "Task_Id",
     "Session_Id",
     "Query",
@@ -82,12 +82,10 @@ def _text(text: str) -> str:
 
 def _json(state: dict[str, Any]) -> str:
     """Too long a state is cut inside its values, so that it is still JSON."""
-    cell, most = visible(json.dumps(state, ensure_ascii=False)), CELL_UNITS
+    cell, most = visible(jsontext.dumps(state)), CELL_UNITS
     while _units(cell) > CELL_UNITS:
         most //= 2
-        cell = visible(
-            json.dumps({**{k: _cut(v, most) for k, v in state.items()}, "truncated": True}, ensure_ascii=False)
-        )
+        cell = visible(jsontext.dumps({**{k: _cut(v, most) for k, v in state.items()}, "truncated": True}))
     return cell
 
 

@@ -10,6 +10,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
+from sayso.model import jsontext
 from sayso_query_api.auth.users import User
 from sayso_query_api.backend import Backend
 
@@ -24,30 +25,45 @@ class ApiRequest(Request):
     """Cheaper than FastAPI's dependencies, on the routes that every plan passes."""
 
     @property
-    def caller(self) -> User:
+    def user(self) -> User:
         return cast(User, self.scope["user"])
 
     @property
     def backend(self) -> Backend:
         return cast(Backend, self.app.state.backend)
 
+    @property
+    def public_url(self) -> str:
+        """Where people reach the inbox."""
+        return (self.backend.config.http.public_url or str(self.base_url)).rstrip("/")
+
+    async def read(self, most_bytes: int) -> bytes:
+        """The body. One that is too large is refused as soon as that is known."""
+        too_large = HTTPException(413, f"body: is larger than {most_bytes // 2**20} MiB; send less")
+        if int(self.headers.get("content-length", 0)) > most_bytes:
+            raise too_large
+        received = bytearray()
+        async for chunk in self.stream():
+            received += chunk
+            if len(received) > most_bytes:
+                raise too_large
+        return bytes(received)
+
     async def body(self) -> bytes:
         if not hasattr(self, "_body"):
+            body = await self.read(_BODY_BYTES)
             # A form on another site can send the other types without the browser asking us first.
-            if not _JSON.fullmatch(self.headers.get("content-type", "")):
+            if body and not _JSON.fullmatch(self.headers.get("content-type", "")):
                 raise HTTPException(415, "Send a JSON body, with Content-Type: application/json.")
-            received = bytearray()
-            async for chunk in self.stream():
-                received += chunk
-                if len(received) > _BODY_BYTES:
-                    raise HTTPException(413, f"body: is larger than {_BODY_BYTES // 2**20} MiB; send less")
-            self._body = bytes(received)
+            self._body = body
         return self._body
 
     async def json(self) -> Any:
-        """Unlike the standard parser, this one refuses lone surrogates, and says where on any failure."""
+        text = (await self.body()).removeprefix(codecs.BOM_UTF8)
         try:
-            return pydantic_core.from_json((await self.body()).removeprefix(codecs.BOM_UTF8))
+            # Unlike the parser that keeps decimals exact, this one refuses lone surrogates and deep nesting.
+            pydantic_core.from_json(text)
+            return jsontext.loads(text)
         except ValueError as error:
             raise HTTPException(422, f"body: is not usable JSON ({error})") from None
 
@@ -68,4 +84,4 @@ def new_router(prefix: str = "/api/v3") -> APIRouter:
 
 def as_json(model: BaseModel, status: int = 200) -> Response:
     """Serialised here, so that FastAPI does not validate it again."""
-    return Response(pydantic_core.to_json(model), status, PRIVATE, "application/json")
+    return Response(jsontext.to_json(model, by_alias=True), status, PRIVATE, "application/json")

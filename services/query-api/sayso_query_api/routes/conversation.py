@@ -1,4 +1,4 @@
-"""Asking, submitting and deciding. Each gives the session's turn."""
+"""Asking, submitting and acting on a plan. Each POST gives the session's turn."""
 
 from typing import Annotated, Any
 
@@ -6,9 +6,10 @@ from fastapi import Header, Query, Response
 from pydantic import BaseModel
 
 from sayso.config.identity import Role
+from sayso.contracts.commands import AskAgain, Undo
 from sayso.model.sessions import Turn
-from sayso_query_api.bodies import Chat, Decision, Submission
-from sayso_query_api.commands import Post
+from sayso_query_api.bodies import Chat, Decision, QuestionAnswer, Recovery, Submission
+from sayso_query_api.dispatch import Sender, TurnReply
 from sayso_query_api.refusals import documented
 from sayso_query_api.routes.base import ApiRequest, as_json, new_router
 
@@ -17,7 +18,7 @@ router = new_router()
 Wait = Annotated[float, Query(ge=0, le=3600, description="The most seconds to wait for the turn.")]
 Key = Annotated[str | None, Header(alias="Idempotency-Key", max_length=256, description="Makes a repeat harmless.")]
 
-_TURN: dict[str, Any] = {
+GIVES_TURN: dict[str, Any] = {
     "response_model": Turn,
     "response_description": "The session needs its user, or rests.",
     "responses": {
@@ -30,36 +31,74 @@ _TURN: dict[str, Any] = {
 class Me(BaseModel):
     user: str
     roles: list[Role]
+    groups: list[str]
 
 
-@router.post("/plans", **_TURN)
+def sender(request: ApiRequest, wait: float, key: str | None) -> Sender:
+    return Sender(request.user, wait, key or None)
+
+
+def as_turn(reply: TurnReply) -> Response:
+    return as_json(reply.turn, reply.status)
+
+
+@router.post("/plans", **GIVES_TURN)
 async def submit_plan(request: ApiRequest, body: Submission, wait: Wait = 60, key: Key = None) -> Response:
     """Put a plan of your own up for approval."""
-    status, turn = await request.backend.commands.submit(Post(request.caller, wait, key or None), body)
-    return as_json(turn, status)
+    return as_turn(await request.backend.commands.submit(sender(request, wait, key), body))
 
 
-@router.post("/plans/{plan_id}/decision", **_TURN)
+@router.post("/plans/{plan_id}/decision", **GIVES_TURN)
 async def decide_plan(request: ApiRequest, plan_id: str, body: Decision, wait: Wait = 60, key: Key = None) -> Response:
-    """Approve or reject a pending plan. A rejection with `feedback` is planned again."""
-    status, turn = await request.backend.commands.decide(Post(request.caller, wait, key or None), plan_id, body)
-    return as_json(turn, status)
+    """Approve or reject a pending plan. A rejection with `feedback` is planned again, unless `replan` is false."""
+    return as_turn(await request.backend.commands.decide(sender(request, wait, key), plan_id, body))
 
 
-@router.post("/chat", **_TURN)
+@router.post("/chat", **GIVES_TURN)
 async def chat(request: ApiRequest, body: Chat, wait: Wait = 60, key: Key = None) -> Response:
     """Say something in a session: a request, an answer, feedback, or a keyword such as `approve`."""
-    status, turn = await request.backend.commands.chat(Post(request.caller, wait, key or None), body)
-    return as_json(turn, status)
+    return as_turn(await request.backend.commands.chat(sender(request, wait, key), body))
+
+
+@router.post("/plans/{plan_id}/stop", **GIVES_TURN)
+async def stop_plan(request: ApiRequest, plan_id: str, wait: Wait = 60, key: Key = None) -> Response:
+    """Stop the plan's task. The call in flight finishes and no other starts. A pending plan is discarded."""
+    return as_turn(await request.backend.commands.stop(sender(request, wait, key), plan_id))
+
+
+@router.post("/plans/{plan_id}/undo", **GIVES_TURN)
+async def undo_plan(request: ApiRequest, plan_id: str, wait: Wait = 60, key: Key = None) -> Response:
+    """Propose a new plan that reverses the writes that this one made."""
+    return as_turn(await request.backend.commands.start_from(sender(request, wait, key), plan_id, Undo))
+
+
+@router.post("/plans/{plan_id}/ask-again", **GIVES_TURN)
+async def ask_again(request: ApiRequest, plan_id: str, wait: Wait = 60, key: Key = None) -> Response:
+    """Propose again a plan that expired, or was rejected, denied or withdrawn."""
+    return as_turn(await request.backend.commands.start_from(sender(request, wait, key), plan_id, AskAgain))
+
+
+@router.post("/plans/{plan_id}/recover", **GIVES_TURN)
+async def recover_plan(request: ApiRequest, plan_id: str, body: Recovery, wait: Wait = 60, key: Key = None) -> Response:
+    """Answer the request for help that follows a failed step."""
+    return as_turn(await request.backend.commands.recover(sender(request, wait, key), plan_id, body))
+
+
+@router.post("/plans/{plan_id}/answer", **GIVES_TURN)
+async def answer_question(
+    request: ApiRequest, plan_id: str, body: QuestionAnswer, wait: Wait = 60, key: Key = None
+) -> Response:
+    """Answer the question that this plan ended in."""
+    return as_turn(await request.backend.commands.answer(sender(request, wait, key), plan_id, body))
 
 
 @router.get("/sessions/{session_id}", response_model=Turn, responses=documented(404, 422))
 async def get_session(request: ApiRequest, session_id: str) -> Response:
     """The session's turn as it stands."""
-    return as_json(await request.backend.queries.turn(request.caller, session_id))
+    return as_json(await request.backend.queries.turn(request.user, session_id))
 
 
 @router.get("/me", response_model=Me, responses=documented())
 async def get_me(request: ApiRequest) -> Response:
     """Who the token belongs to."""
-    return as_json(Me(user=request.caller.user, roles=request.caller.roles))
+    return as_json(Me(user=request.user.user, roles=request.user.roles, groups=request.user.groups))

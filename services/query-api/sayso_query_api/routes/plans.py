@@ -8,18 +8,20 @@ from pydantic import BeforeValidator
 from sayso.model.formats import Uuid
 from sayso.model.records import PlanStatus
 from sayso.model.replies import Reply
+from sayso.model.secrets import masked_reply
 from sayso_query_api import views
+from sayso_query_api.brief import BriefPage
 from sayso_query_api.refusals import documented, not_found
 from sayso_query_api.routes.base import ApiRequest, as_json, new_router
 
 router = new_router()
 
 Limit = Annotated[int, Query(ge=1, le=1000)]
-Statuses = Annotated[
-    list[PlanStatus],
-    BeforeValidator(lambda given: [status.strip() for part in given for status in part.split(",") if status]),
+# For a parameter that takes a list.
+SEVERAL = (
+    BeforeValidator(lambda given: [item.strip() for part in given for item in part.split(",") if item]),
     Query(default_factory=list, description="Repeat it, or separate several with commas."),
-]
+)
 Cursor = Annotated[
     str | None, Query(pattern=r"^([0-9]{20}-[0-9a-f-]{36})?$", description="The `next_cursor` of the page before.")
 ]
@@ -29,32 +31,50 @@ Cursor = Annotated[
 async def get_plan_with_messages(request: ApiRequest, plan_id: str) -> Response:
     """A plan's status and steps, and its messages in order."""
     queries = request.backend.queries
-    return as_json(await queries.with_messages(await queries.record(request.caller, plan_id)))
+    return as_json(await queries.with_messages(await queries.record(request.user, plan_id)))
 
 
-@router.get("/plans", response_model=views.PlanPage, responses=documented(422))
+@router.get("/plans", response_model=views.PlanPage | BriefPage, responses=documented(422))
 async def list_plans(
-    request: ApiRequest, status: Statuses, session_id: Uuid | None = None, limit: Limit = 50, cursor: Cursor = None
+    request: ApiRequest,
+    status: Annotated[list[PlanStatus], *SEVERAL],
+    session_id: Uuid | None = None,
+    brief: Annotated[bool, Query(description="Leave out values and changes, and cut long texts and lists.")] = False,
+    limit: Limit = 50,
+    cursor: Cursor = None,
 ) -> Response:
     """The plans that you may read, newest first. The last page is the one whose `next_cursor` is null."""
-    return as_json(await request.backend.queries.page(request.caller, status, session_id, limit, cursor))
+    page = request.backend.queries.brief_page if brief else request.backend.queries.page
+    return as_json(await page(request.user, status, session_id, limit, cursor))
 
 
-@router.get("/plans/{plan_id}", response_model=views.PlanDetail, responses=documented(404, 422))
-async def get_plan(request: ApiRequest, plan_id: str) -> Response:
-    """What was proposed, who decided, and what came of each step."""
+@router.get("/plans/{plan_id}", response_model=views.PlanForPerson, responses=documented(404, 422))
+async def get_plan(
+    request: ApiRequest,
+    plan_id: str,
+    wait: Annotated[float, Query(ge=0, le=3600, description="The most seconds to wait for the plan to end.")] = 0,
+) -> Response:
+    """What was proposed, who decided, what came of each step, and what you may do with it now."""
     queries = request.backend.queries
-    record = await queries.record(request.caller, plan_id)
-    return as_json(await queries.detail(record, await queries.run(record)))
+    record = await queries.record_once_ended(request.user, plan_id, wait)
+    return as_json(await queries.for_person(request.user, record, request.public_url))
+
+
+@router.get("/plans/{plan_id}/secrets", response_model=views.RevealedSteps, responses=documented(404, 409, 422))
+async def reveal_secrets(request: ApiRequest, plan_id: str) -> Response:
+    """A pending plan's calls with nothing masked, for its requester and those who may decide it."""
+    queries = request.backend.queries
+    steps = await queries.revealed(request.user, await queries.record(request.user, plan_id))
+    return as_json(views.RevealedSteps(steps=steps))
 
 
 @router.get("/plans/{plan_id}/steps/{number}/reply", response_model=Reply, responses=documented(404, 422))
 async def get_reply(request: ApiRequest, plan_id: str, number: Annotated[int, Path(ge=1)]) -> Response:
-    """The API's whole reply to one step, counted from 1."""
+    """The API's whole reply to one step, counted from 1. Its secrets are masked for all but the plan's requester."""
     queries = request.backend.queries
-    record = await queries.record(request.caller, plan_id)
+    record = await queries.record(request.user, plan_id)
     run = await queries.run(record)
     reply = await queries.reply(run, number) if run and number <= len(run.steps) else None
     if reply is None:
         raise not_found("Reply")
-    return as_json(reply)
+    return as_json(reply if record.user == request.user.user else masked_reply(reply))

@@ -57,7 +57,7 @@ async def _download(request: ApiRequest, name: str, media_type: str, chunks: Asy
 @router.get("/reports/tool_performance.csv", **_file_of(_CSV))
 async def export_performance(request: ApiRequest) -> Response:
     """One row for each finished task that you may read, oldest first."""
-    outcomes = request.backend.store.outcomes.oldest_first(user=request.caller.only)
+    outcomes = request.backend.store.outcomes.oldest_first(user=request.user.only)
     return await _download(request, "tool_performance.csv", _CSV, performance_csv.table(outcomes))
 
 
@@ -69,14 +69,14 @@ async def export_audit(
 ) -> Response:
     """One line for each plan that you may read, oldest first: who asked, who decided, what was sent and came back."""
     backend = request.backend
-    records = backend.store.plans.oldest_first(user=request.caller.only, session_id=session_id, since=since)
+    records = backend.store.plans.oldest_first(user=request.user.only, session_id=session_id, since=since)
     return await _download(request, "audit.jsonl", _JSON_LINES, audit.lines(backend.queries, records))
 
 
 @router.get("/set-aside", response_model=SetAsidePage, responses=documented(422))
 async def list_set_aside(request: ApiRequest, limit: Limit = 50, cursor: str | None = None) -> Response:
     """NATS messages that no service could act on, with the reason, newest first. For approvers."""
-    if "approve" not in request.caller.roles:
+    if "approve" not in request.user.roles:
         raise HTTPException(403, "These are anybody's messages, so reading them takes the `approve` role.")
     async with promptly():
         found = await request.backend.store.list_set_aside(limit + 1, cursor)

@@ -8,6 +8,7 @@ from fastapi import APIRouter, HTTPException, WebSocket, WebSocketDisconnect
 
 from sayso.errors import UnavailableError
 from sayso.infra.store.sessions import Stored
+from sayso.model.jsontext import to_json
 from sayso.model.sessions import SessionView
 from sayso_query_api.auth.users import User
 from sayso_query_api.backend import Backend
@@ -19,7 +20,7 @@ router = APIRouter(prefix="/api/v3")
 _SUBPROTOCOL = "sayso"
 _BATCH = 100
 # A notification can be lost, as when NATS restarts.
-_LOOK_AGAIN_SECONDS = 4
+_RECHECK_SECONDS = 4
 _POLICY_VIOLATION = 1008
 
 
@@ -29,7 +30,7 @@ class _Feed:
     def __init__(self, socket: WebSocket, session_id: str, seq: int) -> None:
         self._socket = socket
         self._backend: Backend = socket.app.state.backend
-        self._caller: User = socket.scope["user"]
+        self._person: User = socket.scope["user"]
         self._session_id = session_id
         self._seq = seq
 
@@ -37,13 +38,13 @@ class _Feed:
         """The socket can be opened before its session has an owner, so the owner is checked at every read."""
         async with promptly():
             stored = await self._backend.store.sessions.get(self._session_id, SessionView)
-        if stored and not self._caller.may_read(stored.session.user):
+        if stored and not self._person.may_read(stored.session.user):
             raise not_found("Session")
         return stored
 
     async def run(self) -> None:
         with self._backend.gateway.watch(self._session_id) as watch:
-            while time.time() < self._caller.until:
+            while time.time() < self._person.until:
                 try:
                     await self._send_new()
                 except UnavailableError:
@@ -51,21 +52,21 @@ class _Feed:
                 except HTTPException as error:
                     await self._socket.close(_POLICY_VIOLATION, error.detail)
                     return
-                # All sockets look at the same moment, so that the store makes a few queries of their reads.
-                await watch.wait(_LOOK_AGAIN_SECONDS - time.monotonic() % _LOOK_AGAIN_SECONDS)
+                # All sockets recheck at the same moment, so that their reads are batched into a few queries.
+                await watch.wait(_RECHECK_SECONDS - time.monotonic() % _RECHECK_SECONDS)
         await self._socket.close(_POLICY_VIOLATION, "The token has expired. Sign in again.")
 
     async def _send_new(self) -> None:
         if (stored := await self.session()) is None:
             return
-        # Up to here a gap is retention's. Past it, the missing message may be yet to be flushed.
+        # A message that is missing up to here was deleted by retention. A later one may still be in the outbox.
         flushed = 0 if stored.outbox else stored.session.seq
         while self._seq < stored.session.seq:
             messages = await self._backend.store.messages.after(self._session_id, self._seq, _BATCH)
             for message in messages:
                 if message.metadata["seq"] > max(self._seq + 1, flushed):
                     return
-                await self._socket.send_text(message.model_dump_json())
+                await self._socket.send_text(to_json(message))
                 self._seq = message.metadata["seq"]
             if len(messages) < _BATCH:
                 return

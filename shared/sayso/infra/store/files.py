@@ -11,7 +11,9 @@ from sayso.infra.store.mongo import Collection
 from sayso.model import ids
 from sayso.model.files import FileInfo, is_file
 from sayso.model.formats import FORMAT, utc_now
-from sayso.model.steps import VALUE_FIELDS, AnyStep, leaves, replace_at
+from sayso.model.steps import VALUE_FIELDS, AnyStep, Step, leaves, replace_at
+
+UNKNOWN_FILE = "names no file of yours; upload it with POST /api/v3/files and use its file_id"
 
 
 class Files:
@@ -33,16 +35,27 @@ class Files:
             return None
         return FileInfo(**document["info"]), document["content"]
 
-    async def described(self, steps: Sequence[AnyStep], owners: Among[str]) -> list[AnyStep]:
-        """The steps with each `{"$file": ID}` given its name, size and hash. Raises StepError for an unknown id."""
+    async def described(
+        self, steps: Sequence[AnyStep], owners: Among[str], shown: Sequence[Step] = ()
+    ) -> list[AnyStep]:
+        """The steps with each `{"$file": ID}` given its name, size and hash. Raises StepError for an unknown id.
+
+        The files in `shown`, the plan that these steps are an edit of, may be kept whoever uploaded them.
+        """
+        kept = {value["$file"] for step in shown for _, value in leaves(step) if is_file(value)}
         described = list(steps)
         for index, step in enumerate(steps):
             for pointer, value in leaves(step):
                 if not is_file(value):
                     continue
-                if (found := await self.get(value["$file"], owners)) is None:
-                    problem = "names no file of yours; upload it with POST /api/v3/files and use its file_id"
-                    raise StepError(pointer[1:].replace("/", "."), problem, index + 1)
+                info = await self.info(value["$file"], None if value["$file"] in kept else owners)
+                if info is None:
+                    raise StepError(pointer[1:].replace("/", "."), UNKNOWN_FILE, index + 1)
                 values = {name: getattr(described[index], name) for name in VALUE_FIELDS}
-                described[index] = step.model_copy(update=replace_at(values, pointer, found[0].as_value()))
+                described[index] = step.model_copy(update=replace_at(values, pointer, info.as_value()))
         return described
+
+    async def info(self, file_id: str, owners: Among[str] | None) -> FileInfo | None:
+        """As `get`, without reading the bytes. `owners` is None for anyone's file."""
+        found = [document async for document in self.collection.scan({"_id": file_id}, fields=["user", "info"])]
+        return FileInfo(**found[0]["info"]) if found and (owners is None or found[0]["user"] in owners) else None

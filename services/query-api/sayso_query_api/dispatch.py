@@ -1,0 +1,174 @@
+"""Sends a command once, however often its request is repeated, and turns what came of it into a turn."""
+
+import hashlib
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from fastapi import HTTPException
+from pydantic import BaseModel
+
+from sayso.contracts.commands import Command
+from sayso.errors import SaysoError, UnavailableError
+from sayso.infra.runtime import logs
+from sayso.infra.store import Store
+from sayso.infra.store.keys import Keys, KeyUse
+from sayso.model import ids, jsontext
+from sayso.model.sessions import Receipt, SessionView, State, Turn
+from sayso_query_api.accepted import AcceptedCommands
+from sayso_query_api.auth.users import User
+from sayso_query_api.gateway import Gateway, SessionUpdate
+from sayso_query_api.plan_cache import PlanCache
+from sayso_query_api.refusals import not_found, promptly
+
+_STATUS_OF_REFUSAL = {"conflict": 409, "forbidden": 403, "invalid": 422}
+_STATE_OF_TASK: dict[str, State] = {"done": "done", "failed": "failed", "unknown": "failed"}
+_RECENT_SECONDS = 0.25
+
+# The fields of a command that say who sent it, and under which idempotency key.
+Stamp = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Sender:
+    """Who makes a POST, and the options that every POST has."""
+
+    person: User
+    wait: float
+    idempotency_key: str | None
+
+    def stamp(self, body: BaseModel, plan_id: str = "") -> Stamp:
+        """The class of `body` is part of the fingerprint, so each route needs its own."""
+        who = {"user": self.person.user, "roles": self.person.roles, "groups": self.person.groups}
+        if self.idempotency_key is None:
+            return {"id": ids.fresh(), "fingerprint": "", **who}
+        content = [type(body).__name__, plan_id, body.model_dump(exclude_defaults=True)]
+        text = jsontext.dumps(content, sort_keys=True, ensure_ascii=True)
+        fingerprint = hashlib.sha256(text.encode()).hexdigest()[:32]
+        return {"id": ids.derived("http", self.person.user, self.idempotency_key), "fingerprint": fingerprint, **who}
+
+
+class TurnReply(NamedTuple):
+    status: int
+    turn: Turn
+
+
+class Outgoing(NamedTuple):
+    command: Command
+    # `Gateway.intake_is_behind()`, if that was asked while the command was being made.
+    behind: bool | None = None
+    # The secret values in it.
+    secrets: Sequence[str] = ()
+
+
+class Dispatcher:
+    def __init__(self, store: Store, gateway: Gateway, accepted: AcceptedCommands, plan_cache: PlanCache) -> None:
+        self._store = store
+        self._keys = Keys(store.database.collection("keys"))
+        self._gateway = gateway
+        self._accepted = accepted
+        self._plan_cache = plan_cache
+        self._waiting = 0
+        self._settled_at = 0.0
+
+    @property
+    def store_just_answered(self) -> bool:
+        """Other requests are under way, and one has just been answered from the store."""
+        return self._waiting > 0 and time.monotonic() - self._settled_at < _RECENT_SECONDS
+
+    async def send(
+        self, sender: Sender, body: BaseModel, make: Callable[[Stamp], Awaitable[Outgoing]], plan_id: str = ""
+    ) -> TurnReply:
+        """`make` is not called for a request that has been handled: what it checks may have changed since."""
+        stamp = sender.stamp(body, plan_id)
+        if sender.idempotency_key and (update := await self._handled_before(stamp, sender.wait)):
+            return await self._reply(sender, stamp, update, plan_id)
+        command, behind, secrets = await make(stamp)
+        if sender.idempotency_key:
+            async with promptly():
+                use = await self._keys.claim(command.id, KeyUse(command.fingerprint, command.session_id))
+            _check_same_request(use.fingerprint, stamp)
+            command.session_id, command.new_session = use.session_id, False
+        logs.about(session_id=command.session_id)
+        update = await self._publish_and_wait(command, sender.wait, behind)
+        # Somebody else may have opened a session of this id meanwhile.
+        if update.session and not sender.person.may_read(update.session.user):
+            raise not_found("Session")
+        if update.session is None or update.receipt is None:
+            return TurnReply(202, self._accepted.add(command, update.session, secrets))
+        self._accepted.of_sessions.pop(command.session_id, None)
+        return await self._reply(sender, stamp, update, plan_id)
+
+    async def _handled_before(self, stamp: Stamp, wait: float) -> SessionUpdate | None:
+        async with promptly():
+            if (use := await self._keys.get(stamp["id"])) is None:
+                return None
+            _check_same_request(use.fingerprint, stamp)
+            session = await self._gateway.session(use.session_id)
+            receipt = session and session.receipt(stamp["id"])
+        if session is None or receipt is None:
+            return None
+        update = SessionUpdate(session, receipt)
+        if update.settled or not _is_on_task(session, receipt, ""):
+            return update
+        return await self._gateway.wait_again(update, wait)
+
+    async def _publish_and_wait(self, command: Command, wait: float, behind: bool | None) -> SessionUpdate:
+        self._waiting += 1
+        try:
+            update = await self._gateway.send(command, wait, behind=behind)
+        except UnavailableError:
+            raise
+        except SaysoError:
+            raise HTTPException(413, "The plan is too large. Split it, or send smaller values.") from None
+        finally:
+            self._waiting -= 1
+        if update.settled:
+            self._settled_at = time.monotonic()
+        return update
+
+    async def _reply(self, sender: Sender, stamp: Stamp, update: SessionUpdate, plan_id: str) -> TurnReply:
+        session, receipt = update.session, update.receipt
+        assert session is not None and receipt is not None
+        if not sender.person.may_read(session.user):
+            raise not_found("Session")
+        self._plan_cache.remember(session.plan)
+        _check_same_request(receipt.fingerprint, stamp)
+        if receipt.refusal:
+            raise HTTPException(_STATUS_OF_REFUSAL[receipt.refusal.kind], receipt.refusal.detail)
+        if sender.idempotency_key and not _is_on_task(session, receipt, plan_id):
+            async with promptly():
+                return TurnReply(200, await self._last_turn_of_task(session, receipt))
+        return TurnReply(200 if update.settled else 202, session.turn())
+
+    async def _last_turn_of_task(self, session: SessionView, receipt: Receipt) -> Turn:
+        """For a repeat that comes when its session has gone on to another task."""
+        task = await self._store.tasks.get(_task_id(receipt) or ids.derived("task", session.id, receipt.id))
+        plan = await self._store.plans.get(task.plan_ids[-1]) if task and task.plan_ids else None
+        messages = await self._store.messages.of_plan(plan) if plan else []
+        said = [message.content for message in messages if message.agent_type != "human"]
+        return Turn(
+            session_id=session.id,
+            plan_id=plan.id if plan else None,
+            state=_STATE_OF_TASK.get(task.status, "idle") if task else "idle",
+            reply=said[-1] if said else "This request was handled earlier, and nothing more was done.",
+            proposal=None,
+            task_id=task.id if task else None,
+        )
+
+
+def _task_id(receipt: Receipt) -> str | None:
+    return getattr(receipt, "task_id", None)
+
+
+def _check_same_request(fingerprint: str, stamp: Stamp) -> None:
+    if fingerprint != stamp["fingerprint"]:
+        raise HTTPException(422, "Idempotency-Key: was already used for another request; use a new key")
+
+
+def _is_on_task(session: SessionView, receipt: Receipt, plan_id: str) -> bool:
+    """Whether the session's turn is still about the command's task."""
+    # A message that waited for a run starts its task after its receipt was made.
+    tasks = (_task_id(receipt), ids.derived("task", session.id, receipt.id))
+    return session.task_id in tasks or session.plan_id == plan_id

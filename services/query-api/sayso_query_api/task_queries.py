@@ -1,0 +1,158 @@
+"""Reads tasks on a person's behalf."""
+
+import asyncio
+import dataclasses
+from datetime import datetime
+from typing import NamedTuple
+
+from fastapi import HTTPException
+
+from sayso.config import Config
+from sayso.infra.store import Store
+from sayso.infra.store.tasks import TaskFilter, cursor_of
+from sayso.model.formats import utc_now
+from sayso.model.plans import Quorum
+from sayso.model.records import PlanRecord
+from sayso.model.tasks import TaskRecord
+from sayso.policy.actions import Action, permissions
+from sayso_query_api import standing
+from sayso_query_api.auth.users import User
+from sayso_query_api.brief import LISTED, BriefWarning
+from sayso_query_api.queries import Queries, parse_id
+from sayso_query_api.refusals import not_found, promptly
+from sayso_query_api.task_views import TaskDetail, TaskMessage, TaskPage, TaskRow
+
+# A page is cut short after this many tasks have been read for it, however few of them it keeps.
+_READ_FOR_A_PAGE = 1000
+_CACHED = 20_000
+
+
+class _Pending(NamedTuple):
+    """What a row needs of the plan that its task waits on, as one person sees it."""
+
+    actions: list[Action]
+    can_decide: bool
+    expires_at: datetime | None
+    still_needed: list[Quorum]
+    warnings: list[BriefWarning]
+
+
+class TaskQueries:
+    def __init__(self, config: Config, store: Store, queries: Queries) -> None:
+        self._config = config
+        self._store = store
+        self._queries = queries
+        # The inbox asks for the same list every few seconds, and a plan is parsed only when it has changed.
+        self._cache: dict[tuple[object, ...], _Pending] = {}
+
+    async def page(self, person: User, wanted: TaskFilter, for_me: bool, limit: int, cursor: str | None) -> TaskPage:
+        statuses = set(wanted.statuses)
+        if for_me:
+            statuses = {"waiting"} & (statuses or {"waiting"})
+        if not person.may_read(wanted.user or person.user) or (for_me and not statuses):
+            return TaskPage(tasks=[], next_cursor=None)
+        # An overdue task is stored as waiting until the sweep.
+        stored = statuses | {"waiting"} if "expired" in statuses else statuses
+        wanted = dataclasses.replace(wanted, statuses=sorted(stored), user=person.only or wanted.user)
+        rows: list[TaskRow] = []
+        batch = max(limit, 100) if for_me or stored != statuses else limit
+        for _ in range(max(1, _READ_FOR_A_PAGE // batch)):
+            async with promptly():
+                found = await self._store.tasks.newest(wanted, batch + 1, cursor)
+                pending = await self._pending(person, found[:batch])
+            for number, task in enumerate(found[:batch], 1):
+                plan = pending.get(task.id)
+                row = _row(task, plan)
+                is_mine = task.user == person.user or (plan is not None and plan.can_decide)
+                if (not statuses or row.status in statuses) and (is_mine or not for_me):
+                    rows.append(row)
+                cursor = cursor_of(task) if number < len(found) else None
+                if len(rows) == limit:
+                    return TaskPage(tasks=rows, next_cursor=cursor)
+            if len(found) <= batch:
+                return TaskPage(tasks=rows, next_cursor=None)
+        return TaskPage(tasks=rows, next_cursor=cursor)
+
+    async def detail(self, person: User, id: str, inbox_url: str) -> TaskDetail:
+        """`id` is the task's, or that of any of its plans."""
+        task, named = await self._find(person, str(parse_id(id, "Task")))
+        async with promptly():
+            found = await asyncio.gather(*map(self._store.plans.get, task.plan_ids))
+            by_id = {record.id: record for record in (named, *found) if record}
+            records = sorted(by_id.values(), key=lambda record: record.created_at)
+            said = await asyncio.gather(*map(self._store.messages.of_plan, records))
+        plans = await asyncio.gather(*(self._queries.for_person(person, record, inbox_url) for record in records))
+        messages = sorted((message for some in said for message in some), key=lambda message: message.metadata["seq"])
+        pending = self._pending_of(person, records[-1]) if records and task.status == "waiting" else None
+        whole = {"request": task.request, "title": task.title, "calls": task.calls}
+        return TaskDetail(
+            **vars(_row(task, pending)) | whole, plans=plans, messages=list(map(TaskMessage.of, messages))
+        )
+
+    async def _find(self, person: User, id: str) -> tuple[TaskRecord, PlanRecord | None]:
+        async with promptly():
+            task = await self._store.tasks.get(id)
+        if task and person.may_read(task.user):
+            return task, None
+        try:
+            record = await self._queries.record(person, id)
+        except HTTPException:
+            raise not_found("Task") from None
+        task_id = await self._queries.task_id(record)
+        async with promptly():
+            task = await self._store.tasks.get(task_id) if task_id else None
+        return task or _task_of_one_plan(record), record
+
+    async def _pending(self, person: User, tasks: list[TaskRecord]) -> dict[str, _Pending]:
+        """By task id, for those that wait."""
+        waiting = {task.plan_ids[-1]: task.id for task in tasks if task.status == "waiting" and task.plan_ids}
+        if not waiting:
+            return {}
+        who = (person.user, tuple(person.roles), tuple(person.groups))
+        revisions = self._store.plans.collection.scan({"_id": {"$in": list(waiting)}}, fields=["revision"])
+        keys = {document["_id"]: (document["_id"], document["revision"], who) async for document in revisions}
+        known = {plan_id: self._cache[key] for plan_id, key in keys.items() if key in self._cache}
+        for record in await asyncio.gather(*map(self._store.plans.get, keys.keys() - known.keys())):
+            if record:
+                known[record.id] = self._cache[record.id, record.revision, who] = self._pending_of(person, record)
+        while len(self._cache) > _CACHED:
+            del self._cache[next(iter(self._cache))]
+        return {waiting[plan_id]: pending for plan_id, pending in known.items()}
+
+    def _pending_of(self, person: User, record: PlanRecord) -> _Pending:
+        record = standing.current(record, self._config)
+        allowed = permissions(record, person, self._config, question_open=True)
+        can_help = bool(record.help and allowed.actions) and "accept" not in allowed.refused
+        proposal = record.proposal if record.status == "pending" else None
+        return _Pending(
+            actions=allowed.actions,
+            can_decide="approve" in allowed.actions or can_help,
+            expires_at=proposal.expires_at if proposal else None,
+            still_needed=proposal.still_needed if proposal else [],
+            warnings=[BriefWarning(**vars(warning)) for warning in proposal.warnings[:LISTED]] if proposal else [],
+        )
+
+
+def _row(task: TaskRecord, plan: _Pending | None) -> TaskRow:
+    if plan is None:
+        return TaskRow.of(task)
+    if plan.expires_at and plan.expires_at <= utc_now():
+        return TaskRow.of(task, status="expired", needs=None, ended_at=plan.expires_at)
+    return TaskRow.of(task, **plan._asdict())
+
+
+def _task_of_one_plan(record: PlanRecord) -> TaskRecord:
+    """Stands in for a task that is not stored: its request was only just accepted, or it is yet to be backfilled."""
+    waiting = record.status == "pending" and (record.proposal or record.help)
+    statuses = {"completed": "done", "failed": "failed", "rejected": "rejected"}
+    return TaskRecord(
+        id=record.task_id or record.id,
+        session_id=record.session_id,
+        user=record.user,
+        request=record.request,
+        title=record.request,
+        status="waiting" if waiting else statuses.get(record.status, "running"),
+        needs=("help" if record.help else "decision") if waiting else None,
+        plan_ids=[record.id],
+        started_at=record.created_at,
+    )

@@ -1,0 +1,74 @@
+"""What people are shown of a task."""
+
+import itertools
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, Field
+
+from sayso.model.formats import Timestamp
+from sayso.model.messages import Message
+from sayso.model.plans import Quorum
+from sayso.model.tasks import TaskRecord, TaskStatus
+from sayso.policy.actions import Action
+from sayso.render.text import shorten
+from sayso_query_api.brief import BriefWarning
+from sayso_query_api.markup import to_html
+from sayso_query_api.views import PlanForPerson
+
+# These keep a row under 10 KB, whatever the size of its plans.
+_REQUEST_CHARACTERS = 400
+_LINE_CHARACTERS = 200
+_CALLS_CHARACTERS = 4000
+
+
+class TaskRow(BaseModel):
+    id: str
+    session_id: str
+    user: str
+    request: str
+    title: str
+    status: TaskStatus
+    needs: Literal["decision", "help", "answer"] | None = Field(description="What a `waiting` task waits for.")
+    approved_by: list[str]
+    plan_ids: list[str] = Field(description="Oldest first.")
+    calls: list[str] = Field(description="Those that were sent, then those last proposed. A list may omit the last.")
+    call_count: int
+    sent: int = Field(description="How many of the calls were sent.")
+    writes: bool
+    started_at: Timestamp
+    ended_at: Timestamp | None
+    # The rest are of the plan that a `waiting` task waits on.
+    actions: list[Action] = Field(default_factory=list)
+    expires_at: Timestamp | None = None
+    still_needed: list[Quorum] = Field(default_factory=list)
+    warnings: list[BriefWarning] = Field(default_factory=list, description="The first few.")
+
+    @classmethod
+    def of(cls, task: TaskRecord, **more: Any) -> Self:
+        calls = [shorten(call, _LINE_CHARACTERS) for call in task.calls]
+        fitting = sum(total <= _CALLS_CHARACTERS for total in itertools.accumulate(map(len, calls)))
+        cut = {
+            "request": shorten(task.request, _REQUEST_CHARACTERS),
+            "title": shorten(task.title, _LINE_CHARACTERS),
+            "calls": calls[:fitting],
+        }
+        return cls(**vars(task) | cut | more, call_count=len(calls))
+
+
+class TaskPage(BaseModel):
+    tasks: list[TaskRow]
+    next_cursor: str | None
+
+
+class TaskMessage(Message):
+    html: str = Field(description="`content` as safe HTML. Empty for a person's words and for a plan.")
+
+    @classmethod
+    def of(cls, message: Message) -> Self:
+        as_it_is = message.agent_type == "human" or message.metadata["kind"] == "plan"
+        return cls.model_construct(**vars(message), html="" if as_it_is else to_html(message.content))
+
+
+class TaskDetail(TaskRow):
+    plans: list[PlanForPerson]
+    messages: list[TaskMessage]
