@@ -56,12 +56,19 @@ def test_public_documents_have_their_operations():
         assert not api.operations or not api.warnings
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
 def test_yaml_1_2_in_any_encoding(tmp_path, encoding):
     api = api_of(tmp_path, YAML.replace("\n", "\r\n").encode(encoding), "a.yaml")
     (operation,) = api.operations
     assert (api.title, operation.parameters[0].name, operation.reply) == ("Café", "v", {"type": "array"})
     assert repr(operation.parameters[0].schema["enum"]) == repr(CHOICES)
+
+
+def test_a_document_in_a_legacy_encoding_loads_with_a_warning(tmp_path):
+    api = api_of(tmp_path, YAML.encode("cp1252"), "a.yaml")
+    assert (api.title, len(api.operations)) == ("Caf\ufffd", 1)
+    line = YAML[: YAML.index("é")].count("\n") + 1
+    assert f"a.yaml, line {line}, is not UTF-8" in api.warnings[0]
 
 
 def test_json_with_tabs_and_broken_text(tmp_path):

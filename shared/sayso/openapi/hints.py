@@ -2,18 +2,18 @@
 
 import difflib
 import heapq
-import json
 from collections.abc import Collection
 from itertools import pairwise
 from typing import Any
 
+from sayso.model import jsontext
 from sayso.render.text import shorten
 
 _LISTED = 12
 
 
 def quoted(value: Any) -> str:
-    return shorten(json.dumps(value, ensure_ascii=False, default=str), 80)
+    return shorten(jsontext.dumps(value, default=str), 80)
 
 
 def listed(names: Collection[str]) -> str:

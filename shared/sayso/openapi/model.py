@@ -18,6 +18,10 @@ class Parameter:
     style: str = "form"
     explode: bool = True
     allow_reserved: bool = False
+    # A path value whose slashes are sent as slashes.
+    spans_segments: bool = False
+    # OpenAPI 3.2's `querystring`: the value is the whole query, with no name before it.
+    whole_query: bool = False
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class Encoding:
 
     style: str | None = None
     explode: bool = True
-    content_type: str | None = None
+    content_types: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +39,15 @@ class Body:
     required: bool
     schema: Schema = field(repr=False)
     encodings: dict[str, Encoding] = field(default_factory=dict)
+    # What the document offers, if that is a range such as `image/*` and `content_type` is only one type of it.
+    media_range: str = ""
+    # Named by the API's `content_types` setting.
+    configured: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Link:
-    """The document's word that this operation's reply supplies parameters of another."""
+    """Says that this operation's reply supplies parameters of another."""
 
     operation_id: str
     parameters: dict[str, Any]
@@ -47,11 +55,15 @@ class Link:
 
 @dataclass(frozen=True)
 class Paging:
-    """The query parameter that asks for more of a list, and the one that sets a page's size."""
+    """The parameter that asks for more of a list, and the one that sets a page's size."""
 
     kind: Literal["page", "offset", "cursor"]
     parameter: str
     size_parameter: str | None = None
+    # Both are fields of the body, not of the query. A nested one is dotted, as in `page.cursor`.
+    in_body: bool = False
+    # Another way that the operation offers, for a reply that gives no cursor.
+    otherwise: "Paging | None" = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,15 +79,24 @@ class Operation:
     tags: tuple[str, ...] = ()
     deprecated: bool = False
     parameters: tuple[Parameter, ...] = ()
-    body: Body | None = None
+    # One for each media type, with the preferred one first.
+    bodies: tuple[Body, ...] = ()
     reply: Schema | None = field(default=None, repr=False)
     links: tuple[Link, ...] = ()
     paging: Paging | None = None
-    # The JSON Patch that a PATCH takes as well as `body`. A step chooses it by giving a list.
-    patch: Body | None = None
     # The query that the path's key spells out, as `action=stop` in `/jobs?action=stop`, already escaped.
     fixed_query: tuple[str, ...] = ()
     accept: str | None = None
+    # The keys of `responses`, in upper case: "200", "303", "2XX", "DEFAULT".
+    statuses: tuple[str, ...] = ()
+    # The headers that any of its responses declares.
+    reply_headers: tuple[str, ...] = ()
+    # The JSON schema of each successful or default response. `reply` is the first successful one.
+    replies: tuple[Schema, ...] = field(default=(), repr=False)
+
+    @property
+    def body(self) -> Body | None:
+        return self.bodies[0] if self.bodies else None
 
 
 @dataclass(frozen=True, eq=False)

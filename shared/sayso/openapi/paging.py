@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any
 
-from sayso.openapi.model import Operation, Paging, Parameter
+from sayso.openapi.model import Operation, Paging, Parameter, Schema
 from sayso.openapi.shapes import properties_of, types_of
 
 # In order of preference. Names are compared by their lower-case letters alone.
@@ -17,6 +19,7 @@ _SIZES = (
     *("perpage", "pagesize", "limit", "pagelimit", "maxresults", "maxitems", "pagelen", "itemsperpage"),
     *("size", "count", "top", "take", "rows", "first"),
 )
+_PAGING_GROUP = re.compile("pag|option|param|cursor|query|request", re.IGNORECASE)
 _OPAQUE = re.compile("cursor|token|opaque", re.IGNORECASE)
 
 
@@ -40,6 +43,35 @@ def detect_paging(parameters: Sequence[Parameter]) -> Paging | None:
         if name in query and _is_plain(query[name]):
             return Paging("cursor", query[name].name, size)
     return None
+
+
+def detect_body_paging(schema: Schema) -> Paging | None:
+    """Looks at the body's own fields, then in each object among them, such as `page` or `options`."""
+    properties = properties_of(schema)
+    groups = [("", properties), *((f"{name}.", properties_of(rule)) for name, rule in properties.items())]
+    for prefix, fields in groups:
+        if prefix and not _PAGING_GROUP.search(prefix):
+            continue
+        if paging := _paging_among(fields):
+            return _in_body(paging, prefix)
+    return None
+
+
+def _paging_among(fields: dict[str, Schema]) -> Paging | None:
+    parameters = [Parameter(name, "query", False, rule, rule.get("description", "")) for name, rule in fields.items()]
+    paging = detect_paging(parameters)
+    if paging is None:
+        is_window = all("integer" in types_of(fields.get(name, {})) for name in ("from", "size"))
+        return Paging("offset", "from", "size") if is_window else None
+    # A cursor stays right when the list changes between pages, so it goes first where both are offered.
+    cursor = detect_paging([each for each in parameters if _letters(each.name) in (*_CURSORS, *_SIZES)])
+    return replace(cursor, otherwise=paging) if cursor and paging.kind != "cursor" else paging
+
+
+def _in_body(paging: Paging, prefix: str) -> Paging:
+    size = paging.size_parameter and prefix + paging.size_parameter
+    otherwise = paging.otherwise and _in_body(paging.otherwise, prefix)
+    return Paging(paging.kind, prefix + paging.parameter, size, in_body=True, otherwise=otherwise)
 
 
 def _is_count(parameter: Parameter) -> bool:
@@ -68,8 +100,17 @@ def may_have_pages(operation: Operation) -> bool:
     return "id" not in properties and any("array" in types_of(schema) for schema in properties.values())
 
 
-def picks_a_page(operation: Operation, query: Collection[str]) -> bool:
+def picks_a_page(operation: Operation, query: Collection[str], body: Any = None) -> bool:
     """A page's size is no such choice: a lookup that asks for large pages still needs all of them."""
-    if operation.paging and operation.paging.parameter in query:
-        return True
+    paging = operation.paging
+    while paging:
+        if _gives(body, paging.parameter) if paging.in_body else paging.parameter in query:
+            return True
+        paging = paging.otherwise
     return any(_letters(name) in (*_PAGES, *_OFFSETS, *_CURSORS) for name in query)
+
+
+def _gives(body: Any, dotted: str) -> bool:
+    for name in dotted.split("."):
+        body = body.get(name) if isinstance(body, dict) else None
+    return body not in (None, "")

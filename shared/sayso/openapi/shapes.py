@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any
 
+from sayso.model.jsontext import parse_float
 from sayso.openapi.model import Schema
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
-_DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,14})\.[0-9]{1,15}")
-_TYPE_NAMES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
+_DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,99})\.[0-9]{1,100}")
+_LONG_EXPONENT = re.compile(r"[eE][-+]?0*[1-9][0-9]{3}")
+_TYPE_NAMES = {str: "string", bool: "boolean", int: "integer", list: "array", dict: "object"}
 # Beyond this a float no longer says which integer was meant.
 _EXACT = 2**53
 
@@ -55,7 +58,7 @@ def is_binary(schema: Schema) -> bool:
 
 
 def type_name(value: Any) -> str:
-    return _TYPE_NAMES.get(type(value), "null")
+    return "number" if isinstance(value, float) else _TYPE_NAMES.get(type(value), "null")
 
 
 def is_of_type(value: Any, types: set[str] | list[str]) -> bool:
@@ -65,8 +68,13 @@ def is_of_type(value: Any, types: set[str] | list[str]) -> bool:
     return name in types or (name == "integer" and "number" in types)
 
 
+def as_decimal(number: float) -> Decimal:
+    """The number as it was written, unless its exponent would take thousands of digits to work with."""
+    return Decimal(repr(float(number) if _LONG_EXPONENT.search(repr(number)) else number))
+
+
 def _is_whole(number: float) -> bool:
-    return number.is_integer() and abs(number) < _EXACT
+    return abs(number) < _EXACT and as_decimal(number) == int(number)
 
 
 def conform(value: Any, schema: Schema) -> Any:
@@ -78,10 +86,10 @@ def conform(value: Any, schema: Schema) -> Any:
         properties = properties_of(schema)
         return {key: conform(item, properties[key]) if key in properties else item for key, item in value.items()}
     types = types_of(schema)
-    if type(value) is float and "integer" in types and "number" not in types and _is_whole(value):
+    if isinstance(value, float) and "integer" in types and "number" not in types and _is_whole(value):
         return int(value)
-    if type(value) is int and "string" in types and not is_of_type(value, types):
-        return str(value)
+    if type_name(value) in ("integer", "number") and "string" in types and not is_of_type(value, types):
+        return repr(value)
     return _from_text(value, types) if type(value) is str and not _takes_text(value, schema) else value
 
 
@@ -95,8 +103,8 @@ def _takes_text(value: str, schema: Schema) -> bool:
 def _from_text(value: str, types: set[str]) -> Any:
     if types & {"integer", "number"} and _INTEGER.fullmatch(value):
         return int(value)
-    if "number" in types and _DECIMAL.fullmatch(value) and value.rstrip("0") == repr(float(value)).rstrip("0"):
-        return float(value)
+    if "number" in types and _DECIMAL.fullmatch(value):
+        return parse_float(value)
     if "boolean" in types and value in ("true", "false"):
         return value == "true"
     return value

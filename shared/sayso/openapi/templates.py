@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Collection, Iterator
 from urllib.parse import quote, unquote
 
 VARIABLE = re.compile(r"\{([^{}]+)\}")
@@ -23,7 +24,8 @@ def variable_name(spelling: str) -> str:
 class Template:
     """A key's `#suffix` only tells operations apart, and is never sent."""
 
-    def __init__(self, key: str) -> None:
+    def __init__(self, key: str, spanning: Collection[str] = ()) -> None:
+        """`spanning` names the variables that may hold slashes, besides those that the key itself marks."""
         path, _, query = _QUERY_EXPRESSION.sub("", key.strip()).partition("#")[0].partition("?")
         self.query = [entry for entry in query.split("&") if entry]
         self.texts = path.removeprefix("/").split("/")
@@ -33,15 +35,42 @@ class Template:
             for segment in self.texts
         ]
         self.names = [name for segment in self.segments for name in segment[1::2]]
+        marked = [variable_name(spelling) for spelling in VARIABLE.findall(path) if variable_name(spelling) != spelling]
+        self.spanning = {*marked, *spanning}.intersection(self.names)
+        self._wide = [index for index, parts in enumerate(self.segments) if self.spanning.intersection(parts[1::2])]
         # As routers do, the first segment that differs decides: a literal, else the most literal text.
-        self.rank = [(len(segment) == 1, len("".join(segment[::2]))) for segment in self.segments]
+        self.rank = [
+            (len(parts) == 1, len("".join(parts[::2])), index not in self._wide)
+            for index, parts in enumerate(self.segments)
+        ]
+
+    def variable_unlike(self, other: "Template") -> str | None:
+        """The first variable that stands where the other template is more specific."""
+        pairs = zip(self.segments, self.rank, other.rank, strict=False)
+        differing = (parts[1] for parts, mine, theirs in pairs if mine != theirs and len(parts) > 1)
+        return next(differing, min(self.spanning, default=None))
 
     def may_overlap(self, other: "Template") -> bool:
+        if self.spanning or other.spanning:
+            return True
+        if len(self.segments) != len(other.segments):
+            return False
         pairs = zip(self.segments, other.segments, strict=True)
         return all(len(mine) > 1 or len(theirs) > 1 or unquote(mine[0]) == unquote(theirs[0]) for mine, theirs in pairs)
 
     def match(self, texts: list[str]) -> dict[str, str] | None:
         """The text of each variable in these escaped segments. One that is still written `{name}` is left out."""
+        return next((values for groups in self._groupings(texts) if (values := self._match(groups)) is not None), None)
+
+    def _groupings(self, texts: list[str]) -> Iterator[list[str]]:
+        """The segments, with those that the template has no room for joined into one that may span."""
+        extra = len(texts) - len(self.texts)
+        if extra == 0:
+            yield texts
+        for index in reversed(self._wide) if extra > 0 else ():
+            yield [*texts[:index], "/".join(texts[index : index + extra + 1]), *texts[index + extra + 1 :]]
+
+    def _match(self, texts: list[str]) -> dict[str, str] | None:
         values: dict[str, str] = {}
         for given, own, parts in zip(texts, self.texts, self.segments, strict=True):
             if given == own:

@@ -5,9 +5,11 @@ from typing import Any
 
 import jsonschema_rs
 
+from sayso.model.jsontext import ExactFloat, map_scalars
 from sayso.openapi.encode.pending import holds_pending, unmark
 from sayso.openapi.hints import listed, nearest, quoted
 from sayso.openapi.model import Schema
+from sayso.openapi.shapes import as_decimal
 from sayso.render.text import shorten
 
 _PROBLEMS = {
@@ -43,12 +45,17 @@ class Assertions:
             if "enum" in self._validators or "const" in self._validators:
                 return None
             value = unmark(value)
+        exact = map_scalars(value, _as_number) if self._validators else value
         for key, validator in self._validators.items():
-            if not validator.is_valid(value):
+            if not validator.is_valid(exact):
                 return key
         if isinstance(value, str) and "pattern" in self._schema and matches(self._schema["pattern"], value) is False:
             return "pattern"
         return None
+
+
+def _as_number(value: Any) -> Any:
+    return as_decimal(value) if isinstance(value, ExactFloat) else value
 
 
 def explain(keyword: str, rule: Any, value: Any) -> str:

@@ -1,22 +1,29 @@
 """Checks steps against one API's document, and turns them into calls and requests."""
 
 import functools
+from collections.abc import Mapping
 from typing import Any
 
 from sayso.config.apis import ApiConfig
 from sayso.errors import StepError
 from sayso.model.plans import Call
+from sayso.model.secrets import mask_pointers
 from sayso.model.steps import VALUE_FIELDS, PlannedStep, Step, check_json
+from sayso.openapi import fields
+from sayso.openapi.check.bodies import choose_body, named_body
+from sayso.openapi.check.files import refuse_files, without_files
+from sayso.openapi.check.parameters import combined, declared
 from sayso.openapi.check.routing import Router
 from sayso.openapi.check.validation import Validator
 from sayso.openapi.encode import wire
+from sayso.openapi.encode.bodies import encode_body
 from sayso.openapi.encode.pending import Pending, holds_pending, mark_references, unmark
-from sayso.openapi.hints import listed, quoted, suggestion
+from sayso.openapi.hints import quoted
 from sayso.openapi.model import Api, Body, Operation, Parameter, WireRequest
 from sayso.openapi.paging import may_have_pages, picks_a_page
 from sayso.openapi.reserved import Reserved
-from sayso.openapi.shapes import choices_of, conform, types_of
-from sayso.render.text import shorten
+from sayso.openapi.secrets import SecretFinder, escape_token
+from sayso.openapi.shapes import conform, types_of
 
 _EMPTY: tuple[Any, ...] = (None, [], {})
 # What a planner or the approval service added to the step, and the call keeps.
@@ -28,6 +35,7 @@ class Checker:
         self._max_pages = config.max_pages
         self._reserved = Reserved(config, api.security_schemes)
         self._validator = Validator()
+        self._secrets = SecretFinder(config.secret_fields)
         self._paged = functools.cache(may_have_pages)
         self.router = Router(api, self._validator)
 
@@ -36,25 +44,19 @@ class Checker:
         operation = match.operation
         if not operation.base_url:
             raise StepError("api", f"the document names no usable server; add base_url to [apis.{operation.api}]")
-        given = {
-            "path": _combined("path_params", match.path_params, step.path_params),
-            "query": _combined("query", match.query, step.query),
-            "header": step.headers,
-        }
-        values: dict[str, wire.Values] = {location: {} for location in given}
-        for location, named in given.items():
-            if not (declared := self._declared(operation, location, named)):
-                continue
-            values[location] = self._checked(
-                {
-                    parameter: mark_references(value, wire.field_of(parameter), number)
-                    for parameter, value in declared.items()
-                    if parameter.required or not self._says_nothing(parameter, value)
-                }
-            )
-        body = self._check_body(operation, mark_references(step.body, "body", number))
-        query = _by_name(values["query"])
-        paged = self._paged(operation) and not picks_a_page(operation, query)
+        values: dict[str, wire.Values] = {}
+        for location in wire.FIELDS:
+            named = combined(match, step, location, self._secrets)
+            refuse_files(named, wire.FIELDS[location], f"in the {location}")
+            marked = {
+                parameter: mark_references(value, wire.field_of(parameter), number)
+                for parameter, value in declared(operation, location, named, self._reserved).items()
+                if parameter.required or not self._says_nothing(parameter, value)
+            }
+            values[location] = self._checked(operation, marked)
+        body = self._check_body(operation, mark_references(step.body, "body", number), step.content_type)
+        content, query = step.body if body else None, _by_name(values["query"])
+        paged = self._paged(operation) and not picks_a_page(operation, query, content)
         return Call.model_construct(
             api=operation.api,
             method=operation.method,
@@ -63,13 +65,14 @@ class Checker:
             path_params=_by_name(values["path"]),
             query=query,
             headers=_by_name(values["header"]),
-            body=step.body if body else None,
+            body=content,
             **{name: getattr(step, name) for name in _CARRIED if hasattr(step, name)},
             base_url=operation.base_url,
             target=self._target(operation, values),
             content_type=body.content_type if body else None,
             write=operation.write,
             max_pages=self._max_pages if paged else 1,
+            secrets=self._secret_pointers(operation, values, content, filled=False),
         )
 
     def recheck(self, call: Call) -> Call:
@@ -80,7 +83,7 @@ class Checker:
             except ValueError as error:
                 raise StepError(name, str(error)) from None
         values = {
-            location: self._checked(self._declared(operation, location, getattr(call, name)))
+            location: self._checked(operation, declared(operation, location, getattr(call, name), self._reserved))
             for location, name in wire.FIELDS.items()
         }
         filled = {name: _by_name(values[location]) for location, name in wire.FIELDS.items()}
@@ -88,23 +91,32 @@ class Checker:
         if body := _body_of(operation, call):
             if content is None:
                 raise StepError("body", "is null, so there is nothing to send")
-            if not self._validator.fits(content, body.schema):
+            if not self._validator.fits(without_files(body, content), body.schema):
                 content = conform(content, body.schema)
-                self._validator.check(content, body.schema, "body")
-            wire.encode_body(body, content)
-        return call.model_copy(update={**filled, "body": content, "target": self._target(operation, values)})
+                self._validate_body(operation, body, without_files(body, content))
+            encode_body(body, content)
+        secrets = list(dict.fromkeys([*call.secrets, *self._secret_pointers(operation, values, content, filled=True)]))
+        target = self._target(operation, values)
+        return call.model_copy(update={**filled, "body": content, "target": target, "secrets": secrets})
 
-    def request(self, call: Call) -> WireRequest:
+    def request(self, call: Call, files: Mapping[str, bytes]) -> WireRequest:
         operation = self._operation_of(call)
         if "{" in call.target:
             raise StepError("path", "still holds a reference, so it cannot be sent")
-        headers = wire.header_texts(self._declared(operation, "header", call.headers))
+        headers = wire.header_texts(declared(operation, "header", call.headers, self._reserved))
         if operation.accept and "accept" not in map(str.lower, headers):
             headers["Accept"] = operation.accept
         content = None
         if body := _body_of(operation, call):
-            headers["Content-Type"], content = wire.encode_body(body, call.body)
+            headers["Content-Type"], content = encode_body(body, call.body, files)
         return WireRequest(call.method, call.base_url + call.target, headers, content)
+
+    def unknown_fields(self, call: Call) -> list[tuple[str, str | None]]:
+        body = _body_of(self.router.find(call.method, call.path).operation, call)
+        return fields.unknown_fields(call.body, body.schema) if body else []
+
+    def reply_secrets(self, call: Call, body: Any) -> list[str]:
+        return self._secrets.in_reply(self.router.find(call.method, call.path).operation.replies, body)
 
     def _operation_of(self, call: Call) -> Operation:
         operation = self.router.find(call.method, call.path).operation
@@ -112,32 +124,10 @@ class Checker:
             raise StepError("api", "its base URL has changed since the plan was made; make a new plan")
         return operation
 
-    def _declared(self, operation: Operation, location: str, named: dict[str, Any]) -> wire.Values:
-        """The values by their parameters. None may be unknown, and none that is required may be missing."""
-        if not named and not operation.parameters:
-            return {}
-        fold = str.lower if location == "header" else str
-        known = {fold(each.name): each for each in operation.parameters if each.location == location}
-        values = {}
-        for name, value in named.items():
-            field = f"{wire.FIELDS[location]}.{shorten(name, 80)}"
-            if (parameter := known.get(fold(name))) is None:
-                raise StepError(field, self._reserved.reason(location, name) or _unknown(operation, location, name))
-            if parameter in values:
-                raise StepError(field, "is given twice")
-            values[parameter] = value
-        for parameter in known.values():
-            if parameter.required and parameter not in values:
-                choices = listed([quoted(choice) for choice in choices_of(parameter.schema)])
-                raise StepError(
-                    wire.field_of(parameter), f"is required; it takes {choices}" if choices else "is required"
-                )
-        return values
-
     def _says_nothing(self, parameter: Parameter, value: Any) -> bool:
         return parameter.style != "json" and value in _EMPTY and self._validator.fits(value, parameter.schema)
 
-    def _checked(self, values: wire.Values) -> wire.Values:
+    def _checked(self, operation: Operation, values: wire.Values) -> wire.Values:
         checked = {}
         for parameter, value in values.items():
             if parameter.style != "json":
@@ -147,53 +137,62 @@ class Checker:
                 if not isinstance(value, dict | list | Pending) and types_of(parameter.schema) - {"null"} == {"array"}:
                     value = [value]
                 value = conform(value, parameter.schema)
-            self._validator.check(value, parameter.schema, wire.field_of(parameter))
+            if not self._validator.fits(value, parameter.schema):
+                shown = self._secrets.masked_parameter(operation, parameter, value)
+                self._validator.check(value, parameter.schema, wire.field_of(parameter), shown)
             checked[parameter] = value
         return checked
 
-    def _check_body(self, operation: Operation, value: Any) -> Body | None:
+    def _check_body(self, operation: Operation, value: Any, content_type: str | None) -> Body | None:
         """How the body is sent, or None if there is none."""
-        body = operation.patch if operation.patch and isinstance(value, list) else operation.body
-        if body is None:
+        if operation.body is None:
             if value not in (None, {}):
                 raise StepError("body", f"{operation.method} {operation.path} takes no body; leave it out")
             return None
         if value is None:
-            if body.required:
-                if "object" in types_of(body.schema):
-                    self._validator.check({}, body.schema, "body")
+            if operation.body.required:
+                if "object" in types_of(operation.body.schema):
+                    self._validate_body(operation, operation.body, {})
                 raise StepError("body", "is required")
             return None
-        self._validator.check(value, body.schema, "body")
-        wire.encode_body(body, value)
+        body = choose_body(operation, value, content_type, self._validator)
+        plain = without_files(body, value)
+        refuse_files(plain, "body", f"as {body.content_type}")
+        self._validate_body(operation, body, plain)
+        encode_body(body, value)
         return body
+
+    def _validate_body(self, operation: Operation, body: Body, value: Any) -> None:
+        if not self._validator.fits(value, body.schema):
+            shown = mask_pointers(value, self._secrets.in_body(operation, value, filled=True))
+            self._validator.check(value, body.schema, "body", shown)
+
+    def _secret_pointers(
+        self, operation: Operation, values: dict[str, wire.Values], body: Any, *, filled: bool
+    ) -> list[str]:
+        pointers = [
+            f"/{wire.FIELDS[location]}/{escape_token(parameter.name)}{pointer}"
+            for location, named in values.items()
+            for parameter, value in named.items()
+            for pointer in self._secrets.in_parameter(operation, parameter, unmark(value), filled=filled)
+        ]
+        return pointers + [f"/body{pointer}" for pointer in self._secrets.in_body(operation, body, filled=filled)]
 
     def _target(self, operation: Operation, values: dict[str, wire.Values]) -> str:
         """Also refuses the values that could not be written as they are."""
         wire.header_texts(values["header"])
-        texts = wire.path_texts(values["path"])
-        segments = wire.path_segments(self.router.templates[operation], texts)
+        template, texts = self.router.templates[operation], wire.path_texts(values["path"])
+        segments = wire.path_segments(template, texts)
         entries = wire.query_entries(operation, values["query"], texts, self._reserved)
         target = wire.target(segments, entries)
         settled = not holds_pending(list(values["path"].values()))
         if settled and (rival := self.router.rival(operation, segments, [e for e in entries if "{" not in e])):
+            name = template.variable_unlike(self.router.templates[rival])
             raise StepError(
-                self._field_to_blame(operation, rival),
+                f"path_params.{name}" if name else "query",
                 f"would make this a call to {rival.method} {rival.path}; use that operation, or another value",
             )
         return target
-
-    def _field_to_blame(self, operation: Operation, rival: Operation) -> str:
-        own, other = self.router.templates[operation], self.router.templates[rival]
-        differing = zip(own.segments, own.rank, other.rank, strict=True)
-        return next((f"path_params.{parts[1]}" for parts, a, b in differing if a != b and len(parts) > 1), "query")
-
-
-def _combined(field: str, from_path: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    for name in from_path.keys() & given.keys():
-        if str(from_path[name]) != str(given[name]):
-            raise StepError(f"{field}.{name}", f"differs from {quoted(from_path[name])} in the path; give it once")
-    return from_path | given
 
 
 def _by_name(values: wire.Values) -> dict[str, Any]:
@@ -201,16 +200,10 @@ def _by_name(values: wire.Values) -> dict[str, Any]:
 
 
 def _body_of(operation: Operation, call: Call) -> Body | None:
-    for body in (operation.body, operation.patch):
-        if body and body.content_type == call.content_type:
-            return body
-    if call.content_type or call.body is not None:
-        raise StepError("body", "no longer fits the API's document; make a new plan")
-    return None
-
-
-def _unknown(operation: Operation, location: str, name: str) -> str:
-    elsewhere = [wire.FIELDS[each.location] for each in operation.parameters if each.name == name]
-    names = [each.name for each in operation.parameters if each.location == location]
-    advice = f"it belongs in {elsewhere[0]}" if elsewhere else suggestion(name, names)
-    return f"is not a {location} parameter of {operation.method} {operation.path}; {advice}"
+    if call.content_type is None and call.body is None:
+        return None
+    # A search that was approved with no body is given one to ask for its next page.
+    unnamed = None if operation.write else operation.body
+    if body := named_body(operation, call.content_type) if call.content_type else unnamed:
+        return body
+    raise StepError("body", "no longer fits the API's document; make a new plan")

@@ -35,11 +35,15 @@ class Router:
         self._api = api
         self._validator = validator
         self._exact = {(operation.method, operation.path): operation for operation in api.operations}
-        self.templates = {operation: Template(operation.path) for operation in api.operations}
-        self._by_shape: dict[tuple[str, int], list[Operation]] = defaultdict(list)
-        for operation in sorted(api.operations, key=self._rank, reverse=True):
-            self._by_shape[operation.method, len(self.templates[operation].texts)].append(operation)
-        self._rivals: dict[Operation, list[Operation]] = {}
+        self.templates = {
+            operation: Template(operation.path, [each.name for each in operation.parameters if each.spans_segments])
+            for operation in api.operations
+        }
+        # By method and number of segments, which is None for a template that fits paths of several lengths.
+        self._by_shape: dict[tuple[str, int | None], list[Operation]] = defaultdict(list)
+        for operation, template in self.templates.items():
+            self._by_shape[operation.method, None if template.spanning else len(template.texts)].append(operation)
+        self._rivals: dict[tuple[Operation, int], list[Operation]] = {}
 
     def find(self, method: str, path: str) -> Match:
         if operation := self._exact.get((method, path)):
@@ -50,7 +54,8 @@ class Router:
             raise StepError("path", f"must start with one /, and a step cannot name a host{self._advice(method, path)}")
         matches = self._matches(method, path)
         if not matches:
-            missing = f"{self._api.name} has no operation {shorten(method, 20)} {shorten(path, 200)}"
+            # Without the query, which may hold a secret.
+            missing = f"{self._api.name} has no operation {shorten(method, 20)} {shorten(path.partition('?')[0], 200)}"
             raise StepError("path", missing + (self._advice(method, path) or _LAST_ADVICE))
         # If the values fit none of them, the refusal that follows should speak of the most specific.
         fitting = [match for match in matches if self._fits(match)] or matches[:1]
@@ -63,30 +68,34 @@ class Router:
 
     def rival(self, operation: Operation, segments: list[str], entries: list[str]) -> Operation | None:
         """The more specific operation that a server would give this request to, if there is one."""
-        if operation not in self._rivals:
+        key = operation, len(segments)
+        if key not in self._rivals:
             template, rank = self.templates[operation], self._rank(operation)
-            self._rivals[operation] = [
+            self._rivals[key] = [
                 other
-                for other in self._by_shape[operation.method, len(segments)]
+                for other in self._candidates(operation.method, len(segments))
                 if template.may_overlap(self.templates[other])
                 and self._rank(other) > rank
                 and other.base_url == operation.base_url
             ]
-        for other in self._rivals[operation]:
+        for other in self._rivals[key]:
             if (match := self._match(other, segments, entries)) and self._fits(match):
                 return other
         return None
 
-    def _rank(self, operation: Operation) -> tuple[list[tuple[bool, int]], int]:
+    def _candidates(self, method: str, segments: int) -> list[Operation]:
+        """The most specific first."""
+        found = [*self._by_shape.get((method, segments), ()), *self._by_shape.get((method, None), ())]
+        return sorted(found, key=self._rank, reverse=True)
+
+    def _rank(self, operation: Operation) -> tuple[list[tuple[bool, int, bool]], int]:
         return self.templates[operation].rank, len(operation.fixed_query)
 
     def _matches(self, method: str, target: str) -> list[Match]:
         sent, mark, suffix = target.partition("#")
         path, _, query = sent.partition("?")
         segments, entries = path[1:].split("/"), [entry for entry in query.replace("+", "%20").split("&") if entry]
-        candidates = [
-            each for each in self._by_shape.get((method, len(segments)), []) if each.path.endswith(mark + suffix)
-        ]
+        candidates = [each for each in self._candidates(method, len(segments)) if each.path.endswith(mark + suffix)]
         return [match for operation in candidates if (match := self._match(operation, segments, entries))]
 
     def _match(self, operation: Operation, segments: list[str], entries: list[str]) -> Match | None:

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from sayso.errors import StepError
+from sayso.model.secrets import MASK
 from sayso.openapi.check.assertions import Assertions, explain, matches
 from sayso.openapi.encode.pending import Pending, holds_pending
 from sayso.openapi.hints import nearest, quoted, suggestion
@@ -24,7 +25,8 @@ class Mismatch(NamedTuple):
     path: tuple[str, ...]
     keyword: str
     # Put into words only if it is reported, since finding near misses is slow and most choices fail.
-    problem: Callable[[], str]
+    # It is given the value as that may be shown.
+    problem: Callable[[Any], str]
 
     def under(self, key: str | int) -> "Mismatch":
         return self._replace(path=(str(key), *self.path))
@@ -40,20 +42,23 @@ class Validator:
     def __init__(self) -> None:
         self._assertions: dict[int, Assertions] = {}
 
-    def check(self, value: Any, schema: Schema, field: str) -> None:
-        try:
-            mismatch = _Walk(self._assertions).value(value, schema)
-        except (RecursionError, _TooMuchWorkError):
-            raise StepError(field, "is too involved to check against its schema; make it smaller") from None
-        if mismatch:
-            raise StepError(".".join(shorten(part, 80) for part in (field, *mismatch.path)), mismatch.problem())
+    def check(self, value: Any, schema: Schema, field: str, shown: Any) -> None:
+        """`shown` is the value with its secrets masked. A refusal quotes only that."""
+        if mismatch := self._mismatch(value, schema):
+            for key in mismatch.path:
+                shown = (
+                    shown[int(key)] if isinstance(shown, list) else shown.get(key) if isinstance(shown, dict) else MASK
+                )
+            raise StepError(".".join(shorten(part, 80) for part in (field, *mismatch.path)), mismatch.problem(shown))
 
     def fits(self, value: Any, schema: Schema) -> bool:
+        return self._mismatch(value, schema) is None
+
+    def _mismatch(self, value: Any, schema: Schema) -> Mismatch | None:
         try:
-            self.check(value, schema, "")
-        except StepError:
-            return False
-        return True
+            return _Walk(self._assertions).value(value, schema)
+        except (RecursionError, _TooMuchWorkError):
+            return Mismatch((), "", lambda _: "is too involved to check against its schema; make it smaller")
 
 
 class _Walk:
@@ -80,11 +85,11 @@ class _Walk:
     def _own(self, value: Any, schema: Schema) -> Mismatch | None:
         types = own_types(schema)
         if types and not is_of_type(value, types):
-            return _wrong_type(value, types)
+            return _wrong_type(types)
         if id(schema) not in self._assertions:
             self._assertions[id(schema)] = Assertions(schema)
         keyword = self._assertions[id(schema)].broken(value)
-        return Mismatch((), keyword, partial(explain, keyword, schema[keyword], value)) if keyword else None
+        return Mismatch((), keyword, partial(explain, keyword, schema[keyword])) if keyword else None
 
     def _rest(self, value: Any, schema: Schema, whole: Schema) -> Iterator[Mismatch | None]:
         if isinstance(value, dict):
@@ -101,7 +106,7 @@ class _Walk:
             yield self._any(value, choices, whole)
         if ("not" in schema or "if" in schema) and not holds_pending(value):
             if "not" in schema and not self._branch(value, schema["not"], schema["not"]):
-                yield Mismatch((), "not", lambda: "is not allowed here")
+                yield Mismatch((), "not", lambda _: "is not allowed here")
             if "if" in schema:
                 outcome = "else" if self._branch(value, schema["if"], schema["if"]) else "then"
                 yield self._branch(value, schema[outcome], whole) if outcome in schema else None
@@ -130,7 +135,7 @@ class _Walk:
                 elif rule is not True and (mismatch := self.value(value[name], rule)):
                     yield mismatch.under(name)
             if "propertyNames" in schema and self.value(name, schema["propertyNames"]):
-                yield Mismatch((name,), "propertyNames", lambda: "is not a name that this object's fields may have")
+                yield Mismatch((name,), "propertyNames", lambda _: "is not a name that this object's fields may have")
 
     def _missing(self, value: dict[str, Any], schema: Schema, whole: Schema) -> Iterator[Mismatch]:
         dependent = [
@@ -147,19 +152,19 @@ class _Walk:
             if rule and (mismatch := self.value(item, rule)):
                 yield mismatch.under(index)
         if "contains" in schema and all(self.value(item, schema["contains"]) for item in value):
-            yield Mismatch((), "contains", lambda: "lacks an item of the kind that the document requires")
+            yield Mismatch((), "contains", lambda _: "lacks an item of the kind that the document requires")
 
 
-def _wrong_type(value: Any, types: list[str]) -> Mismatch:
+def _wrong_type(types: list[str]) -> Mismatch:
     wanted = " or ".join(_NOUNS.get(name, f"a {name}") for name in types)
-    return Mismatch((), "type", lambda: f"must be {wanted}, not {quoted(value)}")
+    return Mismatch((), "type", lambda shown: f"must be {wanted}, not {quoted(shown)}")
 
 
-def _unknown_field(name: str, schema: Schema) -> str:
+def _unknown_field(name: str, schema: Schema, _: Any) -> str:
     return f"is not a field of this object; {suggestion(name, properties_of(schema))}"
 
 
-def _missing_field(name: str, value: dict[str, Any], whole: Schema) -> str:
+def _missing_field(name: str, value: dict[str, Any], whole: Schema, _: Any) -> str:
     misspelt = nearest(name, value.keys() - properties_of(whole).keys())
     return f"is required; is {misspelt[0]} meant for it?" if misspelt else "is required"
 
@@ -188,10 +193,10 @@ def _most_telling(value: Any, choices: list[Schema], mismatches: list[Mismatch])
     """The mismatch of the choice that the value came closest to."""
     if all(mismatch[:2] == ((), "type") for mismatch in mismatches):
         types = [name for choice in choices for branch in branches(choice) for name in own_types(branch)]
-        return _wrong_type(value, [name for name in dict.fromkeys(types) if not is_of_type(value, [name])])
+        return _wrong_type([name for name in dict.fromkeys(types) if not is_of_type(value, [name])])
     if all(map(choices_of, choices)) and all(not mismatch.path for mismatch in mismatches):
         allowed = [each for choice in choices for each in choices_of(choice)]
-        return Mismatch((), "enum", partial(explain, "enum", allowed, value))
+        return Mismatch((), "enum", partial(explain, "enum", allowed))
 
     def closeness(pair: tuple[Schema, Mismatch]) -> tuple[bool, bool, int, int]:
         choice, mismatch = pair

@@ -17,9 +17,12 @@ class Pending:
     reference: Reference
 
     def __str__(self) -> str:
-        """Real values have their braces escaped, so none can pass for this."""
-        pointer = quote(self.reference.pointer)
-        return f"{{step {self.reference.step}{': ' if pointer else ''}{pointer}}}"
+        return self.placeholder()
+
+    def placeholder(self, *, spans_segments: bool = False) -> str:
+        """Real values have their braces escaped, so none can pass for this. A `+` says that it may hold slashes."""
+        place = f"header {self.reference.header}" if self.reference.header else quote(self.reference.pointer)
+        return f"{{{'+' * spans_segments}step {self.reference.step}{': ' if place else ''}{place}}}"
 
 
 def mark_references(value: Any, field: str, step: int) -> Any:
@@ -28,11 +31,12 @@ def mark_references(value: Any, field: str, step: int) -> Any:
         return [mark_references(item, f"{field}.{index}", step) for index, item in enumerate(value)]
     if not isinstance(value, dict):
         return value
-    if "$step" not in value and "$pointer" not in value:
+    if value.keys().isdisjoint(("$step", "$pointer", "$header")):
         return {key: mark_references(item, f"{field}.{shorten(key, 80)}", step) for key, item in value.items()}
     reference = as_reference(value)
     if reference is None or re.search("~(?![01])", reference.pointer):
-        raise StepError(field, 'is not a well-formed reference; write it as {"$step": 1, "$pointer": "/id"}')
+        example = '"$header": "Location"' if "$header" in value else '"$pointer": "/id"'
+        raise StepError(field, f'is not a well-formed reference; write it as {{"$step": 1, {example}}}')
     if not 1 <= reference.step < step:
         raise StepError(field, f"refers to step {reference.step}; refer to an earlier step, counted from 1")
     return Pending(reference)

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Callable, Iterator
-from decimal import Decimal
 from typing import Any
 from urllib.parse import quote, unquote
 
+from sayso.model import jsontext
 from sayso.openapi.encode.pending import Pending
 from sayso.openapi.model import Parameter
-from sayso.openapi.shapes import types_of
+from sayso.openapi.shapes import as_decimal, types_of
 
 Escape = Callable[[str], str]
 
@@ -23,13 +23,17 @@ def escape(text: str) -> str:
     return quote(text, safe="")
 
 
+def escape_sparing_slashes(text: str) -> str:
+    return quote(text, safe="/")
+
+
 def escape_sparing_reserved(text: str) -> str:
     """For `allowReserved`. What would end the value or change its meaning is still escaped."""
     return quote(text, safe=":/?@!$'()*,")
 
 
 def as_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
+    return jsontext.dumps(value, separators=(",", ":"), default=str)
 
 
 def scalar_text(value: Any) -> str:
@@ -38,7 +42,7 @@ def scalar_text(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
-        return format(Decimal(repr(value)), "f")
+        return format(as_decimal(value), "f")
     return "" if value is None else str(value)
 
 
@@ -106,7 +110,7 @@ def read_value(parameter: Parameter, texts: list[str]) -> Any:
     """The value that these escaped texts spell, with its scalars still as text. Raises ValueError."""
     style, types = parameter.style, types_of(parameter.schema)
     if style == "json":
-        return json.loads(unquote(texts[0], errors="strict"))
+        return jsontext.loads(unquote(texts[0], errors="strict"))
     delimiter = _DELIMITERS.get(style, ",")
     if style == "label":
         texts, delimiter = [texts[0].removeprefix(".")], "." if parameter.explode else ","

@@ -1,22 +1,29 @@
 """Loads one API from its Swagger 2.0 or OpenAPI 3 document."""
 
-from dataclasses import replace
+import re
 from typing import Any
 
 from sayso.config.apis import ApiConfig
 from sayso.errors import ConfigError
-from sayso.openapi.hints import nearest, suggestion
+from sayso.openapi.hints import quoted, suggestion
 from sayso.openapi.load.documents import Documents
 from sayso.openapi.load.fetching import shown
 from sayso.openapi.load.operations import OperationReader
+from sayso.openapi.load.parameters import TOKEN
 from sayso.openapi.load.schemas import Schemas
 from sayso.openapi.load.servers import Servers
+from sayso.openapi.load.settings import apply_settings
 from sayso.openapi.model import Api, Operation
 from sayso.openapi.reserved import Reserved
 from sayso.openapi.tolerant import DocumentError, mapping, text
 
-_METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")
+_METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
+_ABOUT_THE_PATH = ("parameters", "servers", "summary", "description", "additionaloperations")
 _FLOWS = {"application": "clientCredentials", "accessCode": "authorizationCode"}
+
+
+class UnreadableDocumentError(ConfigError):
+    """The document could not be fetched, or is not an OpenAPI document."""
 
 
 def load_api(name: str, config: ApiConfig) -> Api:
@@ -25,7 +32,7 @@ def load_api(name: str, config: ApiConfig) -> Api:
         documents = Documents(config)
         _check_version(documents.root)
     except DocumentError as error:
-        raise ConfigError(f"apis.{name}.spec: cannot load {shown(config.spec)}: {error}.") from None
+        raise UnreadableDocumentError(f"apis.{name}.spec: cannot load {shown(config.spec)}: {error}.") from None
     info = mapping(documents.follow(documents.root.get("info")))
     schemes = _security_schemes(documents)
     servers = Servers(name, config, documents.root, documents.location)
@@ -34,6 +41,8 @@ def load_api(name: str, config: ApiConfig) -> Api:
     for variable in sorted(config.server_variables.keys() - servers.variables):
         advice = suggestion(variable, sorted(servers.variables))
         raise ConfigError(f"apis.{name}.server_variables: no server has the variable {variable}; {advice}")
+    if re.match(r"3\.([3-9]|[1-9][0-9])", text(documents.root.get("openapi"))):
+        warnings.append("the document is read as OpenAPI 3.2, so what later versions add is ignored")
     if not operations:
         warnings.append("the document has no operations to call")
     if stranded := sum(not operation.base_url for operation in operations):
@@ -42,7 +51,7 @@ def load_api(name: str, config: ApiConfig) -> Api:
         name=name,
         title=text(info.get("title")).strip() or name,
         description=text(info.get("description")).strip(),
-        operations=_mark_reads(name, operations, config.read_only),
+        operations=apply_settings(name, operations, config),
         servers=servers.declared,
         security_schemes=schemes,
         warnings=tuple(f"{name}: {warning}" for warning in dict.fromkeys(warnings)),
@@ -78,10 +87,11 @@ def _read_paths(reader: OperationReader) -> tuple[list[Operation], list[str]]:
             if path.startswith("x-"):
                 continue
             item = _path_item(documents, node)
+            methods = _methods(documents, item)
             report(path)
-            for method in (key.upper() for key in item if key in _METHODS):
+            for method, operation in methods.items():
                 try:
-                    operations[method, path] = reader.read(method, path, item, overload=section != "paths")
+                    operations[method, path] = reader.read(method, path, item, operation, overload=section != "paths")
                 except DocumentError as error:
                     documents.flaws.append(f"left out: {error}")
                 report(f"{method} {path}")
@@ -95,17 +105,24 @@ def _path_item(documents: Documents, node: Any) -> dict[str, Any]:
     return {key.lower(): value for key, value in mapping(item).items()}
 
 
-def _mark_reads(name: str, operations: list[Operation], read_only: list[str]) -> tuple[Operation, ...]:
-    by_route = {f"{operation.method} {operation.path}": operation for operation in operations}
-    for entry in read_only:
-        method, _, path = " ".join(entry.split()).partition(" ")
-        route = f"{method.upper()} {path}"
-        if route not in by_route:
-            close = nearest(entry, by_route)
-            advice = f"did you mean {close[0]}?" if close else "write it as `sayso operations` lists it."
-            raise ConfigError(f"apis.{name}.read_only: the document has no operation {entry}; {advice}")
-        by_route[route] = replace(by_route[route], write=False)
-    return tuple(by_route.values())
+def _methods(documents: Documents, item: dict[str, Any]) -> dict[str, Any]:
+    """The operations of a path, by method."""
+    methods = {}
+    for key, node in item.items():
+        if key in _METHODS:
+            methods[key.upper()] = node
+        elif key.endswith("-any-method"):
+            documents.flaws.append(f"{quoted(key)} is left out: declare each method that it stands for")
+        elif key not in _ABOUT_THE_PATH and not key.startswith("x-"):
+            documents.flaws.append(
+                f"{quoted(key)} is left out: it is not a method; others go under additionalOperations"
+            )
+    for key, node in mapping(documents.follow(item.get("additionaloperations"))).items():
+        if not TOKEN.fullmatch(key) or key.upper() in ("CONNECT", *methods):
+            documents.flaws.append(f"the additional operation {quoted(key)} is left out: it cannot have that method")
+        else:
+            methods[key.upper()] = node
+    return methods
 
 
 def _security_schemes(documents: Documents) -> dict[str, dict[str, Any]]:

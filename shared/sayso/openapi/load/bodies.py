@@ -1,13 +1,16 @@
 """Reads the bodies that an operation takes, from either version of OpenAPI."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from sayso.openapi import media
+from sayso.openapi.hints import quoted
+from sayso.openapi.load.documents import Documents
 from sayso.openapi.load.parameters import collection_style
 from sayso.openapi.load.schemas import Schemas
 from sayso.openapi.model import Body, Encoding, Schema
-from sayso.openapi.shapes import is_binary, types_of
+from sayso.openapi.shapes import is_binary, properties_of, types_of
 from sayso.openapi.tolerant import flag, mapping, text
 
 _CHARSET = re.compile(r"(?<=charset=)(?!utf-8)[^;]*", re.IGNORECASE)
@@ -30,24 +33,46 @@ def swagger_request_body(parameters: list[dict[str, Any]], consumes: list[str]) 
         "schema": {"type": "object", "properties": fields, "required": required, "additionalProperties": False},
         "encoding": {name: {"style": style, "explode": explode} for name, (style, explode) in styles.items()},
     }
-    multipart = has_file or ("multipart" in kinds and "form" not in kinds)
-    return {"required": bool(required), "content": {media.MULTIPART if multipart else media.FORM: form}}
+    offered = [media.MULTIPART] if has_file or "multipart" in kinds else []
+    if not has_file and ("form" in kinds or not offered):
+        offered.append(media.FORM)
+    return {"required": bool(required), "content": dict.fromkeys(offered, form)}
 
 
-def read_bodies(request_body: dict[str, Any], schemas: Schemas) -> tuple[Body, Body | None]:
-    """The body in its best media type, and the JSON Patch if that is offered as well."""
-    offered = {name.strip(): mapping(entry) for name, entry in mapping(request_body.get("content")).items()}
-    usable = sorted(filter(media.is_media_type, offered), key=media.preference) or [media.JSON]
-    required = flag(request_body.get("required"))
-
-    def body(media_type: str) -> Body:
+def read_bodies(request_body: dict[str, Any], documents: Documents, schemas: Schemas) -> tuple[Body, ...]:
+    """One for each media type, with the preferred one first."""
+    content = mapping(documents.follow(request_body.get("content")))
+    offered = {name.strip(): mapping(documents.follow(entry)) for name, entry in content.items()}
+    for name in offered:
+        if not media.is_media_type(name):
+            documents.flaws.append(f"the body's type {quoted(name)} is ignored: it is not a media type")
+    bodies: dict[str, Body] = {}
+    for media_type in sorted(filter(media.is_media_type, offered), key=media.preference) or [media.JSON]:
         entry = offered.get(media_type, {})
-        schema = schemas.read(entry.get("schema"))
-        content_type = _concrete(media_type, schema)
         encodings = {name: _encoding(mapping(item)) for name, item in mapping(entry.get("encoding")).items()}
-        return Body(content_type, required, _sendable(content_type, schema), encodings)
+        body = _body(media_type, flag(request_body.get("required")), schemas.read(entry.get("schema")), encodings)
+        first = bodies.setdefault(body.content_type, body)
+        if body.media_range and not first.media_range:
+            bodies[body.content_type] = replace(first, media_range=body.media_range)
+    return tuple(bodies.values())
 
-    return body(usable[0]), body(media.JSON_PATCH) if media.JSON_PATCH in usable[1:] else None
+
+def added_body(media_type: str, like: Body | None) -> Body:
+    """The body in a media type that the document omits. Its fields are those of the document's own."""
+    if like is None or media.essence(media_type) == media.JSON_PATCH:
+        return _body(media_type, like is not None and like.required, {"type": "object"} if like else {}, {})
+    schema = like.schema
+    if media.is_patch(media_type):
+        # A patch gives only some fields, and removes one with a null.
+        fields = {name: {**rule, "nullable": True} for name, rule in properties_of(schema).items()}
+        schema = {"type": "object", "properties": fields}
+    return _body(media_type, like.required, schema, like.encodings)
+
+
+def _body(media_type: str, required: bool, schema: Schema, encodings: dict[str, Encoding]) -> Body:
+    content_type = _concrete(media_type, schema)
+    media_range = media_type if "*" in media.essence(media_type) else ""
+    return Body(content_type, required, _sendable(content_type, schema), encodings, media_range)
 
 
 def _concrete(media_type: str, schema: Schema) -> str:
@@ -70,6 +95,6 @@ def _sendable(content_type: str, schema: Schema) -> Schema:
 
 def _encoding(node: dict[str, Any]) -> Encoding:
     style = text(node.get("style")) or ("form" if "explode" in node else None)
-    content_type = text(node.get("contentType")).partition(",")[0].strip()
-    usable = media.is_media_type(content_type) and "*" not in content_type
-    return Encoding(style, flag(node.get("explode"), style == "form"), content_type if usable else None)
+    names = (name.strip() for name in text(node.get("contentType")).split(","))
+    usable = tuple(name for name in names if media.is_media_type(name) and "*" not in name)
+    return Encoding(style, flag(node.get("explode"), style == "form"), usable)

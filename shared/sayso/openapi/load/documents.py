@@ -9,7 +9,7 @@ from sayso.config.apis import ApiConfig
 from sayso.model.steps import follow_pointer
 from sayso.openapi.hints import listed
 from sayso.openapi.load import fetching
-from sayso.openapi.load.parsing import parse
+from sayso.openapi.load.parsing import first_undecodable_line, parse
 from sayso.openapi.load.yaml12 import DEPTH, TOO_DEEP
 from sayso.openapi.tolerant import DocumentError, mapping
 from sayso.render.text import shorten
@@ -129,6 +129,9 @@ class Documents:
             content = fetching.read_file(location)
         self._bytes += len(content)
         document, repeated = parse(content, location.partition("?")[0])
+        if line := first_undecodable_line(content):
+            place = f"{fetching.shown(location)}, line {line}"
+            self.flaws.append(f"{place}, is not UTF-8, so some characters are read as \ufffd; save the file as UTF-8")
         if repeated:
             keys = listed(dict.fromkeys(repeated))
             self.flaws.append(f"{fetching.shown(location)} repeats a key, of which only the last counts: {keys}")

@@ -25,9 +25,9 @@ class OperationReader:
     servers: Servers
     reserved: Reserved
 
-    def read(self, method: str, path: str, item: dict[str, Any], overload: bool) -> Operation:
+    def read(self, method: str, path: str, item: dict[str, Any], node: Any, overload: bool) -> Operation:
         """An `overload` is a key of `x-ms-paths`, whose query is sent only as far as the operation declares it."""
-        node = self.documents.follow(item[method.lower()])
+        node = self.documents.follow(node)
         if not isinstance(node, dict):
             raise DocumentError("it is not an operation")
         template = Template(path)
@@ -35,29 +35,32 @@ class OperationReader:
             raise DocumentError("its path has a . or .. segment")
         declared = declared_parameters(self.documents, item, node)
         parameters, fixed_query = self._parameters(template, declared, overload)
-        body, patch = self._bodies(node, declared)
-        replies = self._successes(node)
-        accept, reply = self._reply(node, replies)
-        write = method not in ("GET", "HEAD")
+        responses = self._responses(node)
+        successes = [responses[status] for status in sorted(responses) if status.startswith("2")]
+        accept, replies = self._replies(node, successes)
+        _, defaults = self._replies(node, [responses.get("DEFAULT", {})])
+        headers = (name for response in responses.values() for name in mapping(response.get("headers")))
         return Operation(
             api=self.api,
             method=method,
             path=path,
             base_url=self.servers.base_url(item, node),
-            write=write,
+            write=method not in ("GET", "HEAD", "QUERY"),
             operation_id=text(node.get("operationId")),
             summary=text(node.get("summary") or item.get("summary")).strip(),
             description=text(node.get("description") or item.get("description")).strip(),
             tags=tuple(texts(node.get("tags"))),
             deprecated=flag(node.get("deprecated")),
             parameters=tuple(parameters),
-            body=body,
-            reply=reply,
-            links=tuple(link for response in replies for link in self._links(response)),
+            bodies=self._bodies(node, declared),
+            reply=replies[0] if replies else None,
+            links=tuple(link for response in successes for link in self._links(response)),
             paging=detect_paging(parameters),
-            patch=patch if method == "PATCH" else None,
             fixed_query=tuple(fixed_query),
             accept=accept,
+            statuses=tuple(responses),
+            reply_headers=tuple(dict.fromkeys(headers)),
+            replies=(*replies, *defaults),
         )
 
     def _parameters(
@@ -76,38 +79,46 @@ class OperationReader:
                 fixed[f"{escape_literal(entry.partition('=')[0])}={value}"] = name
                 variables.append(variable[1])
         parameters = read_parameters(declared, variables, self.schemas, self.reserved, self.documents.flaws)
-        return [
-            replace(parameter, required=False)
-            if parameter.location == "query" and parameter.name in fixed.values()
-            else parameter
-            for parameter in parameters
-        ], list(fixed)
+        for index, parameter in enumerate(parameters):
+            if parameter.location == "query" and parameter.name in fixed.values():
+                parameters[index] = replace(parameter, required=False)
+            elif parameter.location == "path" and parameter.name in template.spanning:
+                parameters[index] = replace(parameter, spans_segments=True)
+        return parameters, list(fixed)
 
-    def _bodies(self, node: dict[str, Any], declared: list[dict[str, Any]]) -> tuple[Body | None, Body | None]:
+    def _bodies(self, node: dict[str, Any], declared: list[dict[str, Any]]) -> tuple[Body, ...]:
+        locations = {parameter["in"] for parameter in declared}
+        if "formdata" in locations and ("body" in locations or node.get("requestBody")):
+            self.documents.flaws.append("its formData parameters are ignored: it has a body as well")
         if node.get("requestBody"):
-            return read_bodies(mapping(self.documents.follow(node["requestBody"])), self.schemas)
+            return read_bodies(mapping(self.documents.follow(node["requestBody"])), self.documents, self.schemas)
         consumes = texts(node.get("consumes", self.documents.root.get("consumes")))
         request_body = swagger_request_body(declared, consumes)
-        return read_bodies(request_body, self.schemas) if request_body else (None, None)
+        return read_bodies(request_body, self.documents, self.schemas) if request_body else ()
 
-    def _successes(self, node: dict[str, Any]) -> list[dict[str, Any]]:
+    def _responses(self, node: dict[str, Any]) -> dict[str, dict[str, Any]]:
         responses = mapping(self.documents.follow(node.get("responses")))
-        statuses = sorted(status for status in responses if status.startswith("2"))
-        return [mapping(self.documents.follow(responses[status])) for status in statuses]
+        return {
+            status.upper(): mapping(self.documents.follow(response))
+            for status, response in responses.items()
+            if not status.startswith("x-")
+        }
 
-    def _reply(self, node: dict[str, Any], replies: list[dict[str, Any]]) -> tuple[str | None, Schema | None]:
-        """The JSON media type to ask for, and the schema of the first successful reply that has one."""
+    def _replies(self, node: dict[str, Any], responses: list[dict[str, Any]]) -> tuple[str | None, list[Schema]]:
+        """The JSON media type to ask for, and the schema of each response that has one."""
         produces = texts(node.get("produces", self.documents.root.get("produces"))) or ["*/*"]
-        accept = None
-        for response in replies:
+        accept, schemas = None, list[Schema]()
+        for response in responses:
             content = mapping(response.get("content")) or dict.fromkeys(produces, response)
             for media_type in sorted(filter(media.is_media_type, content), key=media.preference):
                 if media.kind_of(media_type) != "json" and media.essence(media_type) != "*/*":
                     continue
-                accept = accept or (None if "*" in media_type else media_type)
-                if schema := mapping(content[media_type]).get("schema"):
-                    return accept, self.schemas.read(schema)
-        return accept, None
+                if not accept and not schemas and "*" not in media_type:
+                    accept = media_type
+                if schema := mapping(self.documents.follow(content[media_type])).get("schema"):
+                    schemas.append(self.schemas.read(schema))
+                    break
+        return accept, schemas
 
     def _links(self, response: dict[str, Any]) -> list[Link]:
         links = [mapping(self.documents.follow(link)) for link in mapping(response.get("links")).values()]

@@ -1,6 +1,5 @@
 """Turns a document's bytes into JSON values, whether it is JSON or YAML 1.2."""
 
-import codecs
 import json
 import re
 from collections import Counter
@@ -9,6 +8,7 @@ from typing import Any
 
 import yaml
 
+from sayso.decoding import decode
 from sayso.openapi.load.yaml12 import TOO_DEEP, Builder
 from sayso.openapi.tolerant import DocumentError
 
@@ -19,7 +19,7 @@ _SURROGATE_ESCAPE = re.compile(r"\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\u
 
 def parse(content: bytes, name: str) -> tuple[Any, list[str]]:
     """The document, and the keys that a mapping in it holds twice. Of those the last one counts."""
-    source = _unfenced(_decode(content))
+    source = _unfenced(decode(content))
     start = source.lstrip()[:2]
     if start.startswith("<") and start != "<<":
         raise DocumentError("it is a web page or XML; give the address of the JSON or YAML document itself")
@@ -64,12 +64,9 @@ def _parse_json(source: str) -> tuple[Any, list[str]]:
         raise DocumentError("it holds a number that is too long to read") from None
 
 
-def _decode(content: bytes) -> str:
-    try:
-        return content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError:
-        stripped = content.removeprefix(codecs.BOM_UTF8)
-        return stripped.decode("utf-8" if stripped != content else "cp1252", errors="replace")
+def first_undecodable_line(content: bytes) -> int | None:
+    before, replaced, _ = decode(content).partition("\ufffd")
+    return before.count("\n") + 1 if replaced and "\ufffd".encode() not in content else None
 
 
 def _join_surrogates(source: str) -> str:
