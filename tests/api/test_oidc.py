@@ -129,7 +129,7 @@ def test_the_service_takes_both_kinds_of_token_and_limits_each_user(make_stack, 
 
     assert [reply.status_code for reply in replies] == [200, 200, 429]
     assert 1 <= int(replies[2].headers["Retry-After"]) <= 30
-    assert issued.get("/api/v3/me") == {"user": "oidc:ada", "roles": ["approve"]}
+    assert issued.get("/api/v3/me") == {"user": "oidc:ada", "roles": ["approve"], "groups": []}
     assert stack.as_user(issuer.token(aud="other")).http.get("/api/v3/me").status_code == 401
 
     # Accepted for five more seconds, within the allowance for clocks that differ.

@@ -1,7 +1,5 @@
 """All that a route works with, wired together."""
 
-from functools import cached_property
-
 from sayso.config import Config
 from sayso.infra.runtime.service import Runtime
 from sayso.openapi import Catalog
@@ -29,7 +27,13 @@ class Backend:
         self.dispatcher = Dispatcher(store, gateway, accepted, plan_cache)
         steps = SubmittedSteps(config, catalog, store, gateway)
         self.commands = Commands(store, gateway, self.dispatcher, self.queries, steps, plan_cache)
+        self._search: OperationSearch | None = None
+        self._searched = catalog.operations
 
-    @cached_property
+    @property
     def search(self) -> OperationSearch:
-        return OperationSearch(self.config, self.catalog)
+        """Built when first needed, and again when an API whose document was out of reach has been loaded."""
+        if self._search is None or self._searched is not self.catalog.operations:
+            self._searched = self.catalog.operations
+            self._search = OperationSearch(self.config, self.catalog)
+        return self._search

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from sayso_query_api.auth.users import User
-
 if TYPE_CHECKING:
     from mcp.server.mcpserver import MCPServer
 
-_caller: ContextVar[User] = ContextVar("caller")
+# The request to this endpoint that the tools are running for.
+_request: ContextVar[Scope] = ContextVar("request")
 
 
 class McpEndpoint:
@@ -33,7 +32,7 @@ class McpEndpoint:
         server.streamable_http_app(stateless_http=True, json_response=True, transport_security=security)
         manager = server.session_manager
         # A manager for each request, so that the tools run in this task's context and end with it.
-        _caller.set(scope["user"])
+        _request.set(scope)
         async with manager.run():
             await manager.handle_request(scope, receive, send)
 
@@ -43,8 +42,12 @@ class McpEndpoint:
         from sayso_query_api.mcp.tools import create_server
 
         return create_server(
-            httpx2.AsyncClient(transport=httpx2.ASGITransport(self._as_caller), base_url="http://sayso")
+            httpx2.AsyncClient(transport=httpx2.ASGITransport(self._as_agent), base_url="http://sayso")
         )
 
-    async def _as_caller(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self._api({**scope, "user": _caller.get()}, receive, send)
+    async def _as_agent(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """The host is the agent's too, so that a link in a reply leads to where it reached Sayso."""
+        outer = _request.get()
+        headers = [header for header in scope["headers"] if header[0] != b"host"]
+        headers += [header for header in outer["headers"] if header[0] == b"host"]
+        await self._api({**scope, "user": outer["user"], "scheme": outer["scheme"], "headers": headers}, receive, send)

@@ -1,4 +1,4 @@
-"""What the configured APIs can do, for callers that write their own plans."""
+"""What the configured APIs can do, for programs that write their own plans."""
 
 from typing import Annotated, Any
 
@@ -9,10 +9,10 @@ from sayso.errors import StepError
 from sayso.model.steps import Step
 from sayso.openapi.model import Operation
 from sayso.render.text import shorten
+from sayso_query_api import schemas
 from sayso_query_api.refusals import documented
 from sayso_query_api.routes.base import ApiRequest, as_json, new_router
 from sayso_query_api.routes.plans import Limit
-from sayso_query_api.schemas import bounded
 
 router = new_router()
 
@@ -50,6 +50,7 @@ class OperationDetail(OperationEntry):
     description: str
     parameters: list[ParameterView]
     body: BodyView | None
+    bodies: list[BodyView] = Field(description="One for each `content_type` on offer, the default first.")
     reply: dict[str, Any] | None = Field(description="The schema of a successful reply.")
 
 
@@ -68,19 +69,44 @@ async def search_operations(
 
 
 @router.get("/operation", response_model=OperationDetail, responses=documented(404, 422))
-async def get_operation(request: ApiRequest, method: Text, path: Text, api: str | None = None) -> Response:
+async def get_operation(
+    request: ApiRequest,
+    method: Text,
+    path: Text,
+    api: str | None = None,
+    brief: Annotated[bool, Query(description="Short descriptions, and only the top levels of the schemas.")] = False,
+) -> Response:
     """An operation's parameters, body and reply. Large schemas are cut, with a `$comment` at each cut."""
     try:
         operation = request.backend.catalog.find(Step(api=api or None, method=method, path=path))
     except StepError as error:
         raise HTTPException(404, str(error)) from None
-    body = operation.body
-    return as_json(
-        OperationDetail(
-            **vars(_entry(operation)),
-            description=shorten(operation.description, 4000),
-            parameters=[ParameterView(**vars(one), json_schema=bounded(one.schema)) for one in operation.parameters],
-            body=BodyView(**vars(body), json_schema=bounded(body.schema)) if body else None,
-            reply=bounded(operation.reply) if operation.reply else None,
-        )
+    copy = schemas.brief if brief else schemas.bounded
+    parameters = [ParameterView(**vars(one), json_schema=copy(one.schema)) for one in operation.parameters]
+    bodies = [
+        BodyView(**vars(body), json_schema=copy(body.schema))
+        for body in getattr(operation, "bodies", [operation.body] if operation.body else [])
+    ]
+    detail = OperationDetail(
+        **vars(_entry(operation)),
+        description=shorten(operation.description, 4000),
+        parameters=parameters,
+        body=bodies[0] if bodies else None,
+        bodies=bodies,
+        reply=(schemas.outline if brief else schemas.bounded)(operation.reply) if operation.reply else None,
     )
+    return as_json(_without_repeats(detail) if brief else detail)
+
+
+def _without_repeats(detail: OperationDetail) -> OperationDetail:
+    """Also shortens its descriptions."""
+    detail.description = shorten(detail.description, 400)
+    for parameter in detail.parameters:
+        parameter.description = shorten(parameter.description, 120)
+        parameter.json_schema.pop("description", None)
+    same = {"$comment": "As in `body`."}
+    detail.bodies = [
+        body.model_copy(update={"json_schema": same}) if body.json_schema == detail.bodies[0].json_schema else body
+        for body in detail.bodies
+    ]
+    return detail

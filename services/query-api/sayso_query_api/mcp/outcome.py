@@ -1,0 +1,159 @@
+"""Follows an agent's plan through the plans that take its place, and says what came of it."""
+
+import asyncio
+import itertools
+import time
+from dataclasses import dataclass
+from typing import cast
+
+from jmespath.parser import ParsedResult
+from mcp.server.mcpserver.exceptions import ToolError
+
+from sayso_query_api.mcp import edits, replies
+from sayso_query_api.mcp.client import ApiClient, Json, compact
+from sayso_query_api.mcp.results import PlanOutcome, Replacement, StepOutcome
+
+_ENDED = ("completed", "failed", "rejected")
+_ALWAYS_TOLD = ("method", "url", "status", "http_status", "error", "uncertain")
+_CHANGES_TOLD = 50
+# A write's reply mostly repeats what was sent. So where a plan has many, theirs share only this much.
+_MANY_WRITES = 5
+_WRITES_CHARACTERS = 4000
+
+_CUT = (
+    "A reply with `complete: false` is not whole. For more, call again with `select`, or with its `step` and with "
+    "`offset` set to its `next_offset`. An item too large to come whole needs `select`."
+)
+_EDITED = "The steps were edited, so they are not as first proposed."
+_IN_DOUBT = "A write may have happened, and a person has been asked about it. Do not propose it again."
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Which part of the replies an agent wants."""
+
+    select: ParsedResult | None
+    step: int | None
+    offset: int
+    characters: int
+
+
+@dataclass(frozen=True)
+class _Step:
+    plan_id: str
+    number: int
+    result: Json
+
+    @property
+    def is_done_write(self) -> bool:
+        return bool(self.result["status"] == "completed" and self.result["sent"] and self.result["sent"]["write"])
+
+
+async def follow(api: ApiClient, plan_id: str, seconds: float) -> list[Json]:
+    """The plan and those that followed it in its task, once the last has ended or the time is up."""
+    give_up, plans = time.monotonic() + seconds, list[Json]()
+    while True:
+        plans.append(await api.get(f"/plans/{plan_id}", wait=round(max(0, give_up - time.monotonic()), 3)))
+        if not (plan_id := plans[-1]["continued_in"]):
+            return plans
+
+
+async def outcome(api: ApiClient, plans: list[Json], reading: Reading) -> PlanOutcome:
+    # A retry that was only suggested says nothing of what happened, and the plan that failed does.
+    told = list(itertools.dropwhile(_is_unused_retry, reversed(plans)))[::-1] or plans
+    plan, last = told[-1], plans[-1]
+    votes = [vote for each in plans for vote in each["votes"]]
+    result = PlanOutcome(
+        plan_id=plans[0]["id"],
+        status=plan["status"],
+        finished=last["status"] in _ENDED,
+        reason=plan["reason"],
+        url=last["url"],
+        votes=[{name: vote[name] for name in ("user", "decision", "at")} for vote in votes],
+        feedback=[vote["feedback"] for vote in votes if vote["feedback"]],
+        continued_in=last["id"] if len(plans) > 1 else None,
+        steps=await _step_outcomes(api, _steps(told), reading, with_replies=plan["status"] in _ENDED),
+    )
+    extra = {
+        "replacements": [_replacement(*pair) for pair in itertools.pairwise(told)],
+        "edited_by": [user for user in _editors(plan) if user != plan["user"]],
+        **{name: next((each[name] for each in plans if each[name]), None) for name in ("stopped_by", "settled_by")},
+    }
+    notes = {
+        _EDITED: extra["edited_by"],
+        _IN_DOUBT: last["help"] and last["status"] == "pending",
+        _CUT: any("reply" in step and "pages" not in step["reply"] for step in result["steps"]),
+    }
+    extra["notes"] = [note for note, applies in notes.items() if applies]
+    return cast(PlanOutcome, {**result, **{name: value for name, value in extra.items() if value}})
+
+
+def _is_unused_retry(plan: Json) -> bool:
+    return bool(plan["help"]) and plan["status"] in ("pending", "rejected")
+
+
+def _editors(plan: Json) -> list[str]:
+    return plan["proposal"]["editors"] if plan["proposal"] else []
+
+
+def _replacement(old: Json, new: Json) -> Replacement:
+    cause = {"superseded": "edited", "stale": "stale"}.get(old["reason"], "followed")
+    edited = cause == "edited" and old["proposal"] and new["proposal"]
+    changes = edits.differences(old["proposal"]["steps"], new["proposal"]["steps"]) if edited else []
+    if (more := len(changes) - _CHANGES_TOLD) > 0:
+        changes[_CHANGES_TOLD:] = [{"more": more}]
+    return Replacement(
+        plan_id=new["id"],
+        cause=cause,
+        by=[user for user in _editors(new) if user not in _editors(old)],
+        changes=changes,
+        warnings=[warning["text"] for warning in new["proposal"]["warnings"]] if new["proposal"] else [],
+    )
+
+
+def _steps(plans: list[Json]) -> list[_Step]:
+    """What the earlier plans did, and then the last plan's steps. Until it ends, only those that have started."""
+    kept: list[_Step] = []
+    for plan in plans:
+        steps = [_Step(plan["id"], number, result) for number, result in enumerate(plan["results"], 1)]
+        if plan is not plans[-1]:
+            steps = [step for step in steps if step.result["status"] in ("completed", "unknown")]
+        kept += (step for step in steps if step.result["status"] != "pending")
+    return kept
+
+
+async def _step_outcomes(api: ApiClient, steps: list[_Step], reading: Reading, with_replies: bool) -> list[StepOutcome]:
+    if reading.step and with_replies:
+        if reading.step > len(steps):
+            raise ToolError(f"step: there are only {len(steps)} steps")
+        steps = [steps[reading.step - 1]]
+    outcomes = [_without_reply(step.result) for step in steps]
+    found = {
+        index: await _reply(api, step, reading.select)
+        for index, step in enumerate(steps)
+        if with_replies and step.result["http_status"] is not None
+    }
+    writes = [index for index in found if steps[index].is_done_write]
+    if reading.select or len(writes) <= _MANY_WRITES:
+        writes = []
+    others = [index for index in found if index not in writes]
+    for group, room in ((writes, min(_WRITES_CHARACTERS, reading.characters)), (others, reading.characters)):
+        sizes = [len(compact(found[index]["body"])) for index in group]
+        for index, share in zip(group, replies.shares(sizes, room), strict=True):
+            outcomes[index]["reply"] = replies.fitted(found[index], share, reading.offset)
+    return outcomes
+
+
+def _without_reply(result: Json) -> StepOutcome:
+    unusual = {name: result[name] for name in ("accepted", "job", "note") if result[name]}
+    unconfirmed = {"confirmed": False} if result["confirmed"] is False else {}
+    return cast(StepOutcome, {name: result[name] for name in _ALWAYS_TOLD} | unusual | unconfirmed)
+
+
+async def _reply(api: ApiClient, step: _Step, select: ParsedResult | None) -> Json:
+    whole = await api.get(f"/plans/{step.plan_id}/steps/{step.number}/reply")
+    reply = {name: value for name, value in whole.items() if value or name not in ("headers", "secrets")}
+    # An error is not in the shape that the expression was written for.
+    if select and step.result["status"] == "completed" and reply["kind"] == "json":
+        return await asyncio.to_thread(replies.selected, reply, select)
+    return reply
