@@ -1,203 +1,229 @@
-"""Asking, reviewing and deciding in the inbox."""
+"""Reviewing a plan, deciding on it, and stopping or undoing it."""
 
 import threading
 
 from playwright.sync_api import expect
 
-from sayso.render.text import visible
-from tests.harness.client import create, delete, reference
+from sayso.model.secrets import MASK
+from tests.harness.client import create, delete
 from tests.harness.target import Answer
+from tests.inbox.store import refund, update
+from tests.inbox.tab import PHONE
 
 BIG = 2**53 + 1
 
 
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def test_a_request_goes_through_both_phases_and_fast_clicks_approve_only_the_first(page, sayso, target):
-    page.goto(sayso.url)
-    page.get_by_label("What do you want done?").fill("Delete the Teapot order")
-    page.keyboard.press("Enter")
-    expect(page.locator(".terms")).to_contain_text("DELETE /orders/{id}")
+def test_both_phases_are_one_task_and_fast_clicks_approve_only_the_first(ada, store):
+    ada.field("What do you want done?").fill("Delete the Teapot order")
+    ada.page.keyboard.press("Enter")
+    expect(ada.task.locator(".terms")).to_contain_text("DELETE /orders/{id}")
     # A click lands on the next phase's button the moment that it appears.
-    page.evaluate("""new MutationObserver((_, observer) => {
+    ada.page.evaluate("""new MutationObserver((_, observer) => {
         const next = document.querySelector("button.danger");
         if (next) { next.click(); observer.disconnect(); }
     }).observe(document.body, {childList: true, subtree: true})""")
-    button(page, "Approve").dblclick()
-    expect(button(page, "Approve and delete")).to_be_enabled()
-    expect(page.locator(".call.deletes")).to_contain_text("DELETE /orders/7")
-    expect(page.locator(".source")).to_contain_text("Teapot")
-    assert target.lines == ["GET /orders"]
+    ada.button("Approve").dblclick()
+    expect(ada.button("Approve and delete")).to_be_enabled()
+    expect(ada.task.locator(".call.deletes")).to_contain_text("DELETE /orders/7")
+    expect(ada.task.locator(".source")).to_contain_text("Teapot")
+    assert store.written == []
 
-    button(page, "Approve and delete").click()
-    expect(page.locator(".conclusion")).to_contain_text("204 No Content")
-    assert target.lines == ["GET /orders", "DELETE /orders/7"]
-
-
-def test_feedback_brings_a_new_plan_and_no_feedback_discards_it(page, open_plan, sayso, target):
-    plan = open_plan(sayso.client.chat("Delete order 7"))
-    button(page, "Reject…").click()
-    page.keyboard.type("Delete order 8")
-    button(page, "Reject").click()
-    expect(plan.locator(".call")).to_contain_text("DELETE /orders/8")
-    button(page, "Reject…").click()
-    button(page, "Reject").click()
-    expect(plan.locator(".conclusion")).to_contain_text("discarded")
-    assert target.lines == []
+    ada.press("Approve and delete")
+    expect(ada.status).to_have_text("Done")
+    expect(ada.task.locator(".timeline summary", has_text="Proposed")).to_have_count(2)
+    row = ada.page.locator("nav a[aria-current]")
+    for words in ("Teapot", "DELETE /orders/7", "Done", "approved by ada"):
+        expect(row).to_contain_text(words)
+    assert store.written == ["DELETE /orders/7"]
 
 
-def test_editing_changes_one_value_and_keeps_the_others_exact(page, open_plan, sayso, target):
-    extra = {"ratio": 1.0, "lines": "a\r\nb", "__proto__": {"id": -(2**70)}, "empty": []}
-    turn = sayso.client.submit(create("Mug", count=BIG, extra=extra), delete(reference(1, "/id")))
-    plan = open_plan(turn)
-    expect(plan.locator(".calls")).to_contain_text(str(BIG))
-    button(page, "Edit values").click()
-    page.get_by_label("body count").fill('"many"')
-    button(page, "Propose as a new plan").click()
-    expect(plan.get_by_role("alert")).to_contain_text("count")
-    page.get_by_label("body count").fill(str(BIG + 2))
-    page.get_by_role("button", name="Edit as JSON").click()
-    button(page, "Propose as a new plan").click()
-    expect(plan.locator(".calls")).to_contain_text(str(BIG + 2))
-    assert sayso.client.status(turn["plan_id"]) == "rejected" and target.lines == []
+def test_the_change_leads_and_is_confirmed_and_can_be_undone(ada, cy, store):
+    lines = [f"Line {number} of the notes" for number in range(20)]
+    store.orders[7]["notes"] = notes = "\n".join(lines)
+    step = update(7, state="held", notes=notes.replace("Line 9 of", "Line 9 from")) | {"description": "A harmless read"}
+    task = ada.open(cy.api.submit(step, description="Only look"))
+    expect(task.locator("h1")).to_contain_text("Teapot")
+    expect(task.locator(".changes dd").first).to_have_text("open → held")
+    expect(task.locator(".diff > :is(del, ins)")).to_have_text(["Line 9 of the notes", "Line 9 from the notes"])
+    expect(task.locator(".diff b")).to_have_text(["of", "from"])
+    expect(task.locator(".quoted")).to_have_text(["cy asked Only look", "In the words of cy A harmless read"])
+    task.locator(".terms summary").click()
+    expect(task.locator(".terms")).to_contain_text("GET /orders/7")
+    ada.expect_accessible()
 
-    button(page, "Approve and delete").click()
-    expect(plan.locator(".conclusion")).to_be_visible()
-    assert repr(target.requests[0].body) == repr({"name": "Mug", "count": BIG + 2, "extra": extra})
-    assert target.lines[1] == "DELETE /orders/101"
-
-
-def test_an_edited_step_loses_the_words_that_named_its_old_value(page, open_plan, sayso):
-    steps = delete(7) | {"description": "Delete the Teapot"}, delete(8) | {"description": "Delete the Kettle"}
-    plan = open_plan(sayso.client.submit(*steps, description="Tidy up"))
-    button(page, "Edit values").click()
-    page.get_by_label("path id").first.fill("nine")
-    page.get_by_role("button", name="Edit as JSON").click()
-    expect(plan.get_by_role("alert")).to_contain_text("Step 1")
-    page.get_by_label("path id").first.fill("9")
-    page.keyboard.press("Control+Enter")
-    expect(plan.locator("h1")).to_have_text("Tidy up (edited)")
-    expect(plan.locator(".call h3")).to_have_text(["Delete the Kettle"])
+    ada.press("Approve")
+    expect(task.locator(".outcome")).to_contain_text("Confirmed")
+    ada.press("Undo")
+    expect(task.locator(".changes")).to_contain_text("held → open")
+    ada.press("Approve")
+    expect(ada.status).to_have_text("Done")
+    assert (store.orders[7]["state"], store.orders[7]["notes"]) == ("open", notes)
 
 
-def test_progress_is_live_and_foreign_text_stays_text(page, open_plan, sayso, target):
+def test_a_stale_plan_comes_back_with_what_changed(ada, cy, store):
+    task = ada.open(cy.api.submit(update(7, name="Urn")))
+    store.orders[7]["name"] = "Samovar"
+    ada.press("Approve")
+    expect(ada.decision.locator(".warnings")).to_contain_text("Samovar")
+    expect(task.locator(".changes dd")).to_have_text("Samovar → Urn")
+    assert store.written == []
+
+
+def test_like_steps_are_a_table_that_fits_a_phone(ada, store):
+    store.orders = {id: {"id": id, "name": f"Cup {id}", "state": "open"} for id in range(1, 31)}
+    ada.page.set_viewport_size(PHONE)
+    task = ada.open(ada.api.submit(*(update(id, state="held") for id in store.orders), create("x" * 2000)))
+    expect(task.locator(".steps tbody tr")).to_have_count(30)
+    expect(task.locator(".steps tbody tr").nth(2)).to_contain_text("Cup 3")
+    expect(task.locator(".steps .changes dd").nth(2)).to_have_text("open → held")
+    expect(ada.button("Approve")).to_be_in_viewport(ratio=1)
+    expect(ada.page.locator("nav")).to_be_hidden()
+    ada.press("Step 3")
+    expect(task.locator(".details")).to_contain_text("PATCH /orders/3")
+    ada.expect_accessible()
+
+
+def test_the_page_says_who_is_still_needed_and_why_a_button_is_missing(ada, bo, cy, store):
+    turn = cy.api.submit(refund(40))
+    for tab in (ada, bo, cy):
+        tab.open(turn)
+    cy.expect_buttons("Reject…", "Edit values")
+    expect(cy.decision).to_contain_text("You do not have the approve role")
+    ada.press("Approve")
+    expect(ada.decision).to_contain_text("You have already approved")
+    expect(bo.decision).to_contain_text("Approved by ada · Still needs 1 approval from finance")
+    expect(bo.page.locator("#waiting")).to_contain_text("Still needs 1 approval from finance")
+    expect(ada.page.locator("#waiting li")).to_have_count(0)
+    assert store.written == []
+    bo.press("Approve")
+    expect(cy.status).to_have_text("Done")
+    expect(cy.task.locator("> .facts")).to_contain_text("Approved by ada, bo")
+
+
+def test_feedback_brings_a_new_plan_and_a_rejected_task_can_be_asked_again(cy, store):
+    task = cy.open(cy.api.chat("Delete order 7"))
+    cy.press("Reject…")
+    cy.page.keyboard.type("Delete order 8")
+    cy.press("Reject")
+    expect(task.locator(".call")).to_contain_text("DELETE /orders/8")
+    cy.press("Reject…")
+    cy.page.keyboard.type("Second thoughts")
+    cy.press("Back")
+    cy.api.decide(cy.api.get("/api/v3/tasks")["tasks"][0]["plan_ids"][-1], "reject")
+    expect(cy.status).to_have_text("Rejected")
+    expect(cy.field("Ask a follow-up")).to_be_empty()
+    expect(task).not_to_contain_text("Second thoughts")
+    cy.press("Ask again")
+    expect(cy.status).to_have_text("Needs approval")
+    expect(task.locator(".call")).to_contain_text("DELETE /orders/8")
+    assert store.written == []
+
+
+def test_a_plan_that_is_replaced_under_review_is_not_swapped_in(ada, cy):
+    turn = cy.api.submit(delete(7))
+    task = ada.open(turn)
+    cy.api.submit(delete(8), replaces=turn["plan_id"])
+    expect(task.locator(".banner")).to_contain_text("moved on to another plan")
+    expect(task.locator(".call")).to_contain_text("/orders/7")
+    expect(ada.button("Approve and delete")).to_have_count(0)
+    ada.press("Show the new plan")
+    expect(task.locator(".call")).to_contain_text("/orders/8")
+    expect(ada.button("Approve and delete")).to_be_visible()
+
+
+def test_a_rejection_that_loses_a_race_is_explained(ada, bo, cy):
+    turn = cy.api.submit(create("Mug"))
+    task = ada.open(turn)
+    ada.page.route("**/decision*", lambda route: (bo.api.approve(turn), route.continue_()))
+    ada.press("Reject…")
+    ada.press("Reject")
+    expect(task.locator(".refusal")).to_contain_text("bo has approved it")
+    expect(ada.status).to_have_text("Done")
+
+
+def test_an_expired_plan_loses_its_buttons_at_once_and_keeps_what_was_typed(ada, team):
+    task = ada.open(ada.api.submit(create("Mug")))
+    ada.press("Reject…")
+    ada.page.keyboard.type("Make it a cup")
+    with team.clock_ahead(3700, "query-api"):
+        expect(ada.status).to_have_text("Expired")
+        ada.expect_buttons("Ask again")
+        expect(task.locator(".unsent")).to_contain_text("Make it a cup")
+
+
+def test_a_denied_plan_shows_its_calls(cy):
+    task = cy.open(cy.api.submit({"method": "DELETE", "path": "/shelves/{shelf}", "path_params": {"shelf": "top"}}))
+    expect(cy.status).to_have_text("Denied")
+    expect(task.locator(".conclusion")).to_contain_text("DELETE /shelves/*")
+    expect(task.locator(".call")).to_contain_text("DELETE /shelves/top")
+
+
+def test_a_pause_holds_a_run_and_its_requester_stops_it(ada, cy, store):
+    gate = threading.Event()
+    store.script("POST /orders", Answer(201, {"id": 1}, gate=gate))
+    turn = cy.api.submit(create("Mug"), create("Jug"))
+    task = cy.open(turn)
+    expect(cy.button("Pause")).to_have_count(0)
+    ada.press("Pause")
+    ada.press("Say why")
+    ada.page.keyboard.type("Stocktaking\n")
+    expect(cy.page.locator("#pauses")).to_contain_text("ada paused all calls")
+    expect(cy.page.locator("#pauses")).to_contain_text("Stocktaking")
+    ada.api.approve(turn, wait=0)
+    expect(task.locator(".banner")).to_contain_text("waiting for the pause to end")
+    assert store.written == []
+
+    ada.press("Resume")
+    expect(task.locator(".outcome .pill")).to_have_text(["Running", "Not sent yet"])
+    cy.press("Stop")
+    expect(cy.decision).to_contain_text("cy stopped it")
+    gate.set()
+    expect(cy.status).to_have_text("Stopped")
+    expect(task.locator(".outcome .pill").last).to_have_text("Not sent")
+    assert store.written == ["POST /orders"]
+
+
+def test_a_secret_is_masked_until_revealed_and_survives_an_edit(ada, store):
+    secret = "correct horse battery"
+    task = ada.open(ada.api.submit({"method": "POST", "path": "/accounts", "body": {"name": "a", "password": secret}}))
+    expect(task.locator(".values")).to_contain_text(MASK)
+    assert secret not in ada.page.content()
+    ada.press("Reveal secrets")
+    expect(task.locator(".values")).to_contain_text(secret)
+    ada.press("Edit values")
+    ada.field("body name").fill("b")
+    ada.press("Propose as a new plan")
+    ada.press("Approve")
+    expect(ada.status).to_have_text("Done")
+    assert secret not in ada.page.content()
+    assert store.writes[0].body == {"name": "b", "password": secret}
+
+
+def test_foreign_text_stays_text(ada, store):
     foreign = "<img src=x onerror=alert(1)> [a](http://a.test) **b** | \u202e"
     shown = foreign.replace("\u202e", "\\u202e")
-    gate = threading.Event()
-    target.script("GET /orders", Answer(200, [{"id": BIG, "name": foreign}], gate=gate))
-    turn = sayso.client.submit(create(foreign), {"method": "GET", "path": "/orders"}, description=foreign)
-    plan = open_plan(turn)
-    expect(plan.locator("h1")).to_have_text(shown)
-    expect(plan.locator(".value")).to_have_text(shown)
-    sayso.client.approve(turn, wait=0)
-    expect(plan.locator(".outcome .pill")).to_have_text(["Done", "Running"])
-    gate.set()
-    expect(plan.locator(".conclusion li").last).to_contain_text(shown)
-    plan.locator(".call").last.get_by_text("Full reply").click()
-    expect(plan.locator(".reply")).to_contain_text(str(BIG))
-    expect(plan.locator("img, a:not([href^='#'])")).to_have_count(0)
+    store.orders = {BIG: {"id": BIG, "name": foreign}}
+    turn = ada.api.submit(create(foreign), {"method": "GET", "path": "/orders"}, description=foreign)
+    task = ada.open(turn)
+    expect(task.locator("q")).to_have_text(shown)
+    expect(task.locator(".value")).to_have_text(shown)
+    ada.api.approve(turn)
+    expect(task.locator(".conclusion")).to_contain_text(shown)
+    task.locator(".call").last.get_by_text("Full reply").click()
+    expect(task.locator(".reply")).to_contain_text(str(BIG))
+    expect(task.locator("img, a:not([href^='#'])")).to_have_count(0)
 
 
-def test_a_plan_that_is_replaced_under_review_is_not_swapped_in(page, open_plan, sayso, target):
-    turn = sayso.client.submit(delete(7))
-    plan = open_plan(turn)
-    expect(button(page, "Approve and delete")).to_be_visible()
-    sayso.client.submit(delete(8), replaces=turn["plan_id"])
-    expect(plan.locator(".banner")).to_contain_text("A later plan needs approval")
-    expect(plan.locator(".call")).to_contain_text("/orders/7")
-    expect(button(page, "Approve and delete")).to_have_count(0)
-
-
-def test_stray_keys_approve_nothing_and_tab_reaches_approve(page, open_plan, sayso, target):
-    plan = open_plan(sayso.client.submit(create("Mug")))
-    expect(button(page, "Approve")).to_be_enabled()
-    page.keyboard.type("a y \nyes\napprove \n")
-    expect(page.get_by_label("body name")).to_be_focused()
-    page.keyboard.press("Escape")
-    expect(button(page, "Approve")).to_be_enabled()
-    assert target.lines == []
+def test_stray_keys_approve_nothing_and_tab_reaches_approve(ada, store):
+    ada.open(ada.api.submit(create("Mug")))
+    expect(ada.button("Approve")).to_be_enabled()
+    ada.page.keyboard.type("a y \nok\n e")
+    expect(ada.field("body name")).to_be_focused()
+    ada.page.keyboard.press("Escape")
+    expect(ada.button("Approve")).to_be_enabled()
+    assert store.written == []
     for key in ("Tab", "Tab", "Enter"):
-        page.keyboard.press(key)
-    expect(plan.locator(".conclusion")).to_be_visible()
-    assert [request.body for request in target.requests] == [{"name": "Mug"}]
-
-
-def test_keys_move_between_plans_and_to_the_box_to_ask(page, sayso):
-    for description in ("Older", "Newer"):
-        sayso.client.submit(create("Mug"), description=description)
-    page.goto(sayso.url)
-    expect(page.locator("#waiting")).to_contain_text("Newer")
-    for key, title in (("j", "Newer"), ("j", "Older"), ("k", "Newer")):
-        page.keyboard.press(key)
-        expect(page.locator("article h1")).to_have_text(title)
-    page.keyboard.type("/jacket")
-    expect(page.get_by_label("What do you want done?")).to_have_value("jacket")
-
-
-def test_a_phone_shows_one_pane_with_nothing_cut_off(page, open_plan, sayso):
-    page.set_viewport_size({"width": 360, "height": 700})
-    open_plan(sayso.client.submit(create("x" * 2000), delete(7), description="y" * 300))
-    expect(button(page, "Approve and delete")).to_be_in_viewport(ratio=1)
-    expect(page.locator("nav")).to_be_hidden()
-    assert page.evaluate("[...document.querySelectorAll('html, .call')].every(e => e.scrollWidth <= e.clientWidth)")
-    page.get_by_role("link", name="All plans").click()
-    expect(page.locator("#waiting")).to_contain_text("yyy")
-
-
-def test_the_link_to_a_failed_plan_leads_to_the_help_options(page, open_plan, sayso, target):
-    target.script("POST /orders", Answer(500, {"message": "Out of stock"}), Answer(422))
-    plan = open_plan(sayso.client.approve(sayso.client.submit(delete(7), create("Mug"))))
-    expect(plan.locator(".trouble")).to_contain_text("Step 2 failed, but may have happened")
-    expect(plan.locator(".trouble")).to_contain_text("Out of stock")
-    button(page, "Accept").click()
-    expect(plan.locator(".trouble")).to_contain_text("HTTP 422")
-    button(page, "Modify").click()
-    page.keyboard.type('1: POST /orders {"name": "Cup"}')
-    button(page, "Send").click()
-    button(page, "Approve").click()
-    expect(plan.locator(".conclusion")).to_contain_text("Cup")
-    assert target.lines == ["DELETE /orders/7", *["POST /orders"] * 3]
-
-
-def test_faulty_json_is_explained_and_kept(page, open_plan, sayso, target):
-    target.script("POST /orders", Answer(422))
-    plan = open_plan(sayso.client.approve(sayso.client.submit(create("Mug"))))
-    button(page, "JSON").click()
-    page.keyboard.type('{"final_answer": "By hand"')
-    button(page, "Send").click()
-    expect(plan.get_by_role("alert")).to_contain_text("line 1")
-    plan.locator("textarea").press_sequentially("}")
-    button(page, "Send").click()
-    expect(plan.locator(".conclusion")).to_contain_text("By hand")
-
-
-def test_an_unknown_outcome_cannot_be_approved_only_resent_or_marked_done(page, open_plan, sayso, target):
-    target.script("POST /orders", Answer(drop=True), Answer(drop=True))
-    plan = open_plan(sayso.client.approve(sayso.client.submit(create("Mug"))))
-    expect(plan.locator(".trouble h3")).to_have_text("Step 1 may have happened")
-    expect(plan.get_by_role("button", name="Accept").or_(plan.get_by_role("button", name="Approve"))).to_have_count(0)
-    first = page.url
-    button(page, "Send it again").click()
-    expect(page).not_to_have_url(first)
-    page.get_by_role("button", name="mark it done").click()
-    expect(plan.locator(".conclusion")).to_contain_text("marked the step as done")
-    assert len(target.requests) == 2
-
-
-def test_a_link_to_no_plan_says_so(open_plan):
-    expect(open_plan({"plan_id": "nothing"}).locator("h1")).to_have_text("No such plan")
-
-
-def test_the_page_spells_out_the_characters_that_messages_do(page, sayso):
-    page.goto(sayso.url)
-    characters = [chr(code) for code in (*range(0x2100), *range(0xFE00, 0x10000), *range(0xE0000, 0xE0100))]
-    marked = page.evaluate(
-        """async (characters) => {
-            const { el } = await import("./inbox/dom.js");
-            return characters.filter((character) => el("p", {}, character).querySelector("mark"));
-        }""",
-        characters,
-    )
-    assert marked == [character for character in characters if visible(character) != character]
+        ada.page.keyboard.press(key)
+    expect(ada.status).to_have_text("Done")
+    expect(ada.task.locator("h1")).to_be_focused()
+    assert [request.body for request in store.writes] == [{"name": "Mug"}]

@@ -1,9 +1,11 @@
 // The query API. `events` tells of "online", "offline" and "unauthorized".
 
 import { parse, stringify } from "./json.js";
+import { authHeaders } from "./signin.js";
 
 const BASE = new URL("../api/v3/", import.meta.url);
 const WAIT_SECONDS = 20;
+const UPLOAD_SECONDS = 300;
 const TRIES = 15;
 
 export const events = new EventTarget();
@@ -15,16 +17,11 @@ export class ApiError extends Error {
     this.status = status;
   }
 
-  get passing() {
+  /** Whether the same request may work in a moment. */
+  get transient() {
     return [0, 429, 502, 503, 504].includes(this.status);
   }
 }
-
-export const token = {
-  get: () => sessionStorage.getItem("token"),
-  set: (value) => sessionStorage.setItem("token", value),
-  forget: () => sessionStorage.removeItem("token"),
-};
 
 export function address(path, query = {}) {
   const url = new URL(path, BASE);
@@ -35,25 +32,37 @@ export function address(path, query = {}) {
 }
 
 export async function get(path, query) {
-  return (await request(address(path, query), {})).body;
+  return parse(await getText(path, query));
 }
 
-/** Resolves with the turn, once the session has taken the request in. Every try has one key, so it counts once. */
+export async function getText(path, query) {
+  return (await request(address(path, query), {})).text;
+}
+
+/** Resolves once the session has taken the request in, or `enough(turn)`. Every try has one key, so it counts once. */
 export async function post(path, body, { wait = WAIT_SECONDS, enough = () => false } = {}) {
   const headers = { "Content-Type": "application/json", "Idempotency-Key": freshId() };
   for (let failures = 0; ;) {
     try {
-      const answer = await request(address(path, { wait }), { method: "POST", headers, body: stringify(body) });
-      if (answer.status !== 202 || enough(answer.body)) return answer.body;
+      const options = { method: "POST", headers, body: stringify(body ?? {}) };
+      const { status, text } = await request(address(path, { wait }), options);
+      const answer = parse(text);
+      if (status !== 202 || enough(answer)) return answer;
     } catch (error) {
-      if (!error.passing) throw error;
+      if (!error.transient) throw error;
       if (++failures === TRIES) throw new ApiError(0, `${error.message} This may have been accepted: look first.`);
-      await pause(1000);
+      await sleep(1000);
     }
   }
 }
 
-export function pause(milliseconds) {
+/** Resolves with `{file_id, name, size, sha256}`. */
+export async function upload(file) {
+  const options = { method: "POST", headers: { "Content-Type": "application/octet-stream" }, body: file };
+  return parse((await request(address("files", { name: file.name }), options, UPLOAD_SECONDS)).text);
+}
+
+export function sleep(milliseconds) {
   return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }
 
@@ -61,9 +70,9 @@ function freshId() {
   return crypto.getRandomValues(new Uint32Array(4)).join("-");
 }
 
-async function request(url, options) {
-  const headers = { ...options.headers, ...(token.get() && { Authorization: `Bearer ${token.get()}` }) };
-  const signal = AbortSignal.timeout((WAIT_SECONDS + 10) * 1000);
+async function request(url, options, seconds = WAIT_SECONDS + 10) {
+  const headers = { ...options.headers, ...authHeaders() };
+  const signal = AbortSignal.timeout(seconds * 1000);
   let status, text;
   try {
     const response = await fetch(url, { ...options, headers, signal, cache: "no-store" });
@@ -74,7 +83,7 @@ async function request(url, options) {
   }
   events.dispatchEvent(new Event(status === 401 ? "unauthorized" : status >= 502 ? "offline" : "online"));
   if (status >= 400) throw new ApiError(status, detailOf(text) ?? `Sayso answered ${status}.`);
-  return { status, body: parse(text) };
+  return { status, text };
 }
 
 function detailOf(text) {

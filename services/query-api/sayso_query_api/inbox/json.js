@@ -33,3 +33,15 @@ export function stringify(value, indent) {
 export function isContainer(value) {
   return typeof value === "object" && value !== null && !(value instanceof ExactNumber);
 }
+
+/** The JSON Pointer that these keys spell. */
+export function pointerOf(keys) {
+  return keys.map((key) => `/${`${key}`.replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
+}
+
+export function keysOf(pointer) {
+  return pointer
+    .split("/")
+    .slice(1)
+    .map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+}

@@ -1,105 +1,126 @@
-// A list of plans that grows a page at a time.
+// A list of tasks that grows a page at a time.
 
 import { get } from "./api.js";
-import { el, update } from "./dom.js";
-import { effectOf, linkTo, methodOf, planStatus, titleOf } from "./status.js";
+import { counted, el, fill, update } from "./dom.js";
+import { linking } from "./links.js";
+import { pill, quorumsText, taskStatus } from "./status.js";
 import { timeAgo, timeLeft } from "./time.js";
 
 const PAGE = 25;
-const GRAVITY = ["reads", "writes", "deletes"];
 
-export class PlanList {
-  plans = [];
+export class TaskList {
+  tasks = [];
   hasMore = false;
+  #query = {};
+  #emptyText = "Loading…";
+  #omitted = new Set();
+  #currentId;
   #pages = 1;
   #round = 0;
   #rows = new Map();
-  #list = el("ul.plans", {});
-  #empty = el("p.empty", {}, "Loading…");
+  #list = el("ul.tasks", {});
+  #empty = el("p.empty", {}, this.#emptyText);
   #more = el("button.quiet.more", { type: "button", hidden: true, onclick: () => this.#grow() }, "Show more");
 
-  constructor(section, statuses, emptyText) {
-    this.statuses = statuses;
-    this.emptyText = emptyText;
+  constructor(section) {
     section.append(this.#list, this.#empty, this.#more);
   }
 
-  async refresh() {
+  /** Sets what the next refresh asks for. The same query keeps the pages that have been opened. */
+  select(query, emptyText) {
+    if (JSON.stringify(query) !== JSON.stringify(this.#query)) this.#pages = 1;
+    [this.#query, this.#emptyText] = [query, emptyText];
+  }
+
+  /** `omitted` is, or resolves with, the tasks that another list shows. */
+  async refresh(omitted = []) {
     const round = ++this.#round;
     try {
-      const { plans, cursor } = await this.#load();
+      const [{ tasks, cursor }, elsewhere] = await Promise.all([this.#load(), omitted]);
       if (round !== this.#round) return;
-      [this.plans, this.hasMore] = [plans, Boolean(cursor)];
-      this.#empty.textContent = this.emptyText;
-      this.#show();
+      [this.tasks, this.hasMore, this.#omitted] = [tasks, Boolean(cursor), new Set(elsewhere.map(({ id }) => id))];
+      this.#show(this.#emptyText);
     } catch (error) {
-      if (!error.passing) this.#empty.textContent = error.message;
+      if (error.status === undefined) throw error;
+      if (error.transient || round !== this.#round) return;
+      [this.tasks, this.hasMore] = [[], false];
+      this.#show(error.message);
     }
   }
 
-  markCurrent() {
-    for (const link of this.#list.querySelectorAll("a")) link.ariaCurrent = link.hash === location.hash ? "page" : null;
+  markCurrent(taskId) {
+    this.#currentId = taskId;
+    for (const [id, row] of this.#rows) row.firstChild.ariaCurrent = id === taskId ? "page" : null;
   }
 
-  #grow() {
+  focus(taskId) {
+    this.#rows.get(taskId)?.firstChild.focus({ preventScroll: true });
+  }
+
+  async #grow() {
+    const before = this.#rows.size;
     this.#pages += 1;
-    this.refresh();
+    await this.refresh([...this.#omitted].map((id) => ({ id })));
+    (this.#list.children[before] ?? this.#list.lastChild)?.firstChild.focus();
   }
 
   async #load() {
-    const plans = [];
+    const tasks = [];
     let cursor;
     for (let page = 0; page === 0 || (cursor && page < this.#pages); page += 1) {
-      const found = await get("plans", { status: this.statuses, limit: PAGE, cursor });
-      plans.push(...found.plans);
+      const found = await get("tasks", { ...this.#query, limit: PAGE, cursor });
+      tasks.push(...found.tasks);
       cursor = found.next_cursor;
     }
-    return { plans, cursor };
+    return { tasks, cursor };
   }
 
   // Rows that stay are not moved, since moving one would take the focus from it.
-  #show() {
-    const rows = new Map(this.plans.map(({ id }) => [id, this.#rows.get(id) ?? newRow(id)]));
+  #show(emptyText) {
+    const tasks = this.tasks.filter(({ id }) => !this.#omitted.has(id));
+    const rows = new Map(tasks.map(({ id }) => [id, this.#rows.get(id) ?? newRow(id)]));
     for (const [id, row] of this.#rows) if (!rows.has(id)) row.remove();
     this.#rows = rows;
-    this.plans.forEach((plan, index) => {
-      const row = rows.get(plan.id);
-      update(row.firstChild, plan, () => summary(plan));
+    tasks.forEach((task, index) => {
+      const row = rows.get(task.id);
+      update(row.firstChild, task, () => summary(task));
       if (this.#list.children[index] !== row) this.#list.insertBefore(row, this.#list.children[index] ?? null);
     });
-    this.#empty.hidden = rows.size > 0;
+    fill(this.#empty, emptyText).hidden = rows.size > 0 || this.hasMore;
     this.#more.hidden = !this.hasMore;
-    this.markCurrent();
+    this.markCurrent(this.#currentId);
   }
 }
 
 function newRow(id) {
-  return el("li", {}, el("a", { href: linkTo(id) }));
+  return el("li", {}, el("a", linking(`/tasks/${id}`)));
 }
 
-function summary(plan) {
-  const calls = plan.proposal?.steps ?? [];
-  const gravity = (call) => GRAVITY.indexOf(effectOf(call));
-  const [gravest] = [...calls].sort((one, other) => gravity(other) - gravity(one));
-  const waiting = plan.status === "pending" && plan.proposal;
-  const { policy, approved_by: approvers } = plan.proposal ?? {};
+function summary(task) {
+  const waiting = task.status === "waiting";
+  const approvers = task.approved_by.join(", ");
+  const needed = task.still_needed ?? [];
+  const needsOthers = approvers || needed.some((quorum) => quorum.approvals > 1 || quorum.approvers.length > 0);
   return [
-    el("span.title", {}, titleOf(plan)),
-    gravest &&
-      el(
-        "span.route",
-        {},
-        methodOf(gravest),
-        el("code", {}, gravest.target),
-        calls.length > 1 && `+${calls.length - 1}`,
-      ),
+    el("span.title", {}, task.title),
+    mainCall(task),
     el(
       "span.facts",
       {},
-      (!waiting || plan.help) && planStatus(plan),
-      el("span", {}, plan.user),
-      waiting && policy.approvals > 1 && el("span", {}, `${approvers.length} of ${policy.approvals} approvals`),
-      waiting ? timeLeft(plan.proposal.expires_at) : timeAgo(plan.created_at),
+      taskStatus(task),
+      task.warnings?.length > 0 && pill(counted(task.warnings.length, "warning"), "warn"),
+      el("span.people", {}, task.user, !waiting && approvers && `, approved by ${approvers}`),
+      waiting && task.expires_at ? timeLeft(task.expires_at) : timeAgo(task.ended_at ?? task.started_at),
     ),
+    needed.length > 0 && needsOthers && el("span.facts", {}, `Still needs ${quorumsText(needed)}`),
   ];
+}
+
+/** A deletion if there is one, and else the last call, which follows any lookups. */
+function mainCall({ calls, call_count: count }) {
+  const call = calls.findLast((line) => line.startsWith("DELETE ")) ?? calls.at(-1);
+  if (!call) return null;
+  const [, method, target] = /^(\S+) ?(.*)$/s.exec(call);
+  const name = el(method === "DELETE" ? "b.deletes" : "b", {}, method);
+  return el("span.route", {}, el("code", {}, name, " ", target), count > 1 && `+${count - 1}`);
 }

@@ -1,24 +1,31 @@
-// Wires the inbox together: who is signed in, which plan is open, and refreshing.
+// Wires the inbox together: who is signed in, what is open, and refreshing.
 
-import { events, post, token } from "./api.js";
+import { events } from "./api.js";
 import { announce, counted, fill } from "./dom.js";
-import { composer } from "./forms.js";
-import { PlanList } from "./lists.js";
-import { PlanPage } from "./page.js";
+import { filterForm } from "./filters.js";
+import { composer } from "./forms/forms.js";
+import { currentPlace, refreshLinks } from "./links.js";
+import { TaskList } from "./lists.js";
+import { refreshPauses } from "./pauses.js";
 import { addShortcuts } from "./shortcuts.js";
-import { signIn, signOut } from "./signin.js";
-import { linkTo } from "./status.js";
+import { canSignOut, signIn, signOut } from "./signin.js";
+import { StartPage, startTask } from "./start.js";
+import { TaskPage } from "./task/page.js";
 import { keepTime } from "./time.js";
 
 const REFRESH_MS = 3000;
 const HIDDEN_REFRESH_MS = 30_000;
-const ENDED = ["approved", "in_progress", "completed", "failed", "rejected"];
 
 const byId = (id) => document.getElementById(id);
-const waiting = new PlanList(byId("waiting"), ["pending"], "Nothing is waiting for a decision.");
-const history = new PlanList(byId("history"), ENDED, "Plans that have run or ended will be here.");
+const filters = filterForm(refreshLists);
+byId("history").append(filters.node);
+const waiting = new TaskList(byId("waiting"));
+const past = new TaskList(byId("history"));
 let me = null;
 let page = null;
+let openPath = null;
+// On a phone the lists give way to the open task, and are scrolled back to here afterwards.
+let listsScrollY = 0;
 let offline = false;
 let timer;
 
@@ -27,43 +34,66 @@ async function authenticate() {
   me = null;
   byId("inbox").hidden = true;
   me = await signIn();
-  // Drafts outlive a token that ran out, but are not handed to another user.
+  // Drafts outlive a sign-in that ran out, but are not handed to another user.
   if (before && before.user !== me.user) location.reload();
   fill(byId("user"), me.user);
-  byId("sign-out").hidden = !token.get();
+  byId("sign-out").hidden = !canSignOut();
   byId("ask").hidden = !me.roles.includes("request");
+  filters.node.elements.user.hidden = !me.roles.includes("approve");
   byId("inbox").hidden = false;
-  openPage({ toHelp: true });
+  followAddress();
+  refreshAll();
 }
 
-function openPage({ toHelp }) {
-  const planId = /^#\/plans\/([\w-]+)$/.exec(location.hash)?.[1];
+function followAddress() {
+  const place = currentPlace();
+  filters.show();
+  refreshLinks();
+  if (place.path !== openPath) openPage(place);
+}
+
+function openPage({ path, taskId, planId, starting }) {
+  const left = page;
   const typing = byId("ask").contains(document.activeElement) && document.activeElement.value;
-  page?.close();
-  page = planId ? new PlanPage(planId, me, { toHelp, onChange: refreshLists }) : null;
+  if (!left) listsScrollY = scrollY;
+  left?.close();
+  openPath = path;
+  page = starting ? new StartPage() : null;
+  if (taskId ?? planId) page = new TaskPage(taskId ?? planId, me, { linkedPlanId: planId, onChange: refreshLists });
   fill(byId("page"), page?.node);
   byId("inbox").classList.toggle("reading", Boolean(page));
-  scrollTo(0, 0);
-  if (!typing) page?.focus();
+  scrollTo(0, page ? 0 : listsScrollY);
+  if (page && !typing) page.focus();
+  for (const list of [waiting, past]) {
+    list.markCurrent(page?.taskId);
+    if (!page) list.focus(left?.taskId);
+  }
   page?.refresh();
-  for (const list of [waiting, history]) list.markCurrent();
-  refreshLists();
 }
 
 async function refreshLists() {
-  const known = new Set(waiting.plans.map(({ id }) => id));
-  if (me) await Promise.all([waiting.refresh(), history.refresh()]);
-  const count = waiting.plans.length ? `${waiting.plans.length}${waiting.hasMore ? "+" : ""}` : "";
+  if (!me) return;
+  const known = new Set(waiting.tasks.map(({ id }) => id));
+  const query = currentPlace().filters;
+  const filtered = Object.keys(query).length > 0;
+  waiting.select({ for_me: true }, "Nothing is waiting for you.");
+  past.select(query, filtered ? "No task matches." : "Tasks that have run or ended will be here.");
+  const waitingTasks = waiting.refresh().then(() => waiting.tasks);
+  await Promise.all([waitingTasks, past.refresh(filtered ? [] : waitingTasks)]);
+  for (const list of [waiting, past]) list.markCurrent(page?.taskId);
+  const count = waiting.tasks.length ? `${waiting.tasks.length}${waiting.hasMore ? "+" : ""}` : "";
   byId("count").textContent = count;
   document.title = count ? `(${count}) Sayso` : "Sayso";
-  if (waiting.plans.some(({ id }) => !known.has(id))) announce(`${counted(waiting.plans.length, "plan")} waiting`);
-  clearTimeout(timer);
-  timer = setTimeout(refreshAll, document.hidden ? HIDDEN_REFRESH_MS : REFRESH_MS);
+  if (waiting.tasks.some(({ id }) => !known.has(id))) announce(`${counted(waiting.tasks.length, "task")} waiting`);
 }
 
-function refreshAll() {
-  if (me && page?.unsettled) page.refresh();
-  refreshLists();
+async function refreshAll() {
+  try {
+    if (me) await Promise.all([refreshLists(), refreshPauses(), page?.unsettled && page.refresh()]);
+  } finally {
+    clearTimeout(timer);
+    timer = setTimeout(refreshAll, document.hidden ? HIDDEN_REFRESH_MS : REFRESH_MS);
+  }
 }
 
 function showConnection(lost) {
@@ -73,19 +103,19 @@ function showConnection(lost) {
   if (!lost) page?.refresh();
 }
 
-async function ask(message) {
-  const turn = await post("chat", { message }, { wait: 1, enough: ({ plan_id: planId }) => planId });
-  if (turn.plan_id) location.hash = linkTo(turn.proposal?.plan_id ?? turn.plan_id);
-}
-
 events.addEventListener("online", () => showConnection(false));
 events.addEventListener("offline", () => showConnection(true));
 events.addEventListener("unauthorized", () => me && authenticate());
-addEventListener("hashchange", () => me && openPage({ toHelp: false }));
+history.scrollRestoration = "manual";
+addEventListener("hashchange", () => {
+  if (me) followAddress();
+  refreshLists();
+});
 addEventListener("online", refreshAll);
 document.addEventListener("visibilitychange", () => document.hidden || refreshAll());
 byId("sign-out").addEventListener("click", signOut);
-byId("ask").append(composer("ask", "What do you want done?", "Ask", ask));
+byId("skip").addEventListener("click", () => page?.focus());
+byId("ask").prepend(composer("ask", "What do you want done?", "Ask", (message) => startTask("chat", { message })));
 addShortcuts();
 keepTime();
 authenticate();

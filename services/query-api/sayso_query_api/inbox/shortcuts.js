@@ -3,11 +3,12 @@
 export function addShortcuts() {
   document.addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.target.matches("input, textarea")) {
+    if (event.target.matches("input, textarea, select")) {
       if (event.key === "Escape") event.target.blur();
       return;
     }
     if (event.key === "/") document.querySelector("#ask textarea")?.focus();
+    else if (event.key === "s") document.querySelector("#history input")?.focus();
     else if (event.key === "j") step(1);
     else if (event.key === "k") step(-1);
     else if (event.key === "r" || event.key === "e")
@@ -18,8 +19,8 @@ export function addShortcuts() {
 }
 
 function step(by) {
-  const links = [...document.querySelectorAll(".plans a")];
-  const next = links[links.findIndex((link) => link.hash === location.hash) + by];
+  const links = [...document.querySelectorAll(".tasks a")];
+  const next = links[links.findIndex((link) => link.ariaCurrent) + by];
   next?.scrollIntoView({ block: "nearest" });
   next?.click();
 }

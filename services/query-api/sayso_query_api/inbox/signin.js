@@ -1,33 +1,54 @@
-// Finds out who the user is, asking for a token if Sayso wants one.
+// All of sign-in. No other module knows how a request or a socket says who is asking.
 
-import { get, pause, token } from "./api.js";
+const ME = new URL("../api/v3/me", import.meta.url);
+const RETRY_MS = 2000;
 
 const form = document.getElementById("sign-in");
 const input = document.getElementById("token");
 const problem = form.querySelector(".problem");
 
-/** Resolves with `{user, roles}`, however long that takes. */
+const token = () => sessionStorage.getItem("token");
+
+/** The headers to add to every request. */
+export function authHeaders() {
+  return token() ? { Authorization: `Bearer ${token()}` } : {};
+}
+
+/** A browser cannot set a header on a WebSocket, and a token in the address would be logged. */
+export function socketProtocols() {
+  if (!token()) return ["sayso"];
+  return ["sayso", `bearer.${btoa(token()).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}`];
+}
+
+/** Called at the start and after a 401. Resolves with `{user, roles, groups}`, however long that takes. */
 export async function signIn() {
   for (;;) {
-    try {
-      const me = await get("me");
+    const response = await fetch(ME, { headers: authHeaders(), cache: "no-store" }).catch(() => null);
+    const body = await response?.json().catch(() => null);
+    if (!body || response.status === 429 || response.status >= 500) {
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    } else if (response.ok) {
       form.hidden = true;
       form.reset();
-      return me;
-    } catch (error) {
-      if (error.passing) await pause(2000);
-      else token.set(await ask(token.get() || error.status !== 401 ? error.message : ""));
+      return body;
+    } else {
+      sessionStorage.setItem("token", await askForToken(token() || response.status !== 401 ? body.detail : ""));
     }
   }
 }
 
+/** False where Sayso has one local user, who never signed in. */
+export function canSignOut() {
+  return Boolean(token());
+}
+
 export function signOut() {
-  token.forget();
+  sessionStorage.removeItem("token");
   location.reload();
 }
 
-function ask(complaint) {
-  token.forget();
+function askForToken(complaint) {
+  sessionStorage.removeItem("token");
   problem.textContent = complaint;
   form.hidden = false;
   input.select();

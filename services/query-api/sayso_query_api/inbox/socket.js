@@ -1,14 +1,13 @@
-// A session's messages, each once and in order, across lost connections.
+// Tells when a session has something new, across lost connections.
 
-import { address, token } from "./api.js";
-import { parse } from "./json.js";
+import { address } from "./api.js";
+import { socketProtocols } from "./signin.js";
 
 const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 8000;
 
-/** Calls `onMessage` with each stored message, then each new one, until `signal` aborts. */
-export function listen(sessionId, signal, onMessage) {
-  let seq = 0;
+/** Calls `onMessage` for each message after the one numbered `seq`, until `signal` aborts. */
+export function listen(sessionId, seq, signal, onMessage) {
   let delay = FIRST_RETRY_MS;
   let socket;
 
@@ -16,12 +15,11 @@ export function listen(sessionId, signal, onMessage) {
     if (signal.aborted) return;
     const url = address(`socket/${sessionId}`, { after: seq });
     url.protocol = url.protocol.replace("http", "ws");
-    socket = new WebSocket(url, protocols());
+    socket = new WebSocket(url, socketProtocols());
     socket.onmessage = ({ data }) => {
-      const message = parse(data);
-      seq = message.metadata.seq;
+      seq = JSON.parse(data).metadata.seq;
       delay = FIRST_RETRY_MS;
-      onMessage(message);
+      onMessage();
     };
     socket.onclose = () => {
       setTimeout(connect, delay);
@@ -31,10 +29,4 @@ export function listen(sessionId, signal, onMessage) {
 
   signal.addEventListener("abort", () => socket?.close());
   connect();
-}
-
-// A browser cannot set a header on a WebSocket, and a token in the address would be logged.
-function protocols() {
-  if (!token.get()) return ["sayso"];
-  return ["sayso", `bearer.${btoa(token.get()).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}`];
 }

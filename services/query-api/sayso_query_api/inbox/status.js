@@ -1,40 +1,40 @@
-// How the state of a plan or a step, and a call's method, are named and coloured.
+// How the status of a task or a step, and a call's method, are named and coloured.
 
-import { el } from "./dom.js";
+import { counted, el } from "./dom.js";
 
-const STATUSES = {
-  approved: ["Approved", "busy"],
+export const TASK_STATUSES = {
+  waiting: ["Waiting", "wait"],
+  running: ["Running", "busy"],
+  done: ["Done", "good"],
+  failed: ["Failed", "bad"],
+  unknown: ["Outcome unknown", "warn"],
+  stopped: ["Stopped", "plain"],
+  rejected: ["Rejected", "plain"],
+  expired: ["Expired", "plain"],
+  denied: ["Denied", "bad"],
+};
+const NEEDS = { decision: ["Needs approval", "wait"], help: ["Needs help", "warn"], answer: ["Question", "wait"] };
+const STEP_STATUSES = {
+  pending: ["Not sent yet", "plain"],
   in_progress: ["Running", "busy"],
   completed: ["Done", "good"],
   failed: ["Failed", "bad"],
   unknown: ["Outcome unknown", "warn"],
-  rejected: ["Rejected", "plain"],
   skipped: ["Not sent", "plain"],
-  pending: ["Not sent yet", "plain"],
-};
-const REASONS = {
-  expired: "Expired",
-  superseded: "Replaced",
-  denied: "Denied",
-  question: "Question",
-  no_plan: "No plan",
 };
 
-export function planStatus(plan) {
-  if (plan.reason in REASONS) return pill(REASONS[plan.reason], "plain");
-  if (plan.steps.some(({ status }) => status === "unknown")) return stepStatus("unknown");
-  // Its goal is not done yet: only the lookups for it are.
-  if (plan.status === "completed" && plan.proposal?.phase === "resolution") return pill("Looked up", "plain");
-  if (plan.status !== "pending") return stepStatus(plan.status);
-  if (plan.help) return pill(plan.help === "unknown" ? "Outcome unknown" : "Needs help", "warn");
-  return plan.proposal ? pill("Needs approval", "wait") : pill("Planning", "busy");
+export function taskStatus({ status, needs }) {
+  return pill(...((status === "waiting" && NEEDS[needs]) || TASK_STATUSES[status] || [status, "plain"]));
 }
 
-export function stepStatus(status) {
-  return pill(...STATUSES[status]);
+export function stepStatus({ status, confirmed, accepted, settledBy }) {
+  if (status === "unknown" && settledBy) return pill(`Marked done by ${settledBy}`, "good");
+  if (status === "completed" && confirmed === false) return pill("Not confirmed", "warn");
+  if (status === "completed" && accepted) return pill("Accepted", "wait");
+  return pill(...STEP_STATUSES[status]);
 }
 
-function pill(label, tone) {
+export function pill(label, tone) {
   return el(`span.pill.${tone}`, {}, label);
 }
 
@@ -47,10 +47,17 @@ export function methodOf(call) {
   return el(`span.method.${effectOf(call)}`, {}, call.method);
 }
 
-export function titleOf(plan) {
-  return plan.proposal?.goal || plan.description;
+export function requestLine(call) {
+  return el("p.request", {}, methodOf(call), " ", el("code", {}, call.target ?? call.path));
 }
 
-export function linkTo(planId) {
-  return `#/plans/${planId}`;
+/** Such as `1 approval from finance or cy, and 2 approvals`. */
+export function quorumsText(quorums) {
+  const from = (approvers) => (approvers.length > 0 ? ` from ${approvers.join(" or ")}` : "");
+  return quorums.map(({ approvals, approvers }) => counted(approvals, "approval") + from(approvers)).join(", and ");
+}
+
+/** Words that are not Sayso's own, with their author. */
+export function quoted(words, attribution) {
+  return el("p.quoted", {}, el("span", {}, attribution), " ", el("q", {}, words));
 }

@@ -13,7 +13,10 @@ export function timeAgo(moment) {
 }
 
 export function clock(moment) {
-  return el("time", { datetime: moment }, new Date(moment).toLocaleTimeString());
+  const date = new Date(moment);
+  const day = date.toDateString() === new Date().toDateString() ? {} : { dateStyle: "medium" };
+  const text = date.toLocaleString([], { timeStyle: "short", ...day });
+  return el("time", { datetime: moment, title: date.toLocaleString() }, text);
 }
 
 export function keepTime() {

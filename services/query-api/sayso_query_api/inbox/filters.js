@@ -1,0 +1,42 @@
+// The search box and the filters of History. The address holds their values.
+
+import { el } from "./dom.js";
+import { currentPlace, setFilters } from "./links.js";
+import { TASK_STATUSES } from "./status.js";
+
+const TYPING_MS = 200;
+
+/** Returns the form, and `show()`, which sets it from the address. */
+export function filterForm(onChange) {
+  const statuses = Object.entries(TASK_STATUSES).map(([value, [label]]) => el("option", { value }, label));
+  const text = (name, label) => el("input", { name, type: "search", placeholder: label, "aria-label": label });
+  let timer;
+
+  function apply() {
+    clearTimeout(timer);
+    const given = [...new FormData(node)].map(([name, value]) => [name, value.trim()]);
+    setFilters(Object.fromEntries(given.filter(([, value]) => value)));
+    onChange();
+  }
+
+  function oninput({ target }) {
+    clearTimeout(timer);
+    timer = setTimeout(apply, target.type === "search" ? TYPING_MS : 0);
+  }
+
+  function show() {
+    const { filters } = currentPlace();
+    for (const name of ["q", "status", "user"]) node.elements[name].value = filters[name] ?? "";
+    node.elements.writes.checked = filters.writes === "true";
+  }
+
+  const node = el(
+    "form.filters",
+    { role: "search", autocomplete: "off", oninput, onsubmit: (event) => event.preventDefault() },
+    text("q", "Search names, paths and values"),
+    el("select", { name: "status", "aria-label": "Status" }, el("option", { value: "" }, "Any status"), statuses),
+    text("user", "Asked by"),
+    el("label.check", {}, el("input", { name: "writes", type: "checkbox", value: "true" }), "Writes"),
+  );
+  return { node, show };
+}

@@ -1,0 +1,118 @@
+// Writing or editing a plan's steps, as forms or as JSON. What comes of it is a new plan, which needs its own approvals.
+
+import { el, fill } from "../dom.js";
+import { isContainer, parse, stringify } from "../json.js";
+import { isReference } from "../plan/values.js";
+import { requestLine } from "../status.js";
+import { focusIn } from "./fields.js";
+import { attempt, button, field } from "./forms.js";
+import { operationSearch, stepForm } from "./operations.js";
+
+const editors = new Map();
+
+/** Returns `{node, ready, read, forget}`. It keeps what was typed, under the name `draft`, until `forget()`. */
+export function editor(draft, calls, changes = []) {
+  if (!editors.has(draft))
+    editors.set(
+      draft,
+      newEditor(calls, changes, () => editors.delete(draft)),
+    );
+  return editors.get(draft);
+}
+
+function newEditor(calls, changes, forget) {
+  const node = el("div.editor", {});
+  const switching = (label, show) => button("button.link", label, () => attempt(node.closest("form"), show));
+  let read = () => calls.map(asStep);
+
+  async function showForms(steps, presentValues = []) {
+    const list = el("ol.edited", {});
+    const forms = [];
+
+    async function build(step, index, present) {
+      const { node: rows, operation, read: readStep } = await stepForm(step, { context: `Step ${index + 1}`, present });
+      const entry = { number: index + 1, read: readStep };
+      const drop = button("button.quiet", "Remove", () => remove(entry), { "aria-label": `Remove step ${index + 1}` });
+      const line = requestLine({ ...step, write: operation.write ?? true });
+      entry.node = el("li", {}, el("header", {}, el("span.number", {}, `${index + 1}`), line, drop), rows);
+      return entry;
+    }
+
+    function remove(entry) {
+      entry.removed = true;
+      entry.node.remove();
+      focusIn(search);
+    }
+
+    async function add({ api, method, path }) {
+      const entry = await build({ api, method, path }, forms.length);
+      forms.push(entry);
+      focusIn(list.appendChild(entry.node).lastChild);
+    }
+
+    const search = operationSearch(add);
+    forms.push(...(await Promise.all(steps.map((step, index) => build(step, index, presentValues[index])))));
+    list.append(...forms.map((entry) => entry.node));
+    read = () => {
+      const kept = forms.filter(({ removed }) => !removed);
+      return kept.map((entry) => renumbered(entry.read(), kept, entry.number));
+    };
+    fill(node, list, search, switching("Edit as JSON", showJson));
+  }
+
+  function showJson() {
+    const box = el("textarea.code", { rows: 12, spellcheck: "false" });
+    box.value = stringify(read(), 2);
+    read = () => parsedSteps(box.value);
+    const back = switching("Edit as a form", () => showForms(read()).then(() => focusIn(node)));
+    fill(node, field("Steps", box), back);
+    box.focus();
+  }
+
+  function readAll() {
+    const steps = read();
+    if (steps.length === 0) throw new Error("Add a step first: search for an operation.");
+    return steps;
+  }
+
+  const present = calls.map((_, index) => presentValuesOf(changes.find(({ step }) => step === index + 1)));
+  return { node, ready: showForms(calls.map(asStep), present), read: readAll, forget };
+}
+
+function asStep({ api, method, path, path_params, query, headers, body, content_type }) {
+  const encoded = body == null ? {} : { body, content_type: content_type ?? undefined };
+  return { api, method, path, path_params, query, headers, ...encoded };
+}
+
+function presentValuesOf(change) {
+  const text = ({ before, before_text: forPeople }) =>
+    forPeople ?? (typeof before === "string" ? before : stringify(before));
+  return new Map(change?.known ? change.fields.map((each) => [`/body${each.pointer}`, text(each)]) : []);
+}
+
+/** `value`, with its references following their steps to where removals have moved them. */
+function renumbered(value, kept, number) {
+  if (isReference(value)) {
+    const position = kept.findIndex((entry) => entry.number === value.$step) + 1;
+    if (position === 0)
+      throw new Error(`Step ${number} uses the reply of step ${value.$step}, which is not in the plan.`);
+    return { ...value, $step: position };
+  }
+  if (!isContainer(value)) return value;
+  if (Array.isArray(value)) return value.map((item) => renumbered(item, kept, number));
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, renumbered(item, kept, number)]));
+}
+
+function parsedSteps(text) {
+  let steps;
+  try {
+    steps = parse(text);
+  } catch (error) {
+    const [place] = /line \d+ column \d+/.exec(error.message) ?? [];
+    throw new Error(
+      `The steps are not valid JSON${place ? `, at ${place}` : ""}. Check the quotes, commas and brackets.`,
+    );
+  }
+  if (Array.isArray(steps) && steps.every((step) => typeof step?.method === "string" && step.path)) return steps;
+  throw new Error('Write the steps as a list, such as [{"method": "GET", "path": "/orders"}].');
+}

@@ -1,0 +1,82 @@
+// One step of a plan: the change first, then the exact call, then what came of it.
+
+import { el, joined } from "../dom.js";
+import { effectOf, quoted, requestLine } from "../status.js";
+import { changeNote, changeTable, VERBS } from "./changes.js";
+import { outcome } from "./outcome.js";
+import { valuesTable } from "./values.js";
+
+const EFFECTS = { reads: "Reads only", writes: "Writes", deletes: "Deletes" };
+
+/** All that is shown of each step, as `{planId, number, call, change, result, warned}`. */
+export function stepsOf(plan, revealedCalls) {
+  const { steps = [], changes = [], warnings = [] } = plan.proposal ?? {};
+  const started = !["pending", "rejected"].includes(plan.status);
+  return steps.map((proposed, index) => {
+    const result = started && plan.results[index] ? { ...plan.results[index], settledBy: plan.settled_by } : null;
+    // Once sent, it is shown with its references filled in.
+    const call = revealedCalls?.[index] ?? result?.sent ?? proposed;
+    // A step with no title was stored by release 0.1.0, which did not record who described it.
+    const author = proposed.described_by || (proposed.title ? "" : "whoever proposed it");
+    return {
+      planId: plan.id,
+      number: index + 1,
+      call: { ...call, labels: { ...proposed.labels, ...call.labels }, described_by: author },
+      change: changes.find(({ step }) => step === index + 1),
+      result,
+      warned: plan.status === "pending" && warnings.some(({ step }) => step === index + 1),
+    };
+  });
+}
+
+export function stepCard(step) {
+  const { call, change, number, result, warned } = step;
+  const heading = headingOf(step);
+  return el(
+    `div.card.call.${effectOf(call)}`,
+    {},
+    el(
+      "header",
+      {},
+      el("span.number", {}, `${number}`),
+      heading ? el("h3", {}, heading) : requestLine(call),
+      warned && el("span.pill.warn", {}, "Warning"),
+      el("span.effect", {}, effectText(step)),
+    ),
+    change && [changeTable(change), !result && changeNote(change)],
+    el(
+      heading ? "div.exact" : "div.exact.alone",
+      {},
+      heading && requestLine(call),
+      serverLine(call),
+      valuesTable(call),
+      call.described_by && call.description && quoted(call.description, `In the words of ${call.described_by}`),
+    ),
+    result && outcome(step),
+  );
+}
+
+/** Sayso's own words for the step, if it has any. Anyone else's never stand as its heading. */
+export function headingOf({ call, change }) {
+  if (change?.action in VERBS && change.subject !== call.target) {
+    return [el("span.verb", {}, VERBS[change.action]), " ", change.subject];
+  }
+  // The request stands just below, so a title that ends with it would say it twice.
+  return call.title?.replace(new RegExp(`(^|: )${call.method} /\\S*`), "").trim();
+}
+
+export function effectText({ call, change, result }) {
+  const undo = change && !result && (change.undoable ? "can be undone" : "cannot be undone");
+  return joined([EFFECTS[effectOf(call)], call.max_pages > 1 && `up to ${call.max_pages} pages`, undo]);
+}
+
+export function serverLine(call) {
+  const facts = [
+    `${call.api} at ${call.base_url}`,
+    call.content_type && `as ${call.content_type}`,
+    call.act_as && el("strong", {}, `acting as ${call.act_as}`),
+    call.job_seconds && `following its job for up to ${call.job_seconds} s`,
+    call.criteria?.length > 0 && `failing unless ${call.criteria.map(({ condition }) => condition).join(" and ")}`,
+  ];
+  return el("p.server", {}, joined(facts));
+}

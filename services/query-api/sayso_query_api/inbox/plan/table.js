@@ -1,0 +1,110 @@
+// Many like steps as one table. Every value stays in view: once if all share it, and else in its row.
+
+import { counted, el, scrolling } from "../dom.js";
+import { button } from "../forms/forms.js";
+import { stringify } from "../json.js";
+import { effectOf, quoted, requestLine, stepStatus } from "../status.js";
+import { changeNote, changeTable } from "./changes.js";
+import { effectText, headingOf, serverLine, stepCard } from "./step.js";
+import { leaves, nameOf, namedValue, sourceOf, valuesTable } from "./values.js";
+
+const FEWEST_ROWS = 4;
+
+/** The steps in order, with each run of like ones as one group, and every other in a group of its own. */
+export function grouped(steps) {
+  const runs = [];
+  for (const step of steps) {
+    if (runs.length > 0 && shapeOf(runs.at(-1)[0]) === shapeOf(step)) runs.at(-1).push(step);
+    else runs.push([step]);
+  }
+  return runs.flatMap((run) => (run.length >= FEWEST_ROWS ? [run] : run.map((step) => [step])));
+}
+
+/** All that the table states once for every row. */
+function shapeOf({ call, change }) {
+  const { api, base_url, method, path, write, content_type, act_as, max_pages, job_seconds, criteria } = call;
+  const terms = [api, base_url, method, path, write, content_type, act_as, max_pages, job_seconds, criteria];
+  return stringify([terms, change?.undoable, leaves(call).map(({ keys }) => keys)]);
+}
+
+export function stepsTable(steps) {
+  const [first, last] = [steps[0], steps.at(-1)];
+  const values = steps.map(({ call }) => leaves(call));
+  const shown = (row, column) => stringify([values[row][column].value, namesOf(steps[row].call, values[row][column])]);
+  const varies = values[0].map((_, column) => steps.some((_, row) => shown(row, column) !== shown(0, column)));
+  const varying = (row) => values[row].filter((_, column) => varies[column]);
+  const columns = {
+    what: steps.some((step) => headingOf(step) || step.call.description),
+    change: steps.some(({ change }) => change && (changeTable(change) || changeNote(change))),
+    outcome: steps.some(({ result }) => result),
+  };
+  const headings = [
+    "Step",
+    columns.what && "What",
+    columns.change && "Change",
+    ...varying(0).map(({ keys }) => nameOf(keys)),
+    columns.outcome && "Outcome",
+  ].filter(Boolean);
+  const head = el(
+    "thead",
+    {},
+    el(
+      "tr",
+      {},
+      headings.map((heading) => el("th", { scope: "col" }, heading)),
+    ),
+  );
+  const rows = steps.map((step, row) => tableRow(step, varying(row), columns));
+  const common = values[0].filter((_, column) => !varies[column]);
+  return el(
+    `div.card.call.${effectOf(first.call)}`,
+    {},
+    el(
+      "header",
+      {},
+      el("span.number", {}, `${first.number}–${last.number}`),
+      el("h3", {}, `${counted(steps.length, "call")} of one kind`),
+      el("span.effect", {}, effectText(first)),
+    ),
+    scrolling(`Steps ${first.number} to ${last.number}`, el("table.steps", {}, head, el("tbody", {}, rows))),
+    el(
+      "div.exact",
+      {},
+      requestLine({ ...first.call, target: first.call.path }),
+      serverLine(first.call),
+      valuesTable(first.call, common),
+    ),
+  );
+}
+
+function namesOf(call, leaf) {
+  return el("span", {}, namedValue(call, leaf), sourceOf(call, leaf, "span")).textContent;
+}
+
+function tableRow(step, varying, columns) {
+  const { call, change, number, result, warned } = step;
+  let details = null;
+
+  function toggle({ currentTarget }) {
+    details?.remove();
+    details = details ? null : el("tr.details", {}, el("td", { colspan: row.cells.length }, stepCard(step)));
+    if (details) row.after(details);
+    currentTarget.ariaExpanded = Boolean(details);
+  }
+
+  const opener = button("button.quiet", `${number}`, toggle, {
+    "aria-expanded": "false",
+    "aria-label": `Step ${number}`,
+  });
+  const words = headingOf(step) || (call.description && quoted(call.description, `${call.described_by}:`));
+  const row = el(
+    "tr",
+    {},
+    el("th", { scope: "row" }, opener),
+    columns.what && el("td", {}, words, warned && [" ", el("span.pill.warn", {}, "Warning")]),
+    columns.change && el("td", {}, change && [changeTable(change), !result && changeNote(change)]),
+    varying.map((leaf) => el("td.value", {}, namedValue(call, leaf), sourceOf(call, leaf, "small"))),
+    columns.outcome && el("td", {}, result && stepStatus(result)),
+  );
+  return row;
+}

@@ -1,0 +1,74 @@
+// Starting a task without words: from a routine, or from operations found by search.
+
+import { get, post } from "./api.js";
+import { el, fill, folded } from "./dom.js";
+import { editor } from "./forms/editor.js";
+import { schemaField } from "./forms/fields.js";
+import { form, problemLine } from "./forms/forms.js";
+import { linking, openTask } from "./links.js";
+
+/** Sends a request that starts a task, and opens the task as soon as it has an id. */
+export async function startTask(path, body) {
+  openTask(await post(path, body, { wait: 1, enough: (turn) => turn.task_id ?? turn.plan_id }));
+}
+
+/** A form that proposes the steps which its user picks. */
+export function ownPlanForm(draft, sessionId) {
+  const steps = editor(draft, []);
+  async function propose() {
+    await startTask("plans", { description: "Put together in the inbox", steps: steps.read(), session_id: sessionId });
+    steps.forget();
+  }
+  return form("form.stack.own-plan", propose, steps.node, problemLine(), submit("Propose"));
+}
+
+export class StartPage {
+  #title = el("h1", { tabindex: -1 }, "Start from a form");
+  #routines = el("section.routines", {});
+  node = el(
+    "article",
+    {},
+    el("a.back", linking("/"), "‹ All tasks"),
+    this.#title,
+    el("p.muted", {}, "A form makes a plan, which is shown and approved like any other."),
+    this.#routines,
+    el("h2", {}, "Operations"),
+    el("div.card.panel", {}, ownPlanForm("new")),
+  );
+
+  focus() {
+    this.#title.focus({ preventScroll: true });
+  }
+
+  close() {}
+
+  async refresh() {
+    if (this.#routines.firstChild) return;
+    const { routines } = await get("routines").catch(() => ({ routines: [] }));
+    if (routines.length > 0) fill(this.#routines, el("h2", {}, "Routines"), routines.map(routineCard));
+  }
+}
+
+function routineCard(routine) {
+  const summary = [el("strong", {}, routine.summary || routine.id), routine.summary && el("code", {}, routine.id)];
+  const card = folded(summary, () => routineForm(routine));
+  card.className = "card routine";
+  return card;
+}
+
+function routineForm({ id, description, inputs: schema, phrases }) {
+  const inputs = schemaField({ type: "object", ...schema }, undefined, { keys: [], required: true, closed: true });
+  return form(
+    "form.stack",
+    () => startTask(`routines/${encodeURIComponent(id)}`, { inputs: inputs.read() }),
+    description && el("p", {}, description),
+    inputs.node,
+    phrases.length > 0 && el("p.hint", {}, "Or ask: ", el("q", {}, phrases[0])),
+    problemLine(),
+    submit("Propose"),
+  );
+}
+
+function submit(label) {
+  return el("div.choices", {}, el("button.primary", {}, label));
+}

@@ -1,0 +1,97 @@
+// The top of a task's page: its status, whose words started it, the latest news, and which plans lead.
+
+import { counted, el, prose } from "../dom.js";
+import { outcome } from "../plan/outcome.js";
+import { headingOf, stepsOf } from "../plan/step.js";
+import { quoted, requestLine, taskStatus } from "../status.js";
+import { timeAgo, timeLeft } from "../time.js";
+
+const UNCERTAIN = "Nothing proves whether it took effect. Check in the API: Sayso will not send it again by itself.";
+const TONES = { done: "good", failed: "bad", denied: "bad", unknown: "warn" };
+
+export function factsKey(task, plan) {
+  return [task.status, task.needs, task.approved_by, task.ended_at, plan?.proposal?.expires_at];
+}
+
+export function facts(task, plan) {
+  const deadline = task.status === "waiting" && plan?.status === "pending" && plan.proposal?.expires_at;
+  const ended = !["waiting", "running"].includes(task.status);
+  return [
+    taskStatus(task),
+    el("span", {}, `Asked by ${task.user}`),
+    ended && task.approved_by.length > 0 && el("span", {}, `Approved by ${task.approved_by.join(", ")}`),
+    deadline ? timeLeft(deadline) : timeAgo(task.ended_at ?? task.started_at),
+  ];
+}
+
+export function request({ title, request: words, user }) {
+  return words === title
+    ? el("p.quoted", {}, el("span", {}, `In the words of ${user}`))
+    : quoted(words, `${user} asked`);
+}
+
+export function progress(plan, paused) {
+  if (!plan?.proposal || !["approved", "in_progress"].includes(plan.status))
+    return el("p.banner.working", {}, "Planning…");
+  if (paused) return el("p.banner", {}, "Approved, and waiting for the pause to end.");
+  return el("p.banner.working", {}, "Running…");
+}
+
+/** The message that the top of the page shows: how the task ended, or why the last thing tried came to nothing. */
+export function remarkOf({ status, messages, plans }) {
+  const unswept = status === "expired" && plans.at(-1).status === "pending";
+  if (status === "running" || unswept) return null;
+  const since = messages.slice(messages.findLastIndex(({ agent_type: type }) => type === "human") + 1);
+  const kinds = status === "waiting" ? ["error", "plan"] : ["result", "error", "question", "notice"];
+  return since.findLast(({ html, metadata }) => html && kinds.includes(metadata.kind));
+}
+
+export function remark({ html, metadata }, { status }) {
+  const author = metadata.written_by && el("p.quoted", {}, el("span", {}, `In the words of ${metadata.written_by}`));
+  const tone = metadata.kind === "error" && status === "waiting" ? "warn" : (TONES[status] ?? "plain");
+  // The address of the full reply is left out, since each call offers its own below.
+  return el(`div.card.conclusion.${tone}`, {}, author, prose(html.replace(/<p>In full: <code>.*\s*$/, "")));
+}
+
+/** The plans that are shown in full, each with its heading. The timeline has them all. */
+export function leadingPlans({ plans, status }) {
+  const latest = plans.at(-1);
+  if (["waiting", "running"].includes(status)) return latest?.proposal ? [[latest, liveHeading(latest)]] : [];
+  const ran = plans.filter((plan) => plan.results.some(({ attempts }) => attempts > 0));
+  const work = ran.filter(({ proposal }) => proposal.phase === "execution");
+  // A retry that was only suggested is no part of what happened.
+  const unsent = latest?.proposal && !ran.includes(latest) && !latest.help;
+  const sent = work.length > 0 || unsent ? work : ran;
+  return [
+    ...sent.map((plan, index) => [plan, index ? "What was sent next" : "What was sent"]),
+    ...(unsent ? [[latest, "Proposed, and not sent"]] : []),
+  ];
+}
+
+function liveHeading({ proposal, help, status }) {
+  if (status !== "pending") return counted(proposal.steps.length, "call");
+  if (help) return help === "unknown" ? "If it is sent again" : "Suggested retry";
+  if (proposal.changes?.length > 0) return "What will change";
+  const calls = counted(proposal.steps.length, proposal.phase === "resolution" ? "lookup" : "call");
+  return `${calls}, exactly as ${proposal.steps.length > 1 ? "they" : "it"} will be sent`;
+}
+
+/** The step of `failed` that the pending plan is to make good. */
+export function trouble(failed) {
+  const step = stepsOf(failed).find(({ result }) => result && result.status !== "completed");
+  if (!step || failed.settled_by || failed.reason === "stale") return null;
+  const { number, call, result } = step;
+  const heading =
+    { unknown: "may have happened", skipped: "was not sent", pending: "was not sent" }[result.status] ??
+    (result.uncertain ? "failed, but may have happened" : "failed");
+  return el(
+    "section.card.trouble",
+    {},
+    el("h2", {}, `Step ${number} ${heading}`),
+    (result.uncertain || result.status === "unknown") && el("p", {}, UNCERTAIN),
+    headingOf(step) && el("p", {}, headingOf(step)),
+    requestLine(call),
+    outcome(step),
+    number > 1 && el("p.muted", {}, `${counted(number - 1, "step")} before it succeeded and will not be repeated.`),
+  );
+}

@@ -1,0 +1,50 @@
+// All that happened in a task, oldest first: its lookups, questions, revisions, failures and retries.
+
+import { el, folded, prose, updateEach } from "../dom.js";
+import { PlanView } from "../plan/plan.js";
+import { pill } from "../status.js";
+import { clock } from "../time.js";
+
+const FOLDED = { help: "Asked for help", result: "Gave the result" };
+const PLAN_ENDINGS = { completed: ["Ran", "good"], failed: ["Did not finish", "warn"] };
+const REASONS = { superseded: "Replaced", expired: "Expired", denied: "Denied", withdrawn: "Withdrawn" };
+
+export class Timeline {
+  #list = el("ol.timeline", {});
+  node = el("section.conversation", {}, el("h2", {}, "Timeline"), this.#list);
+
+  show({ messages, plans }) {
+    const planOf = ({ plan_id: id, metadata }) =>
+      metadata.kind === "plan" && plans.find((plan) => plan.id === (metadata.proposal?.plan_id ?? id) && plan.proposal);
+    const build = (message) => entry(message, planOf(message));
+    updateEach(this.#list, "li", messages, build, (message) => [
+      message.metadata.seq,
+      message.content,
+      planOf(message)?.status,
+    ]);
+  }
+}
+
+function entry(message, plan) {
+  const human = message.agent_type === "human";
+  const { kind } = message.metadata;
+  return el(
+    `div.entry.${human ? "human" : `is-${kind}`}`,
+    {},
+    el("span.who", {}, human ? message.agent_name : (message.metadata.written_by ?? "Sayso")),
+    human ? el("p.said", {}, message.content) : plan ? planEntry(plan) : saidBySayso(message),
+    clock(message.timestamp),
+  );
+}
+
+function saidBySayso({ html, content, metadata }) {
+  const text = () => (html ? prose(html) : el("p.said", {}, content));
+  return metadata.kind in FOLDED ? folded(FOLDED[metadata.kind], text) : text();
+}
+
+function planEntry(plan) {
+  const { title, phase } = plan.proposal;
+  const ending = plan.status === "rejected" ? [REASONS[plan.reason] ?? "Rejected", "plain"] : PLAN_ENDINGS[plan.status];
+  const summary = [phase === "resolution" ? "Proposed a lookup" : "Proposed a plan", title && `: ${title}`, " "];
+  return folded([summary, ending && pill(...ending)], () => new PlanView().show(plan, "Its calls"));
+}

@@ -1,0 +1,111 @@
+"""Forms drawn from a schema: editing a plan, answering a question, and picking an operation."""
+
+from playwright.sync_api import expect
+
+from tests.harness.client import create, delete, reference
+from tests.inbox.store import update
+from tests.inbox.tab import PHONE
+
+BIG = 2**53 + 1
+
+
+def add_field(tab, name):
+    tab.field("Add a field to body").select_option(name)
+    tab.page.keyboard.press("Tab")
+    tab.page.keyboard.press("Enter")
+
+
+def pick(tab, words, summary):
+    tab.field("Find an operation to add").fill(words)
+    tab.page.get_by_role("button", name=summary).click()
+
+
+def test_editing_changes_one_value_and_keeps_the_others_exact(ada, store):
+    extra = {"ratio": 1.0, "lines": "a\r\nb", "__proto__": {"id": -(2**70)}, "empty": [], "none": None}
+    turn = ada.api.submit(delete(8), create("Mug", count=BIG, extra=extra), delete(reference(2, "/id")))
+    task = ada.open(turn)
+    ada.press("Edit values")
+    ada.press("Remove step 1")
+    ada.field("body count").fill("many")
+    ada.press("Propose as a new plan")
+    expect(ada.decision.get_by_role("alert")).to_have_text("Step 2, body count: enter a whole number, such as 7.")
+    ada.field("body count").fill(str(BIG + 1))
+    ada.press("Edit as JSON")
+    ada.press("Edit as a form")
+    ada.field("body count").fill(str(BIG + 2))
+    ada.press("Edit as JSON")
+    assert str(BIG + 2) in ada.page.get_by_label("Steps").input_value()
+    ada.press("Propose as a new plan")
+    expect(task.locator(".calls")).to_contain_text(str(BIG + 2))
+    assert ada.api.status(turn["plan_id"]) == "rejected" and store.written == []
+
+    ada.press("Approve and delete")
+    expect(ada.status).to_have_text("Done")
+    assert repr(store.writes[0].body) == repr({"name": "Mug", "count": BIG + 2, "extra": extra})
+    assert store.written == ["POST /orders", "DELETE /orders/101"]
+
+
+def test_an_edit_shows_present_values_and_drops_the_words_about_the_old_ones(ada):
+    steps = update(7, state="held") | {"description": "Hold the Teapot"}, delete(8) | {"description": "Drop the Kettle"}
+    task = ada.open(ada.api.submit(*steps))
+    ada.press("Edit values")
+    expect(ada.field("body state")).to_have_accessible_description("Now: open")
+    ada.field("path id").first.fill("8")
+    ada.page.keyboard.press("Control+Enter")
+    expect(task.locator(".call q")).to_have_text(["Drop the Kettle"])
+    expect(task.locator("h1")).not_to_contain_text("Teapot")
+
+
+def test_an_operation_found_by_search_is_filled_in_on_a_phone(ada, store):
+    ada.page.set_viewport_size(PHONE)
+    ada.page.get_by_role("link", name="Start from a form").click()
+    pick(ada, "create order", "Create an order")
+    ada.field("body name").fill("Mug")
+    for name in ("state", "price", "gift", "due", "tags", "address"):
+        add_field(ada, name)
+    ada.field("body state").select_option("held")
+    ada.field("body price").fill("19.90")
+    ada.field("body gift").select_option("true")
+    ada.field("body due").fill("2031-02-03")
+    ada.press("Add an item to body tags")
+    ada.page.keyboard.type("blue")
+    ada.field("body address.city").fill("Oslo")
+    ada.expect_accessible()
+    ada.press("Propose")
+    expect(ada.task.locator(".values")).to_contain_text("19.90")
+    ada.press("Approve")
+    expect(ada.status).to_have_text("Done")
+    body = {"name": "Mug", "state": "held", "price": 19.9, "gift": True, "due": "2031-02-03", "tags": ["blue"]}
+    assert store.writes[0].body == body | {"address": {"city": "Oslo"}}
+
+
+def test_a_file_is_uploaded_under_the_chosen_media_type(ada, store):
+    ada.go("/new")
+    pick(ada, "invoice", "Upload an invoice")
+    ada.page.get_by_label("Media type").select_option("multipart/form-data")
+    ada.field("body scan").set_input_files({"name": "may.pdf", "mimeType": "application/pdf", "buffer": b"%PDF\xff"})
+    expect(ada.task).to_contain_text("may.pdf, 5 bytes")
+    ada.press("Propose")
+    expect(ada.task.locator(".server")).to_contain_text("multipart/form-data")
+    ada.press("Approve")
+    expect(ada.status).to_have_text("Done")
+    assert b"%PDF\xff" in store.writes[0].body and b'filename="may.pdf"' in store.writes[0].body
+
+
+def test_a_question_waits_for_its_requester_and_is_answered_in_a_form(cy):
+    turn = cy.api.chat("Issue a refund")
+    cy.page.locator("#waiting a", has_text="Question").click()
+    cy.field("body amount").fill("12.50")
+    cy.field("body reason").select_option("damaged")
+    cy.expect_accessible()
+    cy.press("Answer")
+    expect(cy.status).to_have_text("Needs approval")
+    expect(cy.task.locator(".values .value")).to_have_text(["12.50", "damaged"])
+    assert len(cy.api.get("/api/v3/tasks", session_id=turn["session_id"])["tasks"]) == 1
+
+
+def test_a_choice_is_one_click(ada, store):
+    store.orders[8]["name"] = "Teapot"
+    task = ada.open(ada.api.approve(ada.api.chat("Delete the Teapot order")))
+    task.locator(".question .operations button").nth(1).click()
+    expect(task.locator(".call")).to_contain_text("DELETE /orders/8")
