@@ -2,9 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Protocol
+from zoneinfo import ZoneInfo
 
+from sayso.config import Config
 from sayso.contracts.planning import Ask, Draft
+from sayso.model.formats import utc_now
 from sayso.model.steps import PlannedStep
 
 
@@ -24,3 +28,8 @@ class Lookup:
 class Planner(Protocol):
     async def plan(self, ask: Ask, lookups: Sequence[Lookup]) -> Draft:
         """The next draft, already validated. `lookups` are the task's so far, oldest first."""
+
+
+def asked_at(ask: Ask, config: Config) -> datetime:
+    """When the request was made, in the zone that its dates and times are meant in."""
+    return (ask.now or utc_now()).astimezone(ZoneInfo(config.planner.timezone))

@@ -1,6 +1,9 @@
 """`[planner]`: which planner runs."""
 
+import os
 import re
+from typing import Literal
+from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator
 
@@ -17,6 +20,10 @@ class PlannerConfig(Section):
     api_key: Secret | None = Field(None, repr=False)
     timeout_seconds: float = Field(120, gt=0, le=3600)
     context_tokens: int | None = Field(None, ge=2048)
+    mode: Literal["agent", "lean"] | None = None
+    protocol: Literal["responses", "chat"] | None = None
+    thinking: bool | None = None
+    timezone: str = "UTC"
 
     @field_validator("model")
     @classmethod
@@ -24,6 +31,20 @@ class PlannerConfig(Section):
         if not _MODEL.fullmatch(model):
             raise ValueError('write "builtin", "openai:NAME", "anthropic:NAME" or "ollama:NAME"')
         return model
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            raise ValueError('write a zone of the IANA database, such as "Europe/Berlin" or "UTC"') from None
+        return name
+
+    @property
+    def lean(self) -> bool:
+        """Whether the model gets one short prompt in place of tools. Ollama's models are usually small."""
+        return self.mode == "lean" if self.mode else self.provider == "ollama"
 
     @property
     def provider(self) -> str:
@@ -39,3 +60,8 @@ class PlannerConfig(Section):
     def credential_variables(self) -> list[str]:
         """The environment variables that only the planner should hold."""
         return variables_in(self.key_setting)
+
+
+def providers_with_keys() -> dict[str, str]:
+    """The providers whose usual key is in the environment, each with its variable's name."""
+    return {provider: name for provider, name in _KEY_VARIABLES.items() if os.environ.get(name, "").strip()}

@@ -1,20 +1,27 @@
 """What every planner's draft must pass. It trusts no planner: each value's source is found here, or the draft fails."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from sayso.config import Config
 from sayso.contracts.planning import Ask, Draft
 from sayso.errors import StepError
 from sayso.model.steps import Route, Step
 from sayso.openapi import Catalog
-from sayso_planner.interface import Lookup
+from sayso.openapi.model import Api
+from sayso.openapi.search import words
+from sayso_planner.interface import Lookup, asked_at
+from sayso_planner.validator.messages import to_act_on
+from sayso_planner.validator.omissions import Coverage, LeftOutError
 from sayso_planner.validator.sources import Evidence, UnsourcedError
+from sayso_planner.validator.updates import EmptyUpdateError, check_update
+from sayso_planner.validator.words import Words
 
-__all__ = ["UnsourcedError", "validate"]
+__all__ = ["EmptyUpdateError", "LeftOutError", "UnsourcedError", "validate"]
 
 
 def validate(draft: Draft, ask: Ask, lookups: Sequence[Lookup], catalog: Catalog, config: Config) -> Draft:
-    """The draft with its steps normalised and a source on every value. Raises StepError."""
+    """The draft with its steps normalised and their values' sources. Raises StepError."""
     if draft.kind != "plan":
         return draft.model_copy(update={"steps": [], "next": []})
     calls = catalog.check(draft.steps)
@@ -24,9 +31,30 @@ def validate(draft: Draft, ask: Ask, lookups: Sequence[Lookup], catalog: Catalog
             raise StepError("method", problem, number)
     routes = [_known(route, catalog) for route in draft.next]
     steps = [call.as_step() for call in calls]
-    evidence = Evidence(steps, ask, lookups, catalog, config)
-    sourced = [evidence.sourced(step, number) for number, step in enumerate(steps, 1)]
+    by_model = draft.by_model or config.planner.provider != "builtin"
+    evidence = Evidence(steps, ask, lookups, catalog, config, by_model=by_model)
+    request = Words(to_act_on(ask, draft), asked_at(ask, config))
+
+    sourced = []
+    for number, step in enumerate(steps, 1):
+        values = [value for value in evidence.values if value.step == number]
+        check_update(step, number, evidence.operations[number - 1], values, evidence.records[number - 1], request.text)
+        sources = {value.pointer: value.source for value in values if value.source}
+        sourced.append(step.model_copy(update={"sources": sources}))
+    # Once a person has edited the lookups, the request no longer says what is wanted.
+    if any(call.write for call in calls) and not ask.edited:
+        verbs = frozenset(verb for api in catalog.apis.values() for verb in _verbs(api))
+        if missed := Coverage(request, steps, evidence, verbs).left_out(draft.left_out):
+            raise LeftOutError(missed)
     return draft.model_copy(update={"steps": sourced, "next": routes})
+
+
+@lru_cache(maxsize=64)
+def _verbs(api: Api) -> frozenset[str]:
+    """The first words of the writes' summaries, without those that the paths use as nouns."""
+    nouns = {word.removesuffix("s") for each in api.operations if not each.write for word in words(each.path)}
+    first = {word for each in api.operations if each.write for word in words(each.summary)[:1]}
+    return frozenset(word for word in first if len(word) > 3 and word.removesuffix("s") not in nouns)
 
 
 def _known(route: Route, catalog: Catalog) -> Route:

@@ -5,7 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from sayso.openapi.model import Api
-from sayso_planner.validator.fields import Field, branches, properties, text_of
+from sayso_planner.validator.fields import Field, branches, is_id, is_name, properties, text_of
+
+_EXAMPLE = re.compile(r"\b(e\.g\.?|eg\b|for example|for instance|examples?\b|such as|like\b).*?(\.\s|[)\n]|$)", re.I)
+_ARTICLES = frozenset("a an the this that it of for to is in if with can will must and or your".split())
 
 
 def document_note(value: str, field: Field, api: Api) -> str | None:
@@ -15,13 +18,30 @@ def document_note(value: str, field: Field, api: Api) -> str | None:
     if value in _texts([*field.stated("enum"), *field.stated("const")]):
         return "one of the document's choices"
     if field.identifies:
-        return None
+        return "named in the parameter's description" if _names_alias(value, field) else None
     if value in _texts([*field.stated("minimum"), *field.stated("maximum")]):
         return "the document's limit"
     # Many documents list a field's choices only in its description, or only where the field is read.
-    if re.search(rf"[`'\"*]{re.escape(value)}[`'\"*]", field.description) or value in _choices_elsewhere(field, api):
+    if value in _choices_elsewhere(field, api):
         return "one of the document's choices"
-    return None
+    return "named in the field's description" if _is_named(value, field.description) else None
+
+
+def _names_alias(value: str, field: Field) -> bool:
+    """Such as `me` for the caller, or 0 for the top folder."""
+    if not re.fullmatch(r"[@~$_.]?[^\W\d]+([-_.][^\W\d]+)?|0|-1|[-~*@]", value) or is_id(value) or is_name(value):
+        return False
+    return _is_named(value, field.description)
+
+
+def _is_named(value: str, description: str) -> bool:
+    """Whether the description sets the value off as one to send, and not as an example."""
+    if value not in description:
+        return False
+    rules, word = _EXAMPLE.sub(" ", description), re.escape(value)
+    quoted = rf"[`'\"*“\u2018>]{word}[`'\"*”\u2019<]"
+    introduced = rf"(?i:\b(value|keyword|alias|literal|string|use|pass|specify|set to)) {word}(?![\w-])"
+    return re.search(quoted, rules) is not None or (value not in _ARTICLES and re.search(introduced, rules) is not None)
 
 
 def _texts(values: list[Any]) -> set[str]:

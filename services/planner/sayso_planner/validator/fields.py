@@ -9,13 +9,14 @@ from typing import Any
 from sayso.openapi.model import Operation, Schema
 
 _ID_WORDS = frozenset(
-    {"id", "uid", "uuid", "guid", "gid", "pk", "identifier", "uri", "urn", "arn", "sku", "key", "sha", "hash"}
+    {"id", "uid", "uuid", "guid", "gid", "sid", "pk", "identifier", "uri", "urn", "arn", "sku", "key", "sha", "hash"}
 )
 # A serial number or a code picks a thing out, as an id does, but people also count and spell these.
 _SERIAL_WORDS = frozenset({"number", "no", "index", "code", "slug", "ref", "reference", "token"})
 _NAME_WORDS = frozenset(
     {"name", "title", "login", "username", "filename", "handle", "email", "label", "tag", "path", "url", "href"}
 )
+_DESCRIBED_ID = re.compile(r"(the |an? )?(unique )?(id|identifier|uuid)s? of\b", re.IGNORECASE)
 _MOST_BRANCHES = 200
 
 
@@ -54,10 +55,12 @@ class Field:
     # Every schema that may describe the value.
     schemas: tuple[Schema, ...]
     description: str
+    # The way to the value from the top of its location.
+    keys: tuple[str, ...] = ()
 
     @property
     def holds_id(self) -> bool:
-        return is_id(self.name) or "uuid" in self.stated("format")
+        return is_id(self.name) or "uuid" in self.stated("format") or bool(_DESCRIBED_ID.match(self.description))
 
     @property
     def identifies(self) -> bool:
@@ -69,10 +72,10 @@ class Field:
 
 
 def field_at(operation: Operation, pointer: str) -> Field:
-    """`pointer` is one that `sayso.steps.leaves` gives."""
+    """`pointer` is one that `leaves` gives."""
     location, *keys = (token.replace("~1", "/").replace("~0", "~") for token in pointer.split("/")[1:])
     name = next((key for key in reversed(keys) if not key.isdigit()), "")
-    prose = []
+    prose, way = [], tuple(keys)
     if location == "body":
         schemas = branches([operation.body.schema] if operation.body else [])
     else:
@@ -84,8 +87,8 @@ def field_at(operation: Operation, pointer: str) -> Field:
         inner = branches(child for schema in schemas for child in _children(schema, key))
         # A list's default and description speak for its items too.
         schemas = [*inner, *schemas] if key.isdigit() else inner
-    prose += [str(schema[key]) for schema in schemas for key in ("description", "example") if key in schema]
-    return Field(operation, location, name, tuple(schemas), " ".join(prose))
+    prose += [str(schema["description"]) for schema in schemas if "description" in schema]
+    return Field(operation, location, name, tuple(schemas), " ".join(prose), way)
 
 
 def branches(schemas: Iterable[Any]) -> list[Schema]:

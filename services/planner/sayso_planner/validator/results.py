@@ -24,6 +24,17 @@ class Sighting(NamedTuple):
     # The key under which another thing holds this one, as an order holds its `customer`.
     role: str
 
+    def note(self, value: str) -> str:
+        label = label_of(self.holder)
+        what = f"the {shorten(self.key, 40)}" if self.key else "a result"
+        whose = f" of {shorten(label, 80)}" if label and label != value else ""
+        return f"{what}{whose}, {from_lookup(self.lookup)}"
+
+
+def from_lookup(lookup: Lookup) -> str:
+    """By its route: it ran in an earlier plan, so its number would point at another step of this one."""
+    return f"from the lookup {lookup.step.method} {lookup.step.path}"
+
 
 # By value, then by key and role.
 _Sightings = dict[str, dict[tuple[str, str], list[Sighting]]]
@@ -37,17 +48,11 @@ class Results:
         self._wanted = wanted
         self._said = said.casefold()
 
-    def note(self, value: str, field: Field) -> str | None:
-        """Says where the value stands, if that is a place that can supply the field."""
+    def find(self, value: str, field: Field) -> Sighting | None:
+        """Where the value stands, if that is a place that can supply the field."""
         places = self._sightings.get(value, {}).values()
         fitting = [each for group in places if _supplies(group[0], value, field) for each in group]
-        if not fitting:
-            return None
-        best = max(fitting, key=lambda sighting: self._relevance(sighting, field))
-        label = label_of(best.holder)
-        what = f"the {shorten(best.key, 40)}" if best.key else "a result"
-        whose = f" of {shorten(label, 80)}" if label and label != value else ""
-        return f"{what}{whose}, from step {best.lookup.number}"
+        return max(fitting, key=lambda sighting: self._relevance(sighting, field), default=None)
 
     def _relevance(self, sighting: Sighting, field: Field) -> tuple[bool, ...]:
         label = label_of(sighting.holder).casefold()
@@ -88,8 +93,9 @@ def _collect(lookup: Lookup, wanted: set[str], found: _Sightings) -> None:
 
 def label_of(item: dict[str, Any]) -> str:
     """What a person would call the item."""
+    texts = {key.lower(): value for key, value in item.items() if isinstance(value, str)}
     for key in _LABELS:
-        if isinstance(label := item.get(key), str) and label:
+        if label := texts.get(key):
             return label
     return next(
         (label for key, label in item.items() if isinstance(label, str) and is_name(key) and key not in _LINKS), ""
@@ -121,4 +127,4 @@ def _supplies(sighting: Sighting, value: str, field: Field) -> bool:
 def _concerns(role: str, field: Field) -> bool:
     """Small ids recur: that an order's customer is number 1 is no reason to delete order 1."""
     nouns = {word for word in name_words(role) if not is_id(word)} - _WRAPPERS
-    return not nouns or not nouns.isdisjoint(name_words(f"{field.name} {field.operation.path} {field.description}"))
+    return not nouns or not nouns.isdisjoint(name_words(" ".join([*field.keys, field.operation.path, field.description])))

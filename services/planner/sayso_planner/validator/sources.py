@@ -1,111 +1,177 @@
 """Gives each value of a step its source, or refuses it."""
 
-import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 from sayso.config import Config
 from sayso.contracts.planning import Ask
 from sayso.errors import StepError
-from sayso.model.steps import PlannedStep, Source, as_reference, leaves
+from sayso.model import jsontext
+from sayso.model.steps import PlannedStep, Source, Step, as_reference, leaves
 from sayso.openapi import Catalog
 from sayso.render.text import shorten
-from sayso_planner.interface import Lookup
+from sayso_planner.interface import Lookup, asked_at
+from sayso_planner.validator.composed import may_compose
 from sayso_planner.validator.document import document_note
-from sayso_planner.validator.fields import Field, field_at, name_words, text_of
-from sayso_planner.validator.results import Results
+from sayso_planner.validator.fields import Field, field_at, is_id, is_name, is_serial, name_words, text_of
+from sayso_planner.validator.flags import asking_words
+from sayso_planner.validator.messages import said
+from sayso_planner.validator.records import Record, records_of
+from sayso_planner.validator.results import Results, from_lookup
+from sayso_planner.validator.values import Value, values_of
 from sayso_planner.validator.words import Words
 
-_PROSE = frozenset(
-    name_words(
-        "name title subject headline caption summary description body text content message comment note remark reason"
-        " bio memo details feedback topic status greeting"
-    )
-)
 _COMPOSED = Source(kind="model", note="written by the model")
+_CHOSEN = Source(kind="model", note="chosen by the model")
 _SUBMITTED = Source(kind="request", note="from the plan that you gave")
+_ANSWERED = Source(kind="request", note="from your answer")
+_STEP_NUMBER = re.compile(r"from step \d+")
 
 
 class UnsourcedError(StepError):
     """A value that nobody supplied."""
 
     def __init__(self, pointer: str, value: Any, field: Field, step: int) -> None:
-        shown = shorten(json.dumps(value, ensure_ascii=False), 80)
+        shown = shorten(jsontext.dumps(value), 80)
         problem = f"{shown} is not in the request, a lookup's result, the document or the defaults"
         super().__init__(pointer[1:].replace("/", "."), f"{problem}; look it up or ask for it", step)
         self.number = step
+        self.pointer = pointer
         self.place = field
 
 
 class Evidence:
-    """All that a value of these steps may come from."""
+    """The values of some steps, each with its source. Raises UnsourcedError."""
 
     def __init__(
-        self, steps: Sequence[PlannedStep], ask: Ask, lookups: Sequence[Lookup], catalog: Catalog, config: Config
+        self,
+        steps: Sequence[PlannedStep],
+        ask: Ask,
+        lookups: Sequence[Lookup],
+        catalog: Catalog,
+        config: Config,
+        *,
+        by_model: bool,
     ) -> None:
-        said = [ask.message, ask.goal, *(turn.content for turn in ask.history if turn.role == "user")]
-        texts = [text_of(value) for step in steps for _, value in leaves(step)]
-        pieces = [piece for text in texts for piece in _pieces(text)]
-        wanted = {*texts, *pieces, *(_without_prefix(piece)[1] for piece in (*texts, *pieces))}
-        self._words = Words(said)
-        self._results = Results(lookups, wanted, "\n".join(said))
-        self._previous = ask.previous
+        self.lookups = lookups
+        self.operations = [catalog.find(step) for step in steps]
+        self.records = [records_of(step, lookups) if step.body is not None else [] for step in steps]
+        # The plan that feedback is about, whose values the user may name in order to reject them.
+        self.replaced: Sequence[Step] = ask.previous if ask.cause == "feedback" else []
+        self.values = [
+            Value(number, pointer, content, field_at(operation, pointer))
+            for number, (step, operation) in enumerate(zip(steps, self.operations, strict=True), 1)
+            for pointer, content in values_of(step)
+        ]
+        texts = {piece for value in self.values for piece in (value.text, *_pieces(value.text))}
+        self._words = Words(said(ask), asked_at(ask, config))
+        self._results = Results(lookups, texts | {_without_prefix(text)[1] for text in texts}, self._words.text)
+        self._ask = ask
         self._catalog = catalog
         self._config = config
+        self._by_model = by_model
+        for value in self.values:
+            value.source = self._source(value, steps[value.step - 1].sources.get(value.pointer))
 
-    def sourced(self, step: PlannedStep, number: int) -> PlannedStep:
-        operation = self._catalog.find(step)
-        sources = {}
-        for pointer, value in leaves(step):
-            field = field_at(operation, pointer)
-            source = self._source(value, field, step.sources.get(pointer))
-            if source is None:
-                raise UnsourcedError(pointer, value, field, number)
-            sources[pointer] = source
-        return step.model_copy(update={"sources": sources})
+    def names_behind_ids(self) -> list[str]:
+        """The words by which the user may have picked each looked-up value."""
+        notes = [value.source.note for value in self.values if value.source and value.source.kind == "lookup"]
+        return [*notes, *(name for value in self.values for name in value.names)]
 
-    def _source(self, value: Any, field: Field, claim: Source | None) -> Source | None:
-        if reference := as_reference(value):
-            return claim or Source(kind="lookup", note=f"from the reply of step {reference.step}")
-        if isinstance(value, bool) or (value in (None, "") and not field.identifies):
-            # These say nothing of the world, so they cannot be made up.
-            return claim or Source(kind="document", note="one of the document's choices")
-        text = text_of(value)
-        found = self._direct(text, field, claim) or self._derived(text, field, claim)
+    def _source(self, value: Value, claim: Source | None) -> Source | None:
+        if reference := as_reference(value.content):
+            return Source(kind="lookup", note=f"from the reply of step {reference.step}")
+        if not value.text and not isinstance(value.content, dict) and not (value.content == "" and value.field.identifies):
+            return self._of_flag(value)
+        text = value.text or (text_of(value.content.get("$file")) if value.content else "")
+        found = self._direct(text, value, claim) or self._computed(value) or self._derived(text, value, claim)
+        if found and claim and claim.kind == found.kind and found.kind in ("request", "defaults"):
+            return claim
         if found:
-            return claim if claim and claim.kind == found.kind else found
-        by_model = self._config.planner.provider != "builtin"
-        return _COMPOSED if by_model and isinstance(value, str) and _is_free_text(value, field) else None
+            return found
+        if self._by_model and value.text and may_compose(text, value.field, self._words, self._is_known):
+            return _COMPOSED
+        raise UnsourcedError(value.pointer, value.content, value.field, value.step)
 
-    def _direct(self, text: str, field: Field, claim: Source | None) -> Source | None:
+    def _of_flag(self, value: Value) -> Source | None:
+        """A flag, a null or an empty value."""
+        answers = self._ask.answer.values if self._ask.answer else {}
+        if value.pointer in answers and _same(answers[value.pointer], value.content):
+            return _ANSWERED
+        if words := asking_words(value.content, value.field, self._words):
+            return Source(kind="request", note=f'from "{words}"')
+        if note := self._kept_note(value):
+            return Source(kind="lookup", note=note)
+        if note := self._default_note(text_of(value.content), value.field):
+            return Source(kind="defaults", note=note)
+        same = (each for each in self._carried if each.pointer == value.pointer and _same(each.content, value.content))
+        return next((each.source for each in same), _CHOSEN if self._by_model else None)
+
+    def _direct(self, text: str, value: Value, claim: Source | None) -> Source | None:
+        field = value.field
+        if text in self._answers:
+            return _ANSWERED
         finders: dict[str, Callable[[], str | None]] = {
-            "request": lambda: "from your request" if self._words.hold(text, field) else None,
-            "lookup": lambda: self._results.note(text, field),
+            "request": lambda: "from your request" if self._words.find(text, field) else None,
+            "lookup": lambda: self._kept_note(value) or self._result_note(text, value),
             "defaults": lambda: self._default_note(text, field),
             "document": lambda: document_note(text, field, self._catalog.apis[field.operation.api]),
         }
-        # The planner's claim is tried first, so that a true note is kept.
+        # The planner's claim is tried first: of several true sources, it knows which one it used.
         for kind in sorted(finders, key=lambda kind: not claim or kind != claim.kind):
             if note := finders[kind]():
                 return Source.model_validate({"kind": kind, "note": note})
-        carried = (source for was, source in self._carried.get(text, []) if was.identifies or not field.identifies)
-        return next(carried, None)
+        for earlier in self._carried:
+            same_place = earlier.pointer == value.pointer
+            if earlier.text == text and (same_place or earlier.field.identifies or not field.identifies):
+                return earlier.source
+        return None
 
-    def _derived(self, text: str, field: Field, claim: Source | None) -> Source | None:
+    def _computed(self, value: Value) -> Source | None:
+        computed = self._words.compute(value.text, value.field)
+        if not computed and not value.field.identifies:
+            value.old = next((text_of(old) for _, old in self._old_values(value)), "")
+            computed = self._words.adjust(value.text, value.old)
+        return Source(kind="computed", note=self._words.note(computed)) if computed else None
+
+    def _derived(self, text: str, value: Value, claim: Source | None) -> Source | None:
         """A list or a pair of sourced values, each perhaps behind a prefix that the document shows."""
+        shown = " ".join([value.field.description, *map(str, value.field.stated("example"))])
         found = []
         for piece in _pieces(text):
             prefix, rest = _without_prefix(piece)
-            source = self._direct(piece, field, claim) if piece != text else None
-            if not source and prefix and (prefix == "#" or prefix in field.description):
-                source = self._direct(rest, field, claim)
+            source = self._direct(piece, value, claim) if piece != text else None
+            if not source and prefix and (prefix == "#" or prefix in shown):
+                source = self._direct(rest, value, claim)
             if not source:
                 return None
             found.append(source)
         notes = "; ".join(dict.fromkeys(source.note for source in found))
         return Source(kind=found[-1].kind, note=shorten(notes, 300)) if found else None
+
+    def _old_values(self, value: Value) -> Iterator[tuple[Record, Any]]:
+        for record in self.records[value.step - 1] if value.field.location == "body" else ():
+            yield from ((record, old) for old in record.values_at(value.field.keys))
+
+    def _kept_note(self, value: Value) -> str | None:
+        for record, old in self._old_values(value):
+            if _same(old, value.content):
+                value.kept = True
+                return f"kept as it is, {from_lookup(record.lookup)}"
+        return None
+
+    def _result_note(self, text: str, value: Value) -> str | None:
+        if not (sighting := self._results.find(text, value.field)):
+            return None
+        value.names += tuple(
+            text_of(item)
+            for key, item in sighting.holder.items()
+            if (isinstance(item, str) and item.strip()) or (type(item) is int and (is_id(key) or is_serial(key) or is_name(key)))
+        )
+        return sighting.note(text)
 
     def _default_note(self, text: str, field: Field) -> str | None:
         defaults = self._config.apis[field.operation.api].defaults
@@ -114,20 +180,35 @@ class Evidence:
                 return f"the operator's default for {name}"
         return None
 
+    def _is_known(self, address: str) -> bool:
+        return address.casefold() in self._words.text.casefold() or any(
+            address in jsontext.dumps(lookup.reply) for lookup in self.lookups
+        )
+
     @cached_property
-    def _carried(self) -> dict[str, list[tuple[Field, Source]]]:
+    def _answers(self) -> set[str]:
+        form = Step.model_construct(body=self._ask.answer.values if self._ask.answer else None)
+        return {text_of(content) for _, content in leaves(form)}
+
+    @cached_property
+    def _carried(self) -> list[Value]:
         """What the user or a lookup gave to the session's latest plan. Only a caller's own plan lacks sources."""
-        carried: dict[str, list[tuple[Field, Source]]] = {}
-        for step in self._previous:
-            try:
+        carried = []
+        for number, step in enumerate(self._ask.previous, 1):
+            with suppress(StepError):
                 operation = self._catalog.find(step)
-            except StepError:
-                continue
-            for pointer, value in leaves(step):
-                source = step.sources.get(pointer) if step.sources else _SUBMITTED
-                if source and source.kind in ("request", "lookup"):
-                    carried.setdefault(text_of(value), []).append((field_at(operation, pointer), source))
+                for pointer, content in values_of(step):
+                    source = step.sources.get(pointer) if step.sources else _SUBMITTED
+                    if source and source.kind in ("request", "lookup", "computed"):
+                        # Release 0.1.0 named a lookup by its number in another plan.
+                        source = Source(kind=source.kind, note=_STEP_NUMBER.sub("from an earlier lookup", source.note))
+                        content = content.get("$file") if isinstance(content, dict) else content
+                        carried.append(Value(number, pointer, content, field_at(operation, pointer), source))
         return carried
+
+
+def _same(one: Any, other: Any) -> bool:
+    return text_of(one) == text_of(other)
 
 
 def _pieces(text: str) -> list[str]:
@@ -137,20 +218,3 @@ def _pieces(text: str) -> list[str]:
 def _without_prefix(text: str) -> tuple[str, str]:
     cut = max(text.rfind(":"), text.rfind("#")) + 1
     return text[:cut], text[cut:]
-
-
-def _is_free_text(value: str, field: Field) -> bool:
-    """Whether a model may compose the value: prose, a date, or the words of a search."""
-    if field.identifies or field.location == "headers" or not re.search(r"[^\W\d]|\d-\d\d-\d", value):
-        return False
-    formats = set(map(str, field.stated("format")))
-    if formats & {"email", "uri", "url", "hostname", "ipv4", "ipv6", "password"}:
-        return False
-    if formats & {"date", "date-time"} or not field.operation.write:
-        return True
-    if field.location != "body" or field.operation.method == "DELETE":
-        return False
-    words = name_words(field.name)
-    # `name` is a new thing's own. `owner_name` picks out a thing that exists.
-    named = words[-1:] == ("name",) and words[0] not in ("name", "new", "display")
-    return not named and (not _PROSE.isdisjoint(words[-1:]) or len(value.split()) > 3)

@@ -1,132 +1,171 @@
-"""Finds a value in what the user typed."""
+"""Finds a value in what the user typed, as it stands or worked out from it."""
 
+import base64
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
+from fractions import Fraction
 from functools import cached_property
+from typing import NamedTuple
 
 from sayso.openapi.search import stem
+from sayso.render.text import shorten
+from sayso_planner.validator.dates import Dates, Span
 from sayso_planner.validator.fields import Field, name_words
-
-_UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
-_SMALL = {word: value for value, word in enumerate(f"{_UNITS} seventeen eighteen nineteen".split())}
-_ROUND = {word: value * 10 for value, word in enumerate(_TENS.split(), 2)} | {"dozen": 12, "hundred": 100}
-_PLACES = {word: value for value, word in enumerate(_ORDINALS.split(), 1)}
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-
-_NUMBER = re.compile(r"-?\d{1,40}(\.\d+)?")
-# Not the 1 of 11, v1, 1.5, 1.2.3 or 2030-01-05. The last group is a unit or an ordinal's ending.
-_NUMERAL = re.compile(
-    r"(?<![\w.])(?<!\d[-:])(-?)(\d{1,3}(?:,\d{3})+(?!\d)|\d+)(\.\d+)?(?![\d_]|[-.:]\d)([^\W\d]*)(?!\w)"
+from sayso_planner.validator.quantities import (
+    Quantity,
+    as_number,
+    conversions,
+    fits_as_written,
+    in_base_units,
+    measures,
+    quantities,
 )
-_DATE = re.compile(r"(\d{4})-(0[1-9]|1[0-2])-(\d\d)(t(00:00:00|23:59:59)z?)?")
-_PRONOUN = re.compile(rf"\b(the|that|this|which|each|any|no|other|last|next|same|new|old|{'|'.join(_PLACES)}) one\b")
+
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()
+_ORDINAL = re.compile(rf"\b(?:(\d{{1,9}})(?:st|nd|rd|th)|({'|'.join(_ORDINALS)}))\b(?= ?(\w*))", re.IGNORECASE)
+# A pattern is compiled for each value, which is slow for a long one.
+_LONGEST_PATTERN = 200
 
 
-def _fold(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'").split())
+class Computed(NamedTuple):
+    spans: list[Span]
+    # Reads after the words, as in `from "$18.75", in cents`.
+    how: str = ""
+
+
+def tidy(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).replace("\u2019", "'").split())
 
 
 class Words:
     """The user's own messages. A value counts only as whole tokens."""
 
-    def __init__(self, messages: Iterable[str]) -> None:
-        self._text = "\n".join(map(_fold, messages))
+    def __init__(self, messages: Iterable[str], now: datetime) -> None:
+        self.text = "\n".join(tidy(line) for message in dict.fromkeys(messages) for line in message.splitlines())
+        # Of the same length as `text`, so that a span means the same in both.
+        self._lower = "".join(char.lower()[0] for char in self.text).replace("\n", " ")
+        self._now = now
 
-    def hold(self, value: str, field: Field) -> bool:
-        value = _fold(value)
-        if _NUMBER.fullmatch(value):
-            return self._hold_number(value, field)
-        if not value:
-            return False
-        return self._hold_phrase(value, field) or self._hold_date(value) or self._hold_inflection(value, field)
+    @cached_property
+    def quantities(self) -> list[Quantity]:
+        return quantities(self.text)
 
-    def _hold_number(self, value: str, field: Field) -> bool:
-        wanted = _plain(value)
-        if wanted in self._numerals or (not field.identifies and wanted in self._measures):
-            return True
-        if wanted in self._spelt:
-            return True
-        # "The second floor" gives a floor's number. "The second order" does not give an order's id.
-        counted = self._counted.get(wanted, set())
-        return (
-            bool(counted) and not field.holds_id and (not field.identifies or bool(counted & {*name_words(field.name)}))
-        )
+    @cached_property
+    def dates(self) -> Dates:
+        return Dates(self.text, self._now, self.quantities)
 
-    def _hold_phrase(self, value: str, field: Field) -> bool:
-        # A name may be written as its slug. `old` is a word of `old-stock`, but it does not name the same thing.
+    def find(self, value: str, field: Field) -> list[Span]:
+        """Where the user gave this very value."""
+        value = "".join(char.lower()[0] for char in tidy(value))
+        if (number := as_number(value)) is not None:
+            # A long run of digits is also text, as a telephone number is.
+            return self._number(number, field) or (self.phrase(value, whole=True) if len(value) > 6 else [])
+        return (self.phrase(value, whole=field.identifies) or self._inflection(value, field)) if value else []
+
+    def compute(self, value: str, field: Field) -> Computed | None:
+        """The words that the value was worked out from. An id is never worked out."""
+        if field.holds_id:
+            return None
+        if spans := self.dates.find(value):
+            return Computed(spans)
+        if field.identifies:
+            return None
+        if (number := as_number(value)) is not None:
+            return self._converted(number, field)
+        if wanted := measures(value):
+            spans = [(each.start, each.end) for each in self.quantities if wanted & in_base_units(each)]
+            return Computed(spans[-1:]) if spans else None
+        spans = self.find(text, field) if (text := from_base64(value)) else []
+        return Computed(spans[:1], "in base64") if spans else None
+
+    def adjust(self, value: str, old: str) -> Computed | None:
+        """The amount by which the user raised or lowered `old`, if that gives `value`."""
+        new, before = as_number(value), as_number(old)
+        if new is None or before is None or new == before:
+            return None
+        for each in self.quantities:
+            share = each.unit and each.unit.dimension == "share"
+            if abs(new - before) == (before * each.number / 100 if share else each.number):
+                return Computed([(each.start, each.end)], f"{'added to' if new > before else 'taken from'} {old}")
+        word = {before * 2: "double", before / 2: "halve", before * 3: "triple"}.get(new)
+        return Computed(spans, f"and {old}") if word and (spans := self.phrase(word)) else None
+
+    def note(self, computed: Computed) -> str:
+        said = dict.fromkeys(shorten(self.text[start:end], 60) for start, end in sorted(computed.spans))
+        return ", ".join(filter(None, [f'from "{" ".join(list(said)[:3])}"', computed.how]))
+
+    def phrase(self, value: str, *, whole: bool = False) -> list[Span]:
+        """With `whole`, not as a part of a longer name: `old` is a word of `old-stock`, but names another thing."""
+        if len(value) > _LONGEST_PATTERN or _unspaced(value):
+            start = self._lower.find(value)
+            return [(start, start + len(value))] if start >= 0 else []
+        # A name may be written as its slug.
         spelling = "[-_ ]".join(map(re.escape, re.split("[-_ ]", value)))
-        joined = r"[-.@]" if field.identifies else r"(?!)"
+        joined = r"[-.@]" if whole else r"(?!)"
         before = rf"(?<!\w)(?<!\w{joined})" if value[0].isalnum() else ""
         after = rf"(?!\w|{joined}\w)" if value[-1].isalnum() else ""
-        if _unspaced(value):
-            before = after = ""
-        return re.search(before + spelling + after, self._text) is not None
+        return [found.span() for found in re.finditer(before + spelling + after, self._lower)]
 
-    def _hold_date(self, value: str) -> bool:
-        if not (date := _DATE.fullmatch(value)):
-            return False
-        year, month, day = date[1], _MONTHS[int(date[2]) - 1] + r"[a-z]*\.?", rf"0?{int(date[3])}(st|nd|rd|th)?"
-        spelling = rf"\b({value[:10]}|({day} (of )?{month}|{month} {day}),? {year})\b"
-        return re.search(spelling, self._text) is not None
+    def with_stem(self, word: str) -> list[Span]:
+        return self._stems.get(stem(word), [])
 
-    def _hold_inflection(self, value: str, field: Field) -> bool:
+    def _number(self, number: Fraction, field: Field) -> list[Span]:
+        spans = [(each.start, each.end) for each in self._by_number.get(number, []) if self._supplies(each, field)]
+        # "The second floor" gives a floor's number. "The second order" does not give an order's id.
+        for found in _ORDINAL.finditer(self._lower) if not spans and not field.holds_id else ():
+            place = int(found[1]) if found[1] else _ORDINALS.index(found[2]) + 1
+            if place == number and (not field.identifies or found[3] in name_words(field.name)):
+                spans.append(found.span())
+        return spans
+
+    def _supplies(self, quantity: Quantity, field: Field) -> bool:
+        if field.identifies:
+            dated = [day.span for day in self.dates.days] if field.holds_id else []
+            return quantity.bare and not any(start <= quantity.start < end for start, end in dated)
+        return fits_as_written(quantity, field)
+
+    def _converted(self, number: Fraction, field: Field) -> Computed | None:
+        # A sum of parts, such as `1 hour 30 minutes`, comes after them and is tried first.
+        for each in reversed(self.quantities):
+            for converted, unit in conversions(each, field):
+                # Money that is spent is negative in a ledger.
+                if number == converted or (unit.dimension == "money" and number == -converted):
+                    return Computed([(each.start, each.end)], f"in {unit.name}" if converted != each.number else "")
+        for first, second in zip(self.quantities, self.quantities[1:], strict=False):
+            between = self._lower[first.end : second.start]
+            if number == first.number * second.number and re.search(r"\b(x|at|times)\b|\*", between):
+                return Computed([(first.start, second.end)], "multiplied")
+        return None
+
+    def _inflection(self, value: str, field: Field) -> list[Span]:
         """`closed` from "close", for a value that aims the call at nothing."""
-        return not field.identifies and value.isalpha() and len(value) < 30 and stem(value) in self._stems
+        return self.with_stem(value) if not field.identifies and value.isalpha() and len(value) < 30 else []
 
     @cached_property
-    def _tokens(self) -> list[str]:
-        return re.findall(r"\w+", _PRONOUN.sub(r"\1", self._text))
-
-    @cached_property
-    def _stems(self) -> set[str]:
-        return {stem(word) for word in set(self._tokens) if word.isalpha() and len(word) < 30}
-
-    @cached_property
-    def _numerals(self) -> set[str]:
-        return {number for number, unit in self._written if not unit}
-
-    @cached_property
-    def _measures(self) -> set[str]:
-        return {number for number, _ in self._written}
-
-    @cached_property
-    def _written(self) -> list[tuple[str, str]]:
-        found = []
-        for sign, whole, fraction, unit in _NUMERAL.findall(self._text):
-            found.append((_plain(sign + whole.replace(",", "") + fraction), unit))
+    def _by_number(self) -> dict[Fraction, list[Quantity]]:
+        found: dict[Fraction, list[Quantity]] = {}
+        for each in self.quantities:
+            found.setdefault(each.number, []).append(each)
         return found
 
     @cached_property
-    def _spelt(self) -> set[str]:
-        numbers: list[int] = []
-        before = ""
-        for word in self._tokens:
-            if before in _TENS.split() and 0 < _SMALL.get(word, 0) < 10:
-                numbers[-1] += _SMALL[word]
-            elif word == "hundred" and before in _SMALL:
-                numbers[-1] *= 100
-            elif word in _SMALL or word in _ROUND:
-                numbers.append((_SMALL | _ROUND)[word])
-            before = word
-        return set(map(str, numbers))
-
-    @cached_property
-    def _counted(self) -> dict[str, set[str]]:
-        """Each ordinal's number, with the words that follow it."""
-        counted: dict[str, set[str]] = {}
-        for word, following in zip(self._tokens, [*self._tokens[1:], ""], strict=False):
-            numeral = re.fullmatch(r"(\d+)(st|nd|rd|th)", word)
-            if numeral or word in _PLACES:
-                counted.setdefault(numeral[1] if numeral else str(_PLACES[word]), set()).add(following)
-        return counted
+    def _stems(self) -> dict[str, list[Span]]:
+        found: dict[str, list[Span]] = {}
+        for word in re.finditer(r"\b[^\W\d_]{1,29}\b", self._lower):
+            found.setdefault(stem(word[0]), []).append(word.span())
+        return found
 
 
-def _plain(number: str) -> str:
-    """Without the zeros that change nothing, so that 07, 7.0 and 7 agree."""
-    return re.sub(r"^(-?)0+(?=\d)", r"\1", number.rstrip("0").rstrip(".") if "." in number else number)
+def from_base64(value: str) -> str:
+    """The text that the value encodes. Empty if it encodes none."""
+    if re.fullmatch(r"[\w+/-]{3,}={0,2}", value, re.ASCII):
+        with suppress(ValueError):
+            text = base64.urlsafe_b64decode(value + "==").decode()
+            return text if tidy(text).isprintable() else ""
+    return ""
 
 
 def _unspaced(text: str) -> bool:

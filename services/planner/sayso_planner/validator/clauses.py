@@ -1,0 +1,82 @@
+"""Tells the parts of a request that ask for something from those that only give a reason."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+READ_VERBS = frozenset("show list tell find check look search see fetch read count".split())
+# These ask that something stays as it is, or only set the manner of another action.
+_NO_ACTION = frozenset("keep leave skip use go let don't dont do never thanks".split())
+_ACTIONS = frozenset(
+    """accept activate add allow append apply approve archive assign attach ban bin block book bump buy call cancel cap
+    change charge clear clone close comment complete connect copy create cut deactivate decline delete demote deploy
+    describe detach disable disconnect dismiss drain drop duplicate edit email empty enable end erase export extend
+    file flag follow force fork forward get give grant grow hang hide import increase install invite issue kick kill
+    label launch link lock log lower make mark merge message move mute name notify open pause pay pin ping point post
+    promote publish pull purge push put raise react reactivate reassign reboot rebuild record reduce refund register
+    reject release remove rename renew reopen replace reply request rerun reset resize resolve restart restock restore
+    resume retry revert revoke roll rotate run save scale schedule send set share shut snooze spin star start stop
+    submit subscribe suspend swap switch tag take text title transfer trash trigger turn update upgrade upload upvote
+    verify void watch wipe withdraw write""".split()
+)
+_BOUNDARY = re.compile(
+    r"\n|[,;:.!?](?=\s|$)|\s[-\u2013\u2014]\s|[()]|\b(?=(?:and|but|then|so|because|since|as it|as we|even though)\b)",
+    re.IGNORECASE,
+)
+_OPENING = re.compile(
+    r"\W*(?:(?:and|but|then|so|also|now|just|first|next|ok|okay|hey|hi|please|pls|kindly|finally|afterwards|after that"
+    r"|(?:can|could|would|will) (?:you|u|we)|(?:i|we)(?: need| want|'d like)(?: you)? to|let's)\b\W*)*",
+    re.IGNORECASE,
+)
+_WISH = re.compile(r"\b(please|pls|(can|could|would) (you|u|we)|needs?|wants?|should|must|has to|'d like)\b", re.I)
+_REASON = re.compile(r"\W*(because|since|as|even though|so)\b", re.IGNORECASE)
+# A word such as "file" or "call" also starts a statement: "file 7 is out of date".
+_STATEMENT = re.compile(
+    r"(?:\S+ ){1,3}?(?:is|are|was|were|has|have|had|went|keeps|looks|isn't|won't|can't|doesn't)\b", re.IGNORECASE
+)
+_REMARK = re.compile(r"(i|we|he|she|they|it's|that's|there's|you|nobody|not|instead of|rather than)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Clause:
+    start: int
+    end: int
+    # The verb with which it asks for an action, if it does.
+    verb: str
+    # A reason or a remark, whose numbers and dates the plan need not use.
+    background: bool
+
+
+def clauses(text: str, verbs: frozenset[str]) -> list[Clause]:
+    """`verbs` are the API's own. Values should be blanked out first, since they may read like requests."""
+    parts = [(start, end, text[start:end]) for start, end in _spans(text)]
+    openers = [_opener(words, verbs) for _, _, words in parts]
+    asking = [bool(verb or _WISH.search(words)) for verb, (_, _, words) in zip(openers, parts, strict=True)]
+    first = asking.index(True) if any(asking) else 0
+    return [
+        Clause(start, end, "" if verb in _NO_ACTION else verb, at < first or (not asks and at > 0 and _is_remark(words)))
+        for at, ((start, end, words), verb, asks) in enumerate(zip(parts, openers, asking, strict=True))
+    ]
+
+
+def _spans(text: str) -> Iterator[tuple[int, int]]:
+    start = 0
+    for stop, after in [*(found.span() for found in _BOUNDARY.finditer(text)), (len(text), 0)]:
+        if _after_opening(text[start:stop]):
+            yield start, stop
+        start = after
+
+
+def _after_opening(words: str) -> str:
+    return _OPENING.sub("", words, count=1).strip().lower()
+
+
+def _opener(words: str, verbs: frozenset[str]) -> str:
+    rest = _after_opening(words)
+    verb = rest.split()[0]
+    known = verb in verbs or verb in READ_VERBS or verb in _NO_ACTION or verb.removeprefix("un") in _ACTIONS
+    return verb if known and not _STATEMENT.match(rest) else ""
+
+
+def _is_remark(words: str) -> bool:
+    return bool(_REASON.match(words) or _REMARK.match(_after_opening(words)))

@@ -1,0 +1,199 @@
+"""Finds the numbers, dates, quoted texts and actions of a request that a plan does not act on."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from sayso.errors import StepError
+from sayso.model.steps import PlannedStep, Step, leaves
+from sayso.openapi.model import Operation
+from sayso.openapi.search import stem, stems
+from sayso.render.text import shorten
+from sayso_planner.validator.clauses import READ_VERBS, Clause, clauses
+from sayso_planner.validator.dates import Span, has_time, moment_of
+from sayso_planner.validator.fields import branches, name_words, properties, text_of
+from sayso_planner.validator.quantities import as_number
+from sayso_planner.validator.sources import Evidence
+from sayso_planner.validator.values import Value
+from sayso_planner.validator.words import Words, from_base64, tidy
+
+_QUOTED = re.compile(r""""([^"]+)"|“([^”]+)”|`([^`]+)`|(?<!\w)'([^']+)'(?!\w)""")
+_WITH_DIGIT = re.compile(r"(?<![\w.@-])(?=[\w.@-]*\d)\w(?:[\w.@-]*\w)?")
+# What stands after these is being replaced or ruled out.
+_RULED_OUT = re.compile(r"\b(not|instead of|rather than|except)( \w+)? \W?$", re.IGNORECASE)
+_OLD_VALUE = re.compile(r"\bfrom \W?$", re.IGNORECASE)
+_MOST = 10
+
+
+class LeftOutError(StepError):
+    """The steps ignore a part of the request, and the draft's `left_out` does not say so."""
+
+    def __init__(self, words: list[str]) -> None:
+        listed = ", ".join(f'"{shorten(each, 80)}"' for each in words)
+        super().__init__("steps", f"leave out {listed} of the request")
+        self.words = words
+
+
+@dataclass(frozen=True)
+class _Use:
+    """A value of the plan, and the words that it comes from."""
+
+    value: Value
+    spans: list[Span]
+
+
+class Coverage:
+    """Which of a request's words the steps account for."""
+
+    def __init__(self, request: Words, steps: Sequence[PlannedStep], evidence: Evidence, verbs: frozenset[str]) -> None:
+        self._request = request
+        self._steps = steps
+        self._evidence = evidence
+        self._verbs = verbs
+        self._uses = [_Use(value, self._spans(value)) for value in evidence.values]
+        self._used = {at for use in self._uses for start, end in use.spans for at in range(start, end)}
+
+    def left_out(self, declared: Sequence[str]) -> list[str]:
+        """The user's own words for each thing that is neither acted on nor in `declared`."""
+        text = self._request.text
+        told = [span for words in declared if words.strip() for span in self._request.phrase(tidy(words).lower())]
+        found: list[Span] = []
+        for span in sorted([*self._actions(), *self._values()], key=lambda span: span[0] - span[1]):
+            if len(found) < _MOST and not any(_overlap(span, other) for other in (*told, *found)):
+                found.append(span)
+        return list(dict.fromkeys(text[start:end].strip() for start, end in sorted(found)))
+
+    def _spans(self, value: Value) -> list[Span]:
+        words, text, field = self._request, value.text, value.field
+        if not text:
+            return []
+        computed = words.compute(text, field) or (value.old and words.adjust(text, value.old))
+        return [*words.find(text, field), *(computed.spans if computed else [])]
+
+    @cached_property
+    def _clauses(self) -> list[Clause]:
+        blanked = list(_QUOTED.sub(lambda quoted: "_" * len(quoted[0]), self._request.text))
+        for start, end in (span for use in self._uses for span in use.spans if " " in use.value.text):
+            blanked[start:end] = "_" * (end - start)
+        return clauses("".join(blanked), self._verbs)
+
+    def _values(self) -> Iterator[Span]:
+        text = self._request.text
+        reasons = [(clause.start, clause.end) for clause in self._clauses if clause.background]
+        for start, end in [*self._quotations(), *self._dates(), *self._numbers()]:
+            before = text[max(start - 30, 0) : start]
+            replaced = _OLD_VALUE.search(before) and text[end:].lstrip("\"'”").startswith(" to ")
+            in_reason = any(first <= start < last for first, last in reasons) and not self._is_amount(start)
+            if not (in_reason or replaced or _RULED_OUT.search(before) or self._is_mentioned(text[start:end])):
+                yield start, end
+
+    def _quotations(self) -> Iterator[Span]:
+        for quoted in _QUOTED.finditer(self._request.text):
+            start, end = quoted.span(quoted.lastindex or 0)
+            if any(self._request.text[at].isalnum() and at not in self._used for at in range(start, end)):
+                yield start, end
+
+    def _dates(self) -> Iterator[Span]:
+        """A date that a model worked out in a way not known here stands for one day and one time of day."""
+        dates = self._request.dates
+        unexplained = [moment for use in self._uses if not use.spans and (moment := moment_of(use.value.text))]
+        days = [day.span for day in dates.days if day.span[0] not in self._used]
+        times = [each.span for each in dates.times if each.span[0] not in self._used]
+        # "Friday 13 March" is one day, said twice.
+        days = [(start, end) for start, end in days if not {start - 2, end + 1, end + 2} & self._used_days]
+        yield from days[len(unexplained) :]
+        yield from times[sum(map(has_time, unexplained)) :]
+
+    @cached_property
+    def _used_days(self) -> set[int]:
+        return {at for day in self._request.dates.days for at in range(*day.span)} & self._used
+
+    def _numbers(self) -> Iterator[Span]:
+        words = self._request
+        dated = {at for each in words.dates.days for at in range(*each.span)}
+        dated |= {at for each in words.dates.times for at in range(*each.span)}
+        counts = {len(self._steps), *(int(key) + 1 for use in self._uses for key in use.value.field.keys if key.isdigit())}
+        excused = self._used | dated
+        for each in words.quantities:
+            spelt = not re.search(r"\d", words.text[each.start : each.end])
+            # "Delete these two" counts the steps or a list's items, and "one" is seldom a value.
+            counting = each.bare and each.number in counts and (spelt or each.number > 1)
+            if not counting and excused.isdisjoint(range(each.start, each.end)):
+                yield each.start, each.end
+        excused |= {at for each in words.quantities for at in range(each.start, each.end)}
+        yield from (each.span() for each in _WITH_DIGIT.finditer(words.text) if excused.isdisjoint(range(*each.span())))
+
+    def _is_amount(self, start: int) -> bool:
+        """Whether this is money that a write has an empty field for, as in "they overpaid by $5, refund them"."""
+        money = any(q.start == start and q.unit and q.unit.dimension == "money" for q in self._request.quantities)
+        given = [use.value.field for use in self._uses]
+        offered = [name for operation in self._writes.values() for name in _body_fields(operation)]
+        return money and _has_amount(offered) and not _has_amount([key for field in given for key in field.keys])
+
+    def _is_mentioned(self, words: str) -> bool:
+        """Whether the words are within a longer value, or were used to pick a record or an operation."""
+        wanted = re.escape(words.casefold().lstrip("#"))
+        return re.search(rf"(?<![^\W_])(?<!\d[.:-]){wanted}(?![^\W_]|[.:-]\d)", self._mentions) is not None
+
+    @cached_property
+    def _mentions(self) -> str:
+        evidence = self._evidence
+        texts = [use.value.text for use in self._uses if as_number(use.value.text) is None]
+        texts += [from_base64(text) for text in texts]
+        earlier: list[Step] = [*(lookup.step for lookup in evidence.lookups), *evidence.replaced]
+        texts += [text_of(value) for step in earlier for _, value in leaves(step)]
+        texts += [f"{operation.path} {operation.summary}" for operation in evidence.operations]
+        texts += evidence.names_behind_ids()
+        return tidy(" | ".join(texts)).casefold()
+
+    @cached_property
+    def _writes(self) -> dict[int, Operation]:
+        return {number: each for number, each in enumerate(self._evidence.operations, 1) if each.write}
+
+    def _actions(self) -> Iterator[Span]:
+        """Each write carries out the clause that it fits best. Any other clause has to show in one of the values."""
+        asked = [clause for clause in self._clauses if clause.verb and clause.verb not in READ_VERBS]
+        if len(asked) <= len(self._writes):
+            return
+        fits = [(self._fit(number, clause), number, clause) for number in self._writes for clause in asked[:50]]
+        free = set(self._writes)
+        for _, number, clause in sorted(fits, key=lambda fit: -fit[0]):
+            if number in free and clause in asked:
+                free.remove(number)
+                asked.remove(clause)
+        # A flag or a choice that no word gave, such as `force`, may be what a clause asked for in other words.
+        spare = sum(use.value.is_setting and not use.spans for use in self._uses)
+        missed = [clause for clause in asked if not any(self._shows(use, clause) for use in self._uses)]
+        for clause in missed[spare:]:
+            words = self._request.text[clause.start : clause.end]
+            yield clause.start + max(words.lower().find(clause.verb), 0), clause.end
+
+    def _fit(self, number: int, clause: Clause) -> int:
+        operation = self._writes[number]
+        own = set(stems(f"{operation.path} {operation.summary} {operation.operation_id}"))
+        shared = own.intersection(stems(self._request.text[clause.start : clause.end]))
+        shown = sum(self._shows(use, clause) for use in self._uses if use.value.step == number)
+        return 5 * (stem(clause.verb) in own) + 2 * shown + sum(len(word) > 3 for word in shared)
+
+    def _shows(self, use: _Use, clause: Clause) -> bool:
+        value, field = use.value, use.value.field
+        if field.location == "path_params" or value.kept:
+            return False
+        said = set(stems(self._request.text[clause.start : clause.end]))
+        if any(len(word) > 2 and word in said for word in stems(field.name)) and not field.holds_id:
+            return True
+        spans = use.spans or [span for name in value.names for span in self._request.phrase(tidy(name).lower())]
+        return any(_overlap(span, (clause.start, clause.end)) for span in spans)
+
+
+def _overlap(one: Span, other: Span) -> bool:
+    return one[0] < other[1] and other[0] < one[1]
+
+
+def _body_fields(operation: Operation) -> list[str]:
+    return list(properties(branches([operation.body.schema]))) if operation.body else []
+
+
+def _has_amount(names: list[str]) -> bool:
+    return any("amount" in name_words(name) for name in names)
