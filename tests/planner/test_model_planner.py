@@ -35,7 +35,7 @@ async def test_plans_in_rounds(provider):
     assert (first.phase, routes(first.next)) == ("resolution", ["DELETE /products/{id}"])
     second = await plan(provider, {"steps": [delete(7)]}, lookups=found(MUGS), memo=first.memo, **AFTER_LOOKUPS)
     assert second.phase == "execution"
-    assert second.steps[0].sources["/path_params/id"].note == "the id of Blue mug, from step 1"
+    assert second.steps[0].sources["/path_params/id"].note == "the id of Blue mug, from the lookup GET /products"
     assert '{"id":7,"name":"Blue mug"' in provider.prompt()
 
 

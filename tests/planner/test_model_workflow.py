@@ -15,7 +15,7 @@ async def test_an_invented_id_never_reaches_the_api(make_stack, target):
         stack = make_stack(shop(target, planner), env={"OPENAI_API_KEY": KEY})
         lookup = stack.client.chat("Delete the order Kettle")
         write = stack.client.approve(lookup)
-        assert "the id of Kettle, from step 1" in write["reply"]
+        assert "the id of Kettle, from the lookup GET /orders" in write["reply"]
         assert stack.client.approve(write)["state"] == "done"
         assert KEY not in stack.logs()
 

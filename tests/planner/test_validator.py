@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sayso.contracts.planning import Ask, Draft
 from sayso.errors import StepError
 from sayso.model.steps import PlannedStep, Source, leaves
-from sayso_planner.validator import UnsourcedError, validate
+from sayso_planner.validator import LeftOutError, UnsourcedError, validate
 from tests.planner.shop import MUGS, SEARCH, create, delete, found, shop
 
 CONFIG, CATALOG = shop({"model": "ollama:any"}, defaults={"owner": "ada", "limit": 55})
@@ -78,7 +78,7 @@ def test_refuses_values_that_nobody_gave(message, step):
 def test_an_id_from_a_lookup_says_whose_it_is():
     reply = {"items": [{"id": 3, "name": "Plate", "maker": {"id": 7, "name": "Kiln"}}, *MUGS]}
     [step] = check("Delete the Blue mug", delete(7), lookups=found(reply))
-    assert step.sources == {"/path_params/id": Source(kind="lookup", note="the id of Blue mug, from step 1")}
+    assert step.sources == {"/path_params/id": Source(kind="lookup", note="the id of Blue mug, from the lookup GET /products")}
 
 
 @pytest.mark.parametrize("reply", [[7], {"7": {"name": "Mug"}}, [{"name": "Mug", "url": "https://x.test/products/7/"}]])
@@ -104,11 +104,11 @@ def test_another_things_id_does_not_aim_a_write(other):
 def test_lists_and_documented_prefixes_of_looked_up_ids(query):
     [step] = check("Delete both mugs", delete_many(**query), lookups=found(MUGS))
     [source] = step.sources.values()
-    assert source.note == "the id of Blue mug, from step 1; the id of Red mug, from step 1"
+    assert source.note == "the id of Blue mug, from the lookup GET /products; the id of Red mug, from the lookup GET /products"
 
 
 def test_the_document_and_the_operator_supply_values():
-    [made] = check("Add it", create(size="small", featured=True, state="withdrawn"))
+    [made] = check("Add it", create(size="small", state="withdrawn"))
     assert set(kinds(made).values()) == {"document"}
     [closed] = check("Close aisle 5 of north", aisle("ada", "north", 5))
     assert kinds(closed) == {"owner": "defaults", "store": "request", "aisle_number": "request"}
@@ -143,7 +143,7 @@ def test_the_previous_plan_lends_its_ids_and_not_its_other_numbers():
     change = {**delete(7), "method": "PATCH", "body": {"stock": 31}}
     previous = check("Restock the Blue mug", change, lookups=found(MUGS))
     [step] = check("No, delete it", delete(7), previous=previous)
-    assert step.sources["/path_params/id"].note == "the id of Blue mug, from step 1"
+    assert step.sources["/path_params/id"].note == "the id of Blue mug, from the lookup GET /products"
     with pytest.raises(UnsourcedError):
         check("No, delete it", delete(31), previous=previous)
 
@@ -180,6 +180,8 @@ def test_an_id_passes_exactly_when_it_was_said_or_listed(said, listed, product):
         passed = bool(check(f"Delete {' and '.join(map(str, said))}", delete(product), lookups=found(reply)))
     except UnsourcedError:
         passed = False
+    except LeftOutError:
+        passed = True
     assert passed == (product in said | listed)
 
 

@@ -1,16 +1,14 @@
 """What every planner's draft must pass. It trusts no planner: each value's source is found here, or the draft fails."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 from sayso.config import Config
 from sayso.contracts.planning import Ask, Draft
 from sayso.errors import StepError
 from sayso.model.steps import Route, Step
 from sayso.openapi import Catalog
-from sayso.openapi.model import Api
-from sayso.openapi.search import words
 from sayso_planner.interface import Lookup, asked_at
+from sayso_planner.validator.clauses import verbs_of
 from sayso_planner.validator.messages import to_act_on
 from sayso_planner.validator.omissions import Coverage, LeftOutError
 from sayso_planner.validator.sources import Evidence, UnsourcedError
@@ -43,18 +41,10 @@ def validate(draft: Draft, ask: Ask, lookups: Sequence[Lookup], catalog: Catalog
         sourced.append(step.model_copy(update={"sources": sources}))
     # Once a person has edited the lookups, the request no longer says what is wanted.
     if any(call.write for call in calls) and not ask.edited:
-        verbs = frozenset(verb for api in catalog.apis.values() for verb in _verbs(api))
+        verbs = frozenset(verb for api in catalog.apis.values() for verb in verbs_of(api))
         if missed := Coverage(request, steps, evidence, verbs).left_out(draft.left_out):
             raise LeftOutError(missed)
     return draft.model_copy(update={"steps": sourced, "next": routes})
-
-
-@lru_cache(maxsize=64)
-def _verbs(api: Api) -> frozenset[str]:
-    """The first words of the writes' summaries, without those that the paths use as nouns."""
-    nouns = {word.removesuffix("s") for each in api.operations if not each.write for word in words(each.path)}
-    first = {word for each in api.operations if each.write for word in words(each.summary)[:1]}
-    return frozenset(word for word in first if len(word) > 3 and word.removesuffix("s") not in nouns)
 
 
 def _known(route: Route, catalog: Catalog) -> Route:

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+
+from sayso.openapi import Api, search
 
 READ_VERBS = frozenset("show list tell find check look search see fetch read count".split())
 # These ask that something stays as it is, or only set the manner of another action.
@@ -34,6 +37,9 @@ _REASON = re.compile(r"\W*(because|since|as|even though|so)\b", re.IGNORECASE)
 _STATEMENT = re.compile(
     r"(?:\S+ ){1,3}?(?:is|are|was|were|has|have|had|went|keeps|looks|isn't|won't|can't|doesn't)\b", re.IGNORECASE
 )
+_NAMING = re.compile(r"(call|name|title|label|describe) (it|them)\b")
+_SECOND_OBJECT = re.compile(r"and the( (?!is\b|are\b|to\b|as\b|should\b)[^\W_]+){1,3} ?", re.IGNORECASE)
+_PLACE_FIRST = re.compile(r"(?:in|on|for|from|at|under) \S+ \S+ (?=\w+ \S)")
 _REMARK = re.compile(r"(i|we|he|she|they|it's|that's|there's|you|nobody|not|instead of|rather than)\b", re.IGNORECASE)
 
 
@@ -45,6 +51,18 @@ class Clause:
     verb: str
     # A reason or a remark, whose numbers and dates the plan need not use.
     background: bool
+    # It only names what another clause makes, as in "and call it Drafts".
+    naming: bool
+    # It only gives the verb before it another object, as in "and the build cache".
+    continues: bool
+
+
+@lru_cache(maxsize=64)
+def verbs_of(api: Api) -> frozenset[str]:
+    """The first words of the writes' summaries, without those that the paths use as nouns."""
+    nouns = {word.removesuffix("s") for each in api.operations if not each.write for word in search.words(each.path)}
+    first = {word for each in api.operations if each.write for word in search.words(each.summary)[:1]}
+    return frozenset(word for word in first if len(word) > 3 and word.removesuffix("s") not in nouns)
 
 
 def clauses(text: str, verbs: frozenset[str]) -> list[Clause]:
@@ -53,10 +71,14 @@ def clauses(text: str, verbs: frozenset[str]) -> list[Clause]:
     openers = [_opener(words, verbs) for _, _, words in parts]
     asking = [bool(verb or _WISH.search(words)) for verb, (_, _, words) in zip(openers, parts, strict=True)]
     first = asking.index(True) if any(asking) else 0
-    return [
-        Clause(start, end, "" if verb in _NO_ACTION else verb, at < first or (not asks and at > 0 and _is_remark(words)))
-        for at, ((start, end, words), verb, asks) in enumerate(zip(parts, openers, asking, strict=True))
-    ]
+    found: list[Clause] = []
+    for at, (start, end, words) in enumerate(parts):
+        verb = "" if openers[at] in _NO_ACTION else openers[at]
+        background = at < first or (at > 0 and not asking[at] and _is_remark(words))
+        continues = bool(found) and not asking[at] and bool(_SECOND_OBJECT.fullmatch(words))
+        naming = bool(_NAMING.match(_after_opening(words)))
+        found.append(Clause(start, end, found[-1].verb if continues else verb, background, naming, continues))
+    return found
 
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:
@@ -73,6 +95,8 @@ def _after_opening(words: str) -> str:
 
 def _opener(words: str, verbs: frozenset[str]) -> str:
     rest = _after_opening(words)
+    if place := _PLACE_FIRST.match(rest):
+        rest = rest[place.end() :]
     verb = rest.split()[0]
     known = verb in verbs or verb in READ_VERBS or verb in _NO_ACTION or verb.removeprefix("un") in _ACTIONS
     return verb if known and not _STATEMENT.match(rest) else ""

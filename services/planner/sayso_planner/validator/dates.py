@@ -79,13 +79,16 @@ class Dates:
         if times := [each.span for each in self.times if _same_time(each.at, local)]:
             days = self._days(local.date())
             return [*days, *times] if days or (not self.days and abs(local - self._now).days < 1) else []
-        return self._days(moment.date()) if not has_time(moment) else [] if has_time(local) else self._days(local.date())
+        return (
+            self._days(moment.date()) if not has_time(moment) else [] if has_time(local) else self._days(local.date())
+        )
 
     def _days(self, day: date) -> list[Span]:
         spans = [each.span for each in self.days if day in each.dates]
-        return spans + [
-            (each.start, each.end) for each in self._durations if day in (end.date() for end in self._ends(each))
-        ]
+        for each in self._durations:
+            if any(end.date() == day and abs(end - self._now) >= timedelta(1) for end in self._ends(each)):
+                spans.append((each.start, each.end))
+        return spans
 
     def _is_after(self, duration: Quantity, moment: datetime) -> bool:
         return any(abs(moment - end) <= _SLACK for end in self._ends(duration))

@@ -25,6 +25,6 @@ def asking_words(value: Any, field: Field, said: Words) -> str:
             before = _CLAUSE_END.split(said.text[max(start - 60, 0) : start])[-1]
             after = _CLAUSE_END.split(said.text[end : end + 30])[0]
             denied = bool(_NEGATION.search(f"{before} {after}")) != opposite
-            if denied != (value is True):
+            if denied != (value is True or value == "true"):
                 return " ".join([*before.split()[-3:], said.text[start:end], *after.split()[:2]])
     return ""

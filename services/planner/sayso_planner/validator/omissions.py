@@ -113,7 +113,10 @@ class Coverage:
         words = self._request
         dated = {at for each in words.dates.days for at in range(*each.span)}
         dated |= {at for each in words.dates.times for at in range(*each.span)}
-        counts = {len(self._steps), *(int(key) + 1 for use in self._uses for key in use.value.field.keys if key.isdigit())}
+        counts = {
+            len(self._steps),
+            *(int(key) + 1 for use in self._uses for key in use.value.field.keys if key.isdigit()),
+        }
         excused = self._used | dated
         for each in words.quantities:
             spelt = not re.search(r"\d", words.text[each.start : each.end])
@@ -145,6 +148,8 @@ class Coverage:
         texts += [text_of(value) for step in earlier for _, value in leaves(step)]
         texts += [f"{operation.path} {operation.summary}" for operation in evidence.operations]
         texts += evidence.names_behind_ids()
+        # An item is taken out of a list by writing the list without it.
+        texts += [item for records in evidence.records for record in records for item in record.list_items()]
         return tidy(" | ".join(texts)).casefold()
 
     @cached_property
@@ -156,7 +161,8 @@ class Coverage:
         asked = [clause for clause in self._clauses if clause.verb and clause.verb not in READ_VERBS]
         if len(asked) <= len(self._writes):
             return
-        fits = [(self._fit(number, clause), number, clause) for number in self._writes for clause in asked[:50]]
+        own = [clause for clause in asked if not clause.naming]
+        fits = [(self._fit(number, clause), number, clause) for number in self._writes for clause in own[:50]]
         free = set(self._writes)
         for _, number, clause in sorted(fits, key=lambda fit: -fit[0]):
             if number in free and clause in asked:
@@ -178,7 +184,7 @@ class Coverage:
 
     def _shows(self, use: _Use, clause: Clause) -> bool:
         value, field = use.value, use.value.field
-        if field.location == "path_params" or value.kept:
+        if (field.location == "path_params" and not clause.continues) or value.kept:
             return False
         said = set(stems(self._request.text[clause.start : clause.end]))
         if any(len(word) > 2 and word in said for word in stems(field.name)) and not field.holds_id:

@@ -160,7 +160,9 @@ def units_of(field: Field, dimension: str) -> set[Unit]:
     """The units that the field's name gives, or else its description. Empty if neither does."""
     name = re.sub(r"(?<=[a-z])(?=[A-Z])|_|-", " ", field.name).lower().split()
     # The unit in "at most 30 days" is a limit's, and need not be the field's.
-    prose = re.findall(r"[a-z]{2,}", re.sub(r"[\d.]+[- ]?[a-z]+|\b(an?|one|per) [a-z]+", " ", field.description.lower()))
+    prose = re.findall(
+        r"[a-z]{2,}", re.sub(r"[\d.]+[- ]?[a-z]+|\b(an?|one|per) [a-z]+", " ", field.description.lower())
+    )
     prose += ["cents"] if _MINOR_UNITS.search(field.description) else []
     for words in (name, prose):
         # `min` is more often a minimum, and a currency's code does not say whether cents are meant.

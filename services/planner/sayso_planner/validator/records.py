@@ -16,10 +16,18 @@ class Record(NamedTuple):
     def values_at(self, keys: Sequence[str]) -> Iterator[Any]:
         """The values that stand where `keys` do in a body. Either side may wrap them further."""
         wanted = _path(keys)
-        for path, value in _flattened(self.content, ()):
+        for place, value in _flattened(self.content, ()):
+            path = _path(place)
             shared = min(len(path), len(wanted))
             if path[len(path) - shared :] == wanted[len(wanted) - shared :] and (shared or len(path) < 2):
                 yield value
+
+    def list_items(self) -> Iterator[str]:
+        return (
+            value
+            for keys, value in _flattened(self.content, ())
+            if isinstance(value, str) and any(map(str.isdigit, keys))
+        )
 
 
 def records_of(step: Step, lookups: Sequence[Lookup]) -> list[Record]:
@@ -82,4 +90,4 @@ def _flattened(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, .
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _flattened(item, (*keys, str(key)))
     else:
-        yield _path(keys), value
+        yield keys, value

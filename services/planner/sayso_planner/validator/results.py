@@ -127,4 +127,6 @@ def _supplies(sighting: Sighting, value: str, field: Field) -> bool:
 def _concerns(role: str, field: Field) -> bool:
     """Small ids recur: that an order's customer is number 1 is no reason to delete order 1."""
     nouns = {word for word in name_words(role) if not is_id(word)} - _WRAPPERS
-    return not nouns or not nouns.isdisjoint(name_words(" ".join([*field.keys, field.operation.path, field.description])))
+    return not nouns or not nouns.isdisjoint(
+        name_words(" ".join([*field.keys, field.operation.path, field.description]))
+    )

@@ -84,23 +84,34 @@ class Evidence:
     def _source(self, value: Value, claim: Source | None) -> Source | None:
         if reference := as_reference(value.content):
             return Source(kind="lookup", note=f"from the reply of step {reference.step}")
-        if not value.text and not isinstance(value.content, dict) and not (value.content == "" and value.field.identifies):
-            return self._of_flag(value)
+        if (
+            not value.text
+            and not isinstance(value.content, dict)
+            and not (value.content == "" and value.field.identifies)
+        ):
+            return self._of_flag(value, claim)
         text = value.text or (text_of(value.content.get("$file")) if value.content else "")
         found = self._direct(text, value, claim) or self._computed(value) or self._derived(text, value, claim)
+        if found and claim and claim.kind == "computed":
+            found = self._computed(value) or found
         if found and claim and claim.kind == found.kind and found.kind in ("request", "defaults"):
             return claim
         if found:
             return found
+        if text in ("true", "false") and not value.field.identifies:
+            return self._of_flag(value, claim)
         if self._by_model and value.text and may_compose(text, value.field, self._words, self._is_known):
             return _COMPOSED
         raise UnsourcedError(value.pointer, value.content, value.field, value.step)
 
-    def _of_flag(self, value: Value) -> Source | None:
+    def _of_flag(self, value: Value, claim: Source | None) -> Source | None:
         """A flag, a null or an empty value."""
         answers = self._ask.answer.values if self._ask.answer else {}
         if value.pointer in answers and _same(answers[value.pointer], value.content):
             return _ANSWERED
+        quoted = re.search(r'["“](.*\w.*)["”]', claim.note) if claim and claim.kind == "request" else None
+        if quoted and self._words.phrase(quoted[1].lower()):
+            return claim
         if words := asking_words(value.content, value.field, self._words):
             return Source(kind="request", note=f'from "{words}"')
         if note := self._kept_note(value):
@@ -169,7 +180,8 @@ class Evidence:
         value.names += tuple(
             text_of(item)
             for key, item in sighting.holder.items()
-            if (isinstance(item, str) and item.strip()) or (type(item) is int and (is_id(key) or is_serial(key) or is_name(key)))
+            if (isinstance(item, str) and item.strip())
+            or (type(item) is int and (is_id(key) or is_serial(key) or is_name(key)))
         )
         return sighting.note(text)
 

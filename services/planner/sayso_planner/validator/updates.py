@@ -41,12 +41,13 @@ def check_update(
         and not (value.field.identifies and value.text in address)
     ]
     removing = bool(_REMOVING.search(request))
+    whole = [record.content for record in records if record.content is record.lookup.reply]
     if not changes:
         # Some APIs create a thing by writing nothing to its name.
         creating = step.method != "PATCH" and step.path.endswith("}") and _CREATING.search(request)
         if not creating and not (removing and step.body):
             raise EmptyUpdateError(operation, "it has no field to set. Say what should change", number)
-    elif records and not step.query and not removing and _is_part_of(step.body, records[0].content):
+    elif whole and not step.query and not removing and _is_part_of(step.body, whole[0]):
         # A value that the user gave is proposed even so, and the preview says that it is already set.
         if all(value.kept for value in changes):
             raise EmptyUpdateError(operation, "it only repeats the record. Say what should change", number)

@@ -28,12 +28,18 @@ class Value:
     @property
     def text(self) -> str:
         """Empty for what people do not type as it is sent."""
-        return text_of(self.content) if type(self.content) is not bool and isinstance(self.content, str | int | float) else ""
+        return (
+            text_of(self.content)
+            if type(self.content) is not bool and isinstance(self.content, str | int | float)
+            else ""
+        )
 
     @property
     def is_setting(self) -> bool:
         """A flag or a choice that the plan sets of its own accord."""
-        chosen = isinstance(self.content, bool) or bool(self.source and self.source.kind in ("document", "model"))
+        chosen = str(self.content).lower() in ("true", "false") or bool(
+            self.source and self.source.kind in ("document", "model")
+        )
         return chosen and not self.kept and self.field.location != "path_params"
 
 
@@ -48,5 +54,3 @@ def _empty_lists(pointer: str, content: Any) -> Iterator[tuple[str, Any]]:
     elif isinstance(content, dict | list):
         for key, item in content.items() if isinstance(content, dict) else enumerate(content):
             yield from _empty_lists(f"{pointer}/{str(key).replace('~', '~0').replace('/', '~1')}", item)
-
-

@@ -63,6 +63,9 @@ class Words:
         if (number := as_number(value)) is not None:
             # A long run of digits is also text, as a telephone number is.
             return self._number(number, field) or (self.phrase(value, whole=True) if len(value) > 6 else [])
+        if re.fullmatch(r"\d{4}-\d\d-\d\d", value) and (spans := self.dates.find(value)):
+            # A date that is written out with its year is given, and not worked out.
+            return [(start, end) for start, end in spans if value[:4] in self.text[start:end]]
         return (self.phrase(value, whole=field.identifies) or self._inflection(value, field)) if value else []
 
     def compute(self, value: str, field: Field) -> Computed | None:
