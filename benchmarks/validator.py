@@ -107,7 +107,7 @@ def try_api(path):
                 "dropped calls refused": dropped_actions(right.steps),
             }
             # A plan that breaks the document's schema is refused in any case, so it would flatter the figure.
-            for kind, plan in ((kind, plan) for kind in spoilt for plan in spoilt[kind] if fits(plan, catalog)):
+            for kind, plan in ((name, each) for name in spoilt for each in spoilt[name] if fits(each, catalog)):
                 shown = [step.model_dump(include={"path", *VALUE_FIELDS}, exclude_defaults=True) for step in plan]
                 yield kind, isinstance(verdict(plan), StepError), case, shown
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from sayso.openapi import Api, search
+from sayso_planner.validator.fields import word_set
 
-READ_VERBS = frozenset("show list tell find check look search see fetch read count".split())
+READ_VERBS = word_set("show list tell find check look search see fetch read count")
 # These ask that something stays as it is, or only set the manner of another action.
-_NO_ACTION = frozenset("keep leave skip use go let don't dont do never thanks".split())
-_ACTIONS = frozenset(
+_NO_ACTION = word_set("keep leave skip use go let don't dont do never thanks")
+_ACTIONS = word_set(
     """accept activate add allow append apply approve archive assign attach ban bin block book bump buy call cancel cap
     change charge clear clone close comment complete connect copy create cut deactivate decline delete demote deploy
     describe detach disable disconnect dismiss drain drop duplicate edit email empty enable end erase export extend
@@ -20,7 +21,7 @@ _ACTIONS = frozenset(
     reject release remove rename renew reopen replace reply request rerun reset resize resolve restart restock restore
     resume retry revert revoke roll rotate run save scale schedule send set share shut snooze spin star start stop
     submit subscribe suspend swap switch tag take text title transfer trash trigger turn update upgrade upload upvote
-    verify void watch wipe withdraw write""".split()
+    verify void watch wipe withdraw write"""
 )
 _BOUNDARY = re.compile(
     r"\n|[,;:.!?](?=\s|$)|\s[-\u2013\u2014]\s|[()]|\b(?=(?:and|but|then|so|because|since|as it|as we|even though)\b)",

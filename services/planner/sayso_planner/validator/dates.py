@@ -146,7 +146,7 @@ def _dates(words: str, now: datetime) -> frozenset[date]:
     first, last = words.split()[0], words.split()[-1]
     if last in ("week", "month", "year"):
         return _period(today, last, 1 if "next" in words else -1 if first == "last" else 0)
-    start = datetime(today.year, today.month, today.day)
+    start = datetime.combine(today, time())
     with suppress(ValueError, OverflowError):
         if words.endswith("day"):
             coming = parser.parse(words, default=start).date()

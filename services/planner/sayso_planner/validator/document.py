@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from sayso.openapi.model import Api
-from sayso_planner.validator.fields import Field, branches, is_id, is_name, properties, text_of
+from sayso_planner.validator.fields import Field, branches, is_id, is_name, properties, text_of, word_set
 
 _EXAMPLE = re.compile(r"\b(e\.g\.?|eg\b|for example|for instance|examples?\b|such as|like\b).*?(\.\s|[)\n]|$)", re.I)
-_ARTICLES = frozenset("a an the this that it of for to is in if with can will must and or your".split())
+_ARTICLES = word_set("a an the this that it of for to is in if with can will must and or your")
 
 
 def document_note(value: str, field: Field, api: Api) -> str | None:

@@ -3,6 +3,7 @@
 import re
 
 from sayso.contracts.planning import Ask, Draft
+from sayso_planner.validator.clauses import clauses
 
 _CHOICE = re.compile(r"\W*(?:option |number |no\. ?)?(\d)\W*", re.IGNORECASE)
 
@@ -16,9 +17,10 @@ def said(ask: Ask) -> list[str]:
 
 def to_act_on(ask: Ask, draft: Draft) -> list[str]:
     """Feedback may withdraw any part of the request, so only its own words count. An answer adds to the request."""
-    if ask.message in _choices(ask) or ask.answer:
+    if ask.answer or (ask.goal and ask.cause != "feedback" and _CHOICE.fullmatch(ask.message)):
         return [ask.goal]
-    same_task = not draft.goal or ask.goal in draft.goal
+    new_request = any(clause.verb for clause in clauses(ask.message, frozenset()))
+    same_task = ask.goal in draft.goal if draft.goal else not new_request
     return [ask.goal, ask.message] if ask.cause == "answer" and same_task else [ask.message]
 
 

@@ -20,8 +20,8 @@ from sayso_planner.validator.words import Words, from_base64, tidy
 
 _QUOTED = re.compile(r""""([^"]+)"|“([^”]+)”|`([^`]+)`|(?<!\w)'([^']+)'(?!\w)""")
 _WITH_DIGIT = re.compile(r"(?<![\w.@-])(?=[\w.@-]*\d)\w(?:[\w.@-]*\w)?")
-# What stands after these is being replaced or ruled out.
-_RULED_OUT = re.compile(r"\b(not|instead of|rather than|except)( \w+)? \W?$", re.IGNORECASE)
+# What stands after these is ruled out, or counts the steps of a plan.
+_RULED_OUT = re.compile(r"\b(not|instead of|rather than|except)( \w+)? \W?$|\bstep $", re.IGNORECASE)
 _OLD_VALUE = re.compile(r"\bfrom \W?$", re.IGNORECASE)
 _MOST = 10
 
@@ -84,9 +84,21 @@ class Coverage:
         for start, end in [*self._quotations(), *self._dates(), *self._numbers()]:
             before = text[max(start - 30, 0) : start]
             replaced = _OLD_VALUE.search(before) and text[end:].lstrip("\"'”").startswith(" to ")
+            replaced = replaced or not self._answered_fields.isdisjoint(stems(before)[-2:])
             in_reason = any(first <= start < last for first, last in reasons) and not self._is_amount(start)
             if not (in_reason or replaced or _RULED_OUT.search(before) or self._is_mentioned(text[start:end])):
                 yield start, end
+
+    @cached_property
+    def _answered_fields(self) -> set[str]:
+        """The names of the fields whose values came from a later answer, which may have corrected the request."""
+        first_line = len(self._request.text.partition("\n")[0])
+        later = [
+            use.value.field
+            for use in self._uses
+            if use.value.source and use.value.source.kind == "request" and all(at > first_line for at, _ in use.spans)
+        ]
+        return {word for field in later if not field.identifies for word in stems(field.name)}
 
     def _quotations(self) -> Iterator[Span]:
         for quoted in _QUOTED.finditer(self._request.text):

@@ -47,10 +47,9 @@ def check_update(
         creating = step.method != "PATCH" and step.path.endswith("}") and _CREATING.search(request)
         if not creating and not (removing and step.body):
             raise EmptyUpdateError(operation, "it has no field to set. Say what should change", number)
-    elif whole and not step.query and not removing and _is_part_of(step.body, whole[0]):
-        # A value that the user gave is proposed even so, and the preview says that it is already set.
-        if all(value.kept for value in changes):
-            raise EmptyUpdateError(operation, "it only repeats the record. Say what should change", number)
+    # A value that the user gave is proposed even if it is already set, and the preview says so.
+    elif whole and not removing and all(value.kept for value in changes) and _is_part_of(step.body, whole[0]):
+        raise EmptyUpdateError(operation, "it only repeats the record. Say what should change", number)
 
 
 def _is_update(operation: Operation) -> bool:

@@ -24,8 +24,8 @@ from sayso_planner.validator.quantities import (
     quantities,
 )
 
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()
-_ORDINAL = re.compile(rf"\b(?:(\d{{1,9}})(?:st|nd|rd|th)|({'|'.join(_ORDINALS)}))\b(?= ?(\w*))", re.IGNORECASE)
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_ORDINAL = re.compile(rf"\b(?:(\d{{1,9}})(?:st|nd|rd|th)|({_ORDINALS.replace(' ', '|')}))\b(?= ?(\w*))", re.IGNORECASE)
 # A pattern is compiled for each value, which is slow for a long one.
 _LONGEST_PATTERN = 200
 
@@ -119,7 +119,7 @@ class Words:
         spans = [(each.start, each.end) for each in self._by_number.get(number, []) if self._supplies(each, field)]
         # "The second floor" gives a floor's number. "The second order" does not give an order's id.
         for found in _ORDINAL.finditer(self._lower) if not spans and not field.holds_id else ():
-            place = int(found[1]) if found[1] else _ORDINALS.index(found[2]) + 1
+            place = int(found[1]) if found[1] else _ORDINALS.split().index(found[2]) + 1
             if place == number and (not field.identifies or found[3] in name_words(field.name)):
                 spans.append(found.span())
         return spans
