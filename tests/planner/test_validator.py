@@ -78,7 +78,9 @@ def test_refuses_values_that_nobody_gave(message, step):
 def test_an_id_from_a_lookup_says_whose_it_is():
     reply = {"items": [{"id": 3, "name": "Plate", "maker": {"id": 7, "name": "Kiln"}}, *MUGS]}
     [step] = check("Delete the Blue mug", delete(7), lookups=found(reply))
-    assert step.sources == {"/path_params/id": Source(kind="lookup", note="the id of Blue mug, from the lookup GET /products")}
+    assert step.sources == {
+        "/path_params/id": Source(kind="lookup", note="the id of Blue mug, from the lookup GET /products")
+    }
 
 
 @pytest.mark.parametrize("reply", [[7], {"7": {"name": "Mug"}}, [{"name": "Mug", "url": "https://x.test/products/7/"}]])
@@ -104,7 +106,10 @@ def test_another_things_id_does_not_aim_a_write(other):
 def test_lists_and_documented_prefixes_of_looked_up_ids(query):
     [step] = check("Delete both mugs", delete_many(**query), lookups=found(MUGS))
     [source] = step.sources.values()
-    assert source.note == "the id of Blue mug, from the lookup GET /products; the id of Red mug, from the lookup GET /products"
+    assert (
+        source.note
+        == "the id of Blue mug, from the lookup GET /products; the id of Red mug, from the lookup GET /products"
+    )
 
 
 def test_the_document_and_the_operator_supply_values():
