@@ -48,6 +48,8 @@ services:
     restart: unless-stopped
     command: [mongod, --auth, --quiet]
     environment:
+      # With the image's own value, 0, mongod refuses to start on Linux 6.19 to 7.0.
+      GLIBC_TUNABLES: glibc.pthread.rseq=1
       MONGO_INITDB_ROOT_USERNAME: root
       MONGO_INITDB_ROOT_PASSWORD: ${MONGO_ROOT_PASSWORD:?run make secrets}
       MONGO_PASSWORD: ${MONGO_PASSWORD:?run make secrets}

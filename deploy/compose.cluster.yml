@@ -15,6 +15,7 @@ x-mongod: &mongod
     - sh
   command: [mongod, --auth, --quiet, --replSet, sayso, --keyFile, /tmp/key]
   environment:
+    GLIBC_TUNABLES: glibc.pthread.rseq=1
     MONGO_REPLICA_KEY: ${MONGO_REPLICA_KEY:?run make secrets}
 
 # A member has to be empty when it joins, so only the first creates the users.

@@ -22,7 +22,7 @@ from sayso.model.formats import FORMAT, utc_now
 from sayso.model.runs import Run
 from sayso_approval.domain.session import Session
 
-_HEADER = {"sayso_backup": FORMAT}
+_READABLE = [{"sayso_backup": number} for number in range(1, FORMAT + 1)]
 _BATCH = 200
 _RESTORED = (
     "The store was restored from a backup made while this plan ran, so this step and later ones may have been sent."
@@ -48,7 +48,7 @@ async def write(mongo_url: str, path: Path) -> int:
 
 async def _dump(store: Store, file: TextIO) -> int:
     before, count = await _sessions_digest(store), 0
-    print(json_util.dumps(_HEADER), file=file)
+    print(json_util.dumps({"sayso_backup": FORMAT}), file=file)
     for name in COLLECTIONS:
         async for document in store.database.collection(name).scan({}):
             print(json_util.dumps([name, document]), file=file)
@@ -56,7 +56,7 @@ async def _dump(store: Store, file: TextIO) -> int:
     if await _sessions_digest(store) != before:
         raise SaysoError(
             "Sessions changed during the backup, so it would not be consistent, and none was written. "
-            "Stop the approval service and try again: requests wait in NATS meanwhile."
+            "Stop the approval service, or `sayso up`, and try again."
         )
     return count
 
@@ -106,10 +106,12 @@ async def _interrupt(store: Store, stored: Stored[Session]) -> bool:
 def _documents(path: Path) -> Iterator[tuple[str, Document]]:
     try:
         with gzip.open(path, "rt", encoding="utf-8") as file:
-            if json_util.loads(file.readline()) != _HEADER:
-                raise SaysoError(f"{path} is not a backup in format {FORMAT}. If a newer Sayso made it, use that one.")
+            if json_util.loads(file.readline()) not in _READABLE:
+                raise SaysoError(f"{path} is not a backup of this Sayso. If a newer one made it, restore it with that.")
             for line in file:
                 name, document = json_util.loads(line)
+                if name not in COLLECTIONS:
+                    raise SaysoError(f"{path} holds a collection of a newer Sayso. Restore it with that version.")
                 yield name, document
-    except (OSError, EOFError, ValueError, zlib.error) as error:
+    except (OSError, EOFError, TypeError, ValueError, zlib.error) as error:
         raise SaysoError(f"Cannot read {path} as a backup ({error}). Give a whole file from `sayso backup`.") from None

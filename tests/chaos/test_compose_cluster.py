@@ -43,6 +43,7 @@ def test_each_server_has_its_own_volume_and_each_service_knows_them_all(containe
     volumes = [volume for name in NATS + MONGODB for volume in containers[name]["volumes"]]
     assert sorted(volume["source"] for volume in volumes if volume["type"] == "volume") == sorted(NATS + MONGODB)
     assert [name for name, container in containers.items() if "ports" in container] == ["query-api"]
+    assert {containers[name]["environment"]["GLIBC_TUNABLES"] for name in MONGODB} == {"glibc.pthread.rseq=1"}
     for name in SERVICES:
         variables = containers[name]["environment"]
         assert re.findall(r"nats://sayso\.([\w-]+):\w+@([\w-]+):4222", variables["SAYSO_NATS_URL"]) == [

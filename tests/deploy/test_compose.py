@@ -56,6 +56,7 @@ def test_only_the_query_api_is_published_and_the_stores_are_kept(project):
     assert all(container["healthcheck"]["test"] for container in found.values())
     for store in ("nats", "mongodb"):
         assert "volume" in [volume["type"] for volume in found[store]["volumes"]]
+    assert found["mongodb"]["environment"]["GLIBC_TUNABLES"] == "glibc.pthread.rseq=1"
     assert (project / "deploy/nats.conf").read_text() == (ROOT / "deploy/nats.conf").read_text()
 
 

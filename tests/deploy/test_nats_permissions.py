@@ -25,6 +25,8 @@ INTERNAL = [
     "plan.expired",
     "plan.completed",
     "plan.failed",
+    "plan.preview_requested",
+    "plan.previewed",
     "sayso.command.0",
     "sayso.relay",
     "sayso.progress",
@@ -38,6 +40,7 @@ ADMINISTRATION = [
     f"$JS.API.CONSUMER.DELETE.{topology.PLANS}.executor",
     "$JS.API.ACCOUNT.PURGE.SAYSO",
 ]
+EXECUTORS = [topology.APPROVALS, topology.PREVIEW_REQUESTS]
 CREATE_CONSUMER = f"$JS.API.CONSUMER.CREATE.{topology.SESSIONS}.mine.session.ada.*"
 
 
@@ -165,20 +168,20 @@ async def test_a_clients_reply_subject_reaches_nothing_internal(server):
     ("service", "allowed"),
     [
         ("planner", ["plan.proposed", pull(topology.REQUESTS)]),
-        ("executor", ["plan.completed", "plan.failed", "sayso.progress", pull(topology.APPROVALS)]),
+        ("executor", ["plan.completed", "plan.failed", "plan.previewed", "sayso.progress", *map(pull, EXECUTORS)]),
         ("query-api", ["sayso.command.0", "sayso.relay"]),
     ],
 )
 async def test_a_service_has_only_its_own_subjects(server, service, allowed):
-    pulls = [pull(topology.REQUESTS), pull(topology.APPROVALS), pull(topology.INTAKE)]
+    pulls = [pull(topology.REQUESTS), *map(pull, EXECUTORS), pull(topology.INTAKE)]
     tried = [*INTERNAL, *ADMINISTRATION, *pulls, CREATE_CONSUMER, "query.submitted.ada"]
     assert await server.permitted(f"sayso.{service}", "publish", tried) == allowed
     assert await server.permitted(f"sayso.{service}", "subscribe", ["plan.*", "session.>", "_INBOX_approval.>"]) == []
 
 
-async def test_the_approval_service_cannot_speak_for_others_or_delete(server):
-    tried = ["plan.proposed", "plan.completed", "query.submitted.ada", *ADMINISTRATION]
-    assert await server.permitted("sayso.approval", "publish", tried) == []
+async def test_the_approval_service_trims_streams_but_cannot_speak_for_others_or_delete_one(server):
+    tried = ["plan.proposed", "plan.previewed", "plan.completed", "query.submitted.ada", *ADMINISTRATION]
+    assert await server.permitted("sayso.approval", "publish", tried) == [f"$JS.API.STREAM.PURGE.{topology.PLANS}"]
 
 
 def test_the_server_does_not_start_without_every_password(tmp_path):

@@ -63,7 +63,7 @@ class Process:
         return listening(self.port)
 
     def wait(self):
-        eventually(lambda: not self.running or self.ready(), 120, f"{self.log.stem} ready")
+        eventually(lambda: not self.running or self.ready(), 90, f"{self.log.stem} ready")
         assert self.running, f"{self.log.stem} exited:\n{self.output()[-3000:]}"
         return self
 

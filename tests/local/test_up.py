@@ -15,6 +15,7 @@ import pymongo
 import pytest
 
 from tests.harness.client import Client, create
+from tests.harness.forking import run_sayso
 from tests.harness.processes import eventually, free_port
 from tests.harness.servers import NatsServer
 from tests.harness.stack import shop
@@ -184,3 +185,52 @@ def test_only_the_server_with_no_address_is_started(own_up, tmp_path):
     assert up.client.approve(up.propose("Teapot"))["state"] == "done"
     assert up.end(signal.SIGHUP) == 0
     assert server.running
+
+
+def test_a_backup_of_a_data_directory_restores_into_a_new_one(own_up, target, tmp_path):
+    def sayso(*arguments):
+        return run_sayso(*arguments, env=environment(), cwd=tmp_path)
+
+    up = own_up.start()
+    done, pending = up.client.approve(up.propose("Done")), up.propose("Pending")
+    eventually(lambda: "Wrote" in sayso("backup", "running.gz").stdout)
+    assert "has already used" in sayso("restore", "running.gz").stderr
+    assert up.end(signal.SIGINT) == 0
+    assert "Wrote" in sayso("backup", "stopped.gz").stdout
+
+    up.data.rename(tmp_path / "old")
+    assert "holds no store" in sayso("backup", "none.gz").stderr
+    assert "Restored" in sayso("restore", "stopped.gz").stdout
+    client = up.start().client
+    assert client.status(done["plan_id"]) == "completed"
+    assert client.get(f"/api/v3/plans/{pending['plan_id']}")["status"] == "pending"
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    disk = tmp_path / ".sayso"
+    disk.mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=600m", "sayso-test", disk], capture_output=True).returncode:
+        pytest.skip("needs the right to mount a tmpfs")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+@pytest.mark.full
+def test_a_full_disk_is_named_and_freeing_it_is_enough(small_disk, own_up, target):
+    up = own_up.start()
+    pending = up.propose("Before")
+    with suppress(OSError), (small_disk / "filler").open("wb", buffering=0) as filler:
+        while filler.write(bytes(2**20)):
+            pass
+
+    def refusal():
+        reply = up.client.http.post("/api/v3/chat", json={"message": "x" * 20_000}, params={"wait": 0})
+        return reply.status_code == 503
+
+    eventually(refusal)
+    eventually(lambda: not up.ready() and "is full. Free some space" in up.log.read_text())
+    (small_disk / "filler").unlink()
+    eventually(up.ready, 120)
+    assert up.client.approve(pending)["state"] == "done"
+    assert target.lines == ["POST /orders"]

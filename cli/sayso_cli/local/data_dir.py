@@ -50,11 +50,14 @@ class DataDir:
     def write(self, name: str, text: str) -> Path:
         """Replaces the file in one step, so that a crash cannot leave half of it."""
         draft = self.path / f"{name}.new"
-        with draft.open("w", encoding="utf-8") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        return draft.replace(self.path / name)
+        try:
+            with draft.open("w", encoding="utf-8") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            return draft.replace(self.path / name)
+        except OSError as error:
+            raise _unusable(self.path, error) from error
 
     def passwords(self, names: Sequence[str]) -> dict[str, str]:
         """A random password for each name, the same ever after."""
@@ -63,6 +66,9 @@ class DataDir:
             known |= new
             self.write("passwords.json", json.dumps(known, indent=2))
         return {name: known[name] for name in names}
+
+    def last_port(self, name: str) -> int | None:
+        return self._read("ports.json").get(name)
 
     def ports(self, names: Sequence[str], avoid: int) -> dict[str, int]:
         """A free loopback port for each name: last time's where possible, so that clients find it again."""
@@ -86,6 +92,15 @@ class DataDir:
             raise SaysoError(f"{self.path / name} is damaged ({error}). Restore it from a backup.") from error
 
 
+def _unusable(path: Path, error: OSError) -> SaysoError:
+    advice = "Free some space, or choose" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Choose"
+    return SaysoError(f"Cannot keep data in {path}: {error.strerror}. {advice} another with --data-dir.")
+
+
+class InUseError(SaysoError):
+    """Another process has claimed the directory."""
+
+
 @contextmanager
 def claim(path: Path) -> Iterator[DataDir]:
     """The directory, for this process alone. All that is written from here on is private to the user."""
@@ -96,17 +111,19 @@ def claim(path: Path) -> Iterator[DataDir]:
             (path / ".gitignore").write_text("*\n")
         lock = (path / "lock").open("a+")
     except OSError as error:
-        raise SaysoError(f"Cannot keep data in {path}: {error.strerror}. Choose another with --data-dir.") from error
+        raise _unusable(path, error) from error
     with lock:
         try:
             fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)  # Unlike flock, children do not inherit it.
         except (BlockingIOError, PermissionError):
             lock.seek(0)
-            raise SaysoError(
+            raise InUseError(
                 f"Another `sayso up` (process {lock.read()}) is using {path}. "
                 "Stop it, or choose another directory with --data-dir."
             ) from None
         lock.truncate(0)
-        lock.write(str(os.getpid()))
-        lock.flush()
+        try:
+            os.write(lock.fileno(), str(os.getpid()).encode())
+        except OSError as error:
+            raise _unusable(path, error) from error
         yield DataDir(path.resolve())

@@ -13,7 +13,11 @@ _USER = "sayso"
 
 def is_own_url(url: str, data: DataDir) -> bool:
     """A shell that has read logins.env names this directory's server, which still has to be started."""
-    return _password(data) in url
+    return (data.path / "passwords.json").is_file() and _password(data) in url
+
+
+def own_url(data: DataDir, port: int) -> str:
+    return f"mongodb://{_USER}:{_password(data)}@{LOOPBACK}:{port}/?authSource=admin"
 
 
 def _password(data: DataDir) -> str:
@@ -25,14 +29,14 @@ class MongoServer:
         self.port = port
         self._data = data
         self._password = _password(data)
-        self.url = f"mongodb://{_USER}:{self._password}@{LOOPBACK}:{port}/?authSource=admin"
+        self.url = own_url(data, port)
         arguments = ["--dbpath", str(data.folder("mongodb")), "--bind_ip", LOOPBACK, "--port", str(port)]
         arguments += ["--auth", "--nounixsocket", "--quiet"]
         arguments += ["--setParameter", "diagnosticDataCollectionEnabled=false"]
         self.child = Child("mongod", partial(become, locate("mongod"), arguments, {}), data.log("mongod"))
 
     def ensure_user(self) -> None:
-        """A server with no user yet lets a local client create the first. Starts threads: run it in a child."""
+        """A server with no user yet lets a local client create the first. Starts threads, so do not fork after it."""
         from pymongo import MongoClient
         from pymongo.errors import OperationFailure
 

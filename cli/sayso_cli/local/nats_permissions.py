@@ -53,14 +53,16 @@ def logins(config: Config) -> list[Login]:
     return [*map(service_login, Service), *user_logins(config).values()]
 
 
-def server_configuration(config: Config) -> str:
+def server_configuration(config: Config, store_bytes: int | None = None) -> str:
+    """Without `store_bytes`, the server limits its store to three quarters of the space that is free when it starts."""
     accounts = {_ACCOUNT: _services_account()}
     for user, login in user_logins(config).items():
         accounts[login.variable.removeprefix("NATS_PASSWORD_")] = _user_account(user, login)
     text = json.dumps(accounts, indent=2)
     # The format is JSON, except that a variable is only filled in outside quotes.
     text = re.sub(r'("password": )"(\$\w+)"', r"\1\2", text)
-    return f"{_HEADER}jetstream: enabled\n\naccounts: {text}\n"
+    jetstream = f"{{max_file_store: {store_bytes}}}" if store_bytes else "enabled"
+    return f"{_HEADER}jetstream: {jetstream}\n\naccounts: {text}\n"
 
 
 def _services_account() -> dict[str, Any]:
@@ -82,16 +84,20 @@ def _may_publish(service: Service) -> list[str]:
         case Service.PLANNER:
             return [events.PlanProposed.subject, *_pulling(topology.REQUESTS.stream, topology.REQUESTS.name)]
         case Service.EXECUTOR:
-            reports = [events.PlanCompleted.subject, events.PlanFailed.subject, events.RunProgressed.subject]
-            return [*reports, *_pulling(topology.APPROVALS.stream, topology.APPROVALS.name)]
+            reports = (events.PlanCompleted, events.PlanFailed, events.RunProgressed, events.PlanPreviewed)
+            allowed = [event.subject for event in reports]
+            for consumer in (topology.APPROVALS, topology.PREVIEW_REQUESTS):
+                allowed += _pulling(consumer.stream, consumer.name)
+            return allowed
         case Service.QUERY_API:
             intake = f"{_API}.CONSUMER.INFO.{topology.INTAKE.stream}.{topology.INTAKE.name}"
             return [subjects.COMMANDS, subjects.RELAY, intake]
         case Service.APPROVAL:
             decisions = (events.PlanRequested, events.PlanApproved, events.PlanRejected, events.PlanExpired)
-            allowed = [*(event.subject for event in decisions), subjects.COMMANDS, subjects.SESSIONS, subjects.CHANGES]
+            allowed = [event.subject for event in (*decisions, events.PreviewRequested)]
+            allowed += [subjects.COMMANDS, subjects.SESSIONS, subjects.CHANGES]
             for stream in topology.STREAMS:
-                allowed += [f"{_API}.STREAM.INFO.{stream}", f"{_API}.STREAM.CREATE.{stream}"]
+                allowed += [f"{_API}.STREAM.{action}.{stream}" for action in ("INFO", "CREATE", "PURGE")]
                 allowed += [f"{_API}.CONSUMER.CREATE.{stream}.>", *_pulling(stream, "*")]
             return allowed
 

@@ -1,5 +1,6 @@
 """A private nats-server: on loopback, with a login for everyone, and with its store in the data directory."""
 
+import shutil
 from functools import partial
 
 from sayso.config import Config
@@ -15,7 +16,7 @@ class NatsServer:
         self.port = port
         self._config = config
         self._passwords = data.passwords([login.variable for login in logins(config)])
-        settings = data.write("nats.conf", server_configuration(config))
+        settings = data.write("nats.conf", server_configuration(config, shutil.disk_usage(data.path).total))
         arguments = ["--config", str(settings), "--store_dir", str(data.folder("nats"))]
         arguments += ["--addr", LOOPBACK, "--port", str(port)]
         main = partial(become, locate("nats-server"), arguments, self._passwords)

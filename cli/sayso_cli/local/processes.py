@@ -1,12 +1,12 @@
 """Child processes that log to a file, come back when they die, and never outlive their parent."""
 
-import ctypes
 import gc
 import json
 import math
 import os
 import shutil
 import signal
+import socket
 import sys
 import time
 import traceback
@@ -19,6 +19,8 @@ from typing import NoReturn
 
 from sayso.errors import SaysoError
 from sayso.render.text import shorten, visible
+from sayso_cli.local import isolation
+from sayso_cli.local.services import LOOPBACK
 
 POLL_SECONDS = 0.02
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -26,11 +28,6 @@ _ECHO_SECONDS = 0.5
 _LOG_BYTES = 50_000_000
 _LONGEST_PAUSE_SECONDS = 30
 _ERROR_PREFIX = "sayso: "
-_PR_SET_PDEATHSIG = 1
-_PR_SET_NAME = 15
-
-_libc = ctypes.CDLL(None)
-_libc.getenv.restype = ctypes.c_void_p
 
 
 def say(line: str) -> None:
@@ -113,7 +110,7 @@ class Child:
             steady = now - self._started_at > self._pause * 2 + 10
             self._pause = 0 if steady else min(self._pause * 2 or 0.5, _LONGEST_PAUSE_SECONDS)
             self._restart_at = now + self._pause
-            say(f"{self.name} {self._ending()}; starting it again. Its log is {self.log}")
+            say(f"{self.name} {self._ending()}; starting it again. {self._reason()}Its log is {self.log}")
         elif now >= self._restart_at:
             self.start()
 
@@ -131,6 +128,15 @@ class Child:
         errors = [line for line in lines if '"s":"E"' in line or '"s":"F"' in line]
         excerpt = dict.fromkeys(map(_gist, errors[:3] or lines[-5:]))
         return "".join(f"  {shorten(line, 500)}\n" for line in excerpt) + f"Its log is {self.log}"
+
+    def _reason(self) -> str:
+        """What it gave as its reason for ending, if anything."""
+        for line in self._logged_lines():
+            if line.startswith(_ERROR_PREFIX):
+                return f"{line.removeprefix(_ERROR_PREFIX)} "
+            if "No space left on device" in line:
+                return "Its disk is full. "
+        return ""
 
     def _logged_lines(self) -> list[str]:
         if not self.log or not self.log.exists():
@@ -152,10 +158,10 @@ class Child:
     def _be_the_child(self, parent: int) -> NoReturn:
         code = 1
         try:
-            _die_with(parent, self.name)
-            _forget(self.hidden_variables)
+            isolation.die_with(parent, self.name)
+            isolation.hide_variables(self.hidden_variables)
             if self.log:
-                _leave_terminal(self.log)
+                isolation.leave_terminal(self.log)
             signal.signal(signal.SIGINT, signal.default_int_handler)
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
             signal.signal(signal.SIGHUP, signal.SIG_IGN)
@@ -194,6 +200,11 @@ def stop(children: Iterable[Child], grace_seconds: float) -> None:
         time.sleep(POLL_SECONDS)
 
 
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((LOOPBACK, port)) == 0
+
+
 def become(program: Path, arguments: list[str], variables: Mapping[str, str]) -> NoReturn:
     """The `main` of a child that is another program."""
     try:
@@ -209,29 +220,3 @@ def _gist(line: str) -> str:
         return ": ".join(str(entry[key]) for key in ("event", "cause", "msg", "attr") if key in entry) or line
     except (ValueError, TypeError):
         return line
-
-
-def _die_with(parent: int, name: str) -> None:
-    """If the parent is killed outright, so is the child. Everything is built to recover from that."""
-    if sys.platform == "linux":
-        _libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-        _libc.prctl(_PR_SET_NAME, f"sayso-{name}".encode())
-    if os.getppid() != parent:
-        os._exit(1)
-
-
-def _forget(variables: Iterable[str]) -> None:
-    for name in variables:
-        if (value := os.environb.get(name.encode())) is not None:
-            # Unsetting alone would leave the value where `ps e` and /proc show it.
-            if address := _libc.getenv(name.encode()):
-                ctypes.memset(address, ord("*"), len(value))
-            del os.environ[name]
-
-
-def _leave_terminal(log: Path) -> None:
-    os.setsid()
-    with Path(os.devnull).open() as nothing, log.open("a") as file:
-        os.dup2(nothing.fileno(), 0)
-        os.dup2(file.fileno(), 1)
-        os.dup2(file.fileno(), 2)

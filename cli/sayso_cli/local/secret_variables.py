@@ -6,10 +6,11 @@ from sayso_cli.local.services import Service
 
 
 def secret_variables(config: Config) -> dict[Service, list[str]]:
+    credentials = [*config.apis.values(), *(own for user in config.users.values() for own in user.credentials.values())]
     return {
         Service.PLANNER: config.planner.credential_variables(),
         Service.APPROVAL: [name for webhook in config.webhooks for name in webhook.credential_variables()],
-        Service.EXECUTOR: [name for api in config.apis.values() for name in api.credential_variables()],
+        Service.EXECUTOR: [name for owner in credentials for name in owner.credential_variables()],
         Service.QUERY_API: [name for user in config.users.values() for name in variables_in(user.token or "")],
     }
 

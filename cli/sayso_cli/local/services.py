@@ -26,4 +26,5 @@ class Service(StrEnum):
         """Serves until SIGTERM or SIGINT."""
         import uvloop
 
+        catalog.keep_loading()
         uvloop.run(self.load().serve(config, catalog, host, port))

@@ -4,7 +4,6 @@ import http.client
 import importlib
 import json
 import os
-import socket
 import time
 from collections.abc import Callable
 from contextlib import closing
@@ -16,8 +15,9 @@ from sayso.config import Config
 from sayso.config.variables import value_of
 from sayso.errors import SaysoError
 from sayso_cli.local.data_dir import DataDir
+from sayso_cli.local.disk import DiskWatch
 from sayso_cli.local.mongo_server import MongoServer, is_own_url
-from sayso_cli.local.processes import POLL_SECONDS, Child, say, stop
+from sayso_cli.local.processes import POLL_SECONDS, Child, is_listening, say, stop
 from sayso_cli.local.secret_variables import hidden_from
 from sayso_cli.local.services import LOOPBACK, Service
 
@@ -72,7 +72,10 @@ class Stack:
             self._wait_for(child, partial(_service_trouble, self.url(service)))
 
     def supervise(self, carry_on: Callable[[], bool] = lambda: True) -> None:
+        disk = DiskWatch(self._data.path)
         while carry_on():
+            if disk.has_recovered():
+                self._restart_after_full_disk()
             for child in self._children():
                 child.keep_alive()
             time.sleep(0.1)
@@ -83,7 +86,7 @@ class Stack:
         stop(self._supports, _STOP_SECONDS)
 
     def write_logins(self) -> Path:
-        lines = ["# For `sayso backup` and the like: set -a; . FILE"]
+        lines = ["# To use these in a shell: set -a; . FILE"]
         if self.mongo:
             lines.append(f"SAYSO_MONGO_URL='{self.mongo.url}'")
         if self.nats:
@@ -94,6 +97,14 @@ class Stack:
 
     def _children(self) -> list[Child]:
         return [*self._supports, *self._services.values()]
+
+    def _restart_after_full_disk(self) -> None:
+        """After one failed write, nats-server keeps running but stores nothing more."""
+        if self.nats:
+            stop([self.nats.child], _PATIENCE_SECONDS)
+        for child in self._children():
+            if not child.running():
+                child.start()
 
     def _start_servers(self) -> None:
         mongo_url = value_of("SAYSO_MONGO_URL")
@@ -114,6 +125,8 @@ class Stack:
         for module in ("sayso.infra.runtime.service", "aiohttp.web", "uvloop"):
             importlib.import_module(module)
         catalog = load_catalog(self._config)
+        for outage in catalog.unavailable.values():
+            say(f"Warning: {outage}")
         if catalog.warnings:
             say(f"Warning: the API documents have flaws ({len(catalog.warnings)}). `sayso check` lists them.")
         return catalog
@@ -152,8 +165,7 @@ class Stack:
 
 
 def _port_trouble(port: int) -> str | None:
-    with socket.socket() as probe:
-        return "It is not listening." if probe.connect_ex((LOOPBACK, port)) else None
+    return None if is_listening(port) else "It is not listening."
 
 
 def _service_trouble(url: str) -> str | None:

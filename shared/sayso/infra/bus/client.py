@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 from collections.abc import Awaitable, Callable, Iterator
+from datetime import datetime
 from functools import partial
 
 import structlog
@@ -14,15 +15,17 @@ from faststream.security import BaseSecurity
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.errors import Error as NatsError
-from nats.js.errors import APIError
+from nats.js.errors import APIError, NotFoundError
 
 from sayso import limits
 from sayso.contracts.events import PlanEvent
 from sayso.errors import ConfigError, SaysoError, UnavailableError
-from sayso.infra.bus import subjects, topology
+from sayso.infra.bus import subjects, topology, trimming
 from sayso.infra.bus.delivery import Deliveries, Handler
+from sayso.infra.bus.errors import NEEDS_PERMISSIONS, ends_reconnecting, explained, is_about_storage, refused_subject
 from sayso.infra.bus.pulling import Puller
 from sayso.infra.bus.topology import Consumer, Service
+from sayso.infra.faults import RecentFault
 from sayso.infra.runtime import tracing
 from sayso.infra.runtime.connections import NatsSettings
 from sayso.model.jsontext import to_json
@@ -30,6 +33,7 @@ from sayso.model.jsontext import to_json
 log = structlog.get_logger()
 
 _REQUEST_SECONDS = 3
+_REPAIR_SECONDS = 5
 
 
 def inbox_prefix(service: Service) -> str:
@@ -45,9 +49,11 @@ class Bus:
         self._nats = Client()
         self._jetstream = self._nats.jetstream()
         self._pullers: list[Puller] = []
-        self._background: list[asyncio.Task[None]] = []
+        self._heartbeats: asyncio.Task[None] | None = None
         self._reconnected = asyncio.Event()
+        self._closed = asyncio.Event()
         self._last_error = ""
+        self._storage_fault = RecentFault()
         self.consumers: list[Consumer] = []
         # Consumers to create for others. Only the approval service has any, and the right to create them.
         self.provides: list[Consumer] = []
@@ -62,6 +68,7 @@ class Bus:
             ping_interval=5,
             error_cb=self._on_error,
             reconnected_cb=self._on_reconnect,
+            closed_cb=self._on_close,
             graceful_timeout=None,
             apply_types=False,
             serializer=None,
@@ -96,22 +103,19 @@ class Bus:
         return message.raw_message if message else None
 
     async def start(self) -> None:
-        """Connect, waiting for as long as it takes, then provision and begin to consume."""
+        """Connect, waiting for as long as it takes, and begin to consume. Call it again after UnavailableError."""
         try:
             self._nats = await self._broker.connect()
         except NatsError as error:
             raise ConfigError(f"NATS refused the login or the address ({error}). Check SAYSO_NATS_URL.") from None
         self._jetstream = self._nats.jetstream(timeout=_REQUEST_SECONDS)
+        await self._provision()
         version = self._nats.connected_server_version
         if self._settings.replicas > 1 and (version.major, version.minor) < (2, 11):
             log.warning("NATS before 2.11 can skip a message when a leader changes; upgrade the cluster")
-        await self._provision()
         for puller in self._pullers:
             puller.start()
-        self._background = [
-            asyncio.create_task(self._deliveries.keep_alive(self._settings.ack_seconds)),
-            asyncio.create_task(self._provision_after_outages()),
-        ]
+        self._heartbeats = asyncio.create_task(self._deliveries.keep_alive(self._settings.ack_seconds))
 
     async def stop(self, seconds: float) -> None:
         """Take no more messages, and give those in hand `seconds` to finish."""
@@ -119,8 +123,8 @@ class Bus:
             puller.stop()
         await asyncio.gather(*(subscriber.stop() for subscriber in self._broker.subscribers), return_exceptions=True)
         await self._deliveries.finish(seconds)
-        for task in self._background:
-            task.cancel()
+        if self._heartbeats:
+            self._heartbeats.cancel()
         with contextlib.suppress(UnavailableError), self._guard():
             await self._nats.flush(1)
         with contextlib.suppress(Exception):
@@ -135,6 +139,7 @@ class Bus:
             headers["Nats-Msg-Id"] = message_id
         with self._guard():
             await self._jetstream.publish(subject, payload, stream=stream, headers=headers)
+        self._storage_fault.clear()
 
     async def announce(self, event: PlanEvent) -> None:
         await self.publish(topology.PLANS, event.subject, to_json(event).encode(), event.id)
@@ -159,8 +164,48 @@ class Bus:
         return int(info["num_pending"] + info["num_ack_pending"])
 
     async def ping(self) -> None:
+        """Raises UnavailableError unless messages can be stored. A server whose disk filled up still answers a ping."""
+        self._storage_fault.check()
         with self._guard():
-            await self._nats.flush(2)
+            await asyncio.wait_for(asyncio.gather(*map(self.backlog, self._one_consumer_per_stream())), 2)
+
+    async def trim(self, cutoff: datetime | None) -> None:
+        """Remove handled messages that are older than `cutoff` or over a stream's size. For the approval service."""
+        # A client that never reads its mailbox must not make the stream grow.
+        readers = [consumer for consumer in self.consumers + self.provides if not topology.is_mailbox(consumer)]
+        for stream in topology.STREAMS:
+            of_stream = [reader for reader in readers if reader.stream == stream]
+            with self._guard():
+                await trimming.trim(self._jetstream, stream, of_stream, self._settings.stream_bytes, cutoff)
+
+    async def fail_when_closed(self) -> None:
+        """After an error from the server, such as a withdrawn login, the client never reconnects."""
+        # The client skips its callback for some ways of closing, and `is_closed` does not last for others.
+        while not (self._closed.is_set() or self._nats.is_closed):  # noqa: ASYNC110
+            await asyncio.sleep(0.5)
+        cause = self._nats.last_error or self._last_error
+        raise SaysoError(f"NATS closed the connection ({cause}). Check SAYSO_NATS_URL, and start this service again.")
+
+    async def keep_provisioned(self) -> None:
+        """The server may come back without its data, and an operator may delete a stream."""
+        while True:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._reconnected.wait(), _REPAIR_SECONDS)
+            with contextlib.suppress(UnavailableError), self._guard():
+                watched = self._one_consumer_per_stream()
+                if self._reconnected.is_set() or not await topology.is_provisioned(self._jetstream, watched):
+                    # Stays set until it has worked, so that a half-finished attempt is repeated.
+                    self._reconnected.set()
+                    await self._provision()
+                    self._reconnected.clear()
+            await asyncio.sleep(0.5)
+
+    def _needed(self) -> list[Consumer]:
+        """The query API consumes nothing, but asks how far the intake has got."""
+        return self.consumers or [topology.INTAKE]
+
+    def _one_consumer_per_stream(self) -> list[Consumer]:
+        return list({consumer.stream: consumer for consumer in self._needed()}.values())
 
     @contextlib.contextmanager
     def _guard(self) -> Iterator[None]:
@@ -170,38 +215,38 @@ class Bus:
         try:
             yield
         except (NatsError, TimeoutError) as error:
-            raise UnavailableError(f"NATS did not answer ({error or 'timeout'}). Try again shortly.") from error
+            unavailable = explained(error)
+            if is_about_storage(error):
+                self._storage_fault.note(unavailable)
+            raise unavailable from error
 
     async def _provision(self) -> None:
-        needed = topology.CONSUMERS[self._service]
-        while True:
-            try:
-                with self._guard():
-                    if self._service == "approval":
-                        return await topology.provision(self._jetstream, self.consumers + self.provides, self._settings)
-                    if await topology.is_provisioned(self._jetstream, needed):
-                        return None
-                    # On an open server any service can start first. One with permissions leaves this unanswered.
-                    with contextlib.suppress(TimeoutError):
-                        await asyncio.wait_for(topology.provision(self._jetstream, needed, self._settings), 0.3)
-            except UnavailableError as error:
-                log.warning("waiting for JetStream", cause=str(error))
-                await asyncio.sleep(0.5)
-
-    async def _provision_after_outages(self) -> None:
-        """The server may have come back without its data."""
-        while await self._reconnected.wait():
-            self._reconnected.clear()
-            await self._provision()
+        with self._guard():
+            if self._service == "approval":
+                await topology.provision(self._jetstream, self.consumers + self.provides, self._settings)
+            elif not await topology.is_provisioned(self._jetstream, self._needed()):
+                # On an open server any service can start first. One with permissions leaves this unanswered.
+                try:
+                    await asyncio.wait_for(topology.provision(self._jetstream, self._needed(), self._settings), 0.3)
+                except TimeoutError:
+                    raise NotFoundError from None
 
     async def _on_reconnect(self) -> None:
         log.info("reconnected to NATS")
         self._last_error = ""
         self._reconnected.set()
 
+    async def _on_close(self) -> None:
+        self._closed.set()
+
     async def _on_error(self, error: Exception) -> None:
+        # FastStream raises these again, which ends the client's attempts to reconnect without closing it.
+        if ends_reconnecting(error):
+            self._closed.set()
+        subject = refused_subject(error)
         # Expected of a service that starts first and may not provision.
-        expected = not self._background and 'permissions violation for publish to "$js.api.' in str(error).lower()
+        expected = self._service != "approval" and subject.startswith("$js.api.stream.")
         if repr(error) != self._last_error and not expected:
             self._last_error = repr(error)
-            log.warning("NATS connection failed; check SAYSO_NATS_URL", cause=str(error) or type(error).__name__)
+            event = NEEDS_PERMISSIONS if subject else "NATS connection failed; check SAYSO_NATS_URL"
+            log.warning(event, cause=str(error) or type(error).__name__)

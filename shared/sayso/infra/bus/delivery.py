@@ -1,6 +1,7 @@
 """The acknowledgement policy: a message leaves its queue only when it is handled, or stored with the reason why not."""
 
 import asyncio
+import codecs
 import contextlib
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
@@ -9,11 +10,12 @@ import structlog
 from nats.aio.msg import Msg
 from nats.errors import Error as NatsError
 from prometheus_client import Counter
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, StrictInt, ValidationError
 
-from sayso.errors import SaysoError, UnavailableError
+from sayso.errors import NewerFormatError, SaysoError, UnavailableError
+from sayso.infra.bus import subjects
 from sayso.infra.runtime import tracing
-from sayso.model.formats import problems, utc_now
+from sayso.model.formats import FORMAT, PUBLIC_FORMAT, Published, is_newer, problems, utc_now
 from sayso.model.jsontext import from_json
 from sayso.model.records import SetAside
 
@@ -39,10 +41,29 @@ class NotNowError(Exception):
 
 
 def parse(model: type[Model], message: Msg) -> Model:
+    """Raises NewerFormatError for what a newer Sayso published, so that it waits for a replica that can read it."""
+    payload = message.data.removeprefix(codecs.BOM_UTF8)
     try:
-        return from_json(model, message.data.removeprefix(b"\xef\xbb\xbf"))
+        return from_json(model, payload)
     except ValidationError as error:
+        # Anyone may send a query, and one that waited would hold up every query behind it.
+        if not subjects.is_query(message.subject) and (is_newer(error) or _has_newer_format(model, payload)):
+            raise NewerFormatError from None
         raise BadMessageError(problems(error)) from None
+
+
+class _Envelope(BaseModel):
+    format: StrictInt
+
+
+def _has_newer_format(model: type[BaseModel], payload: bytes) -> bool:
+    """Read apart from the rest, because validation of a command stops at a `type` that it does not know."""
+    try:
+        return _Envelope.model_validate_json(payload).format > (
+            PUBLIC_FORMAT if issubclass(model, Published) else FORMAT
+        )
+    except ValidationError:
+        return False
 
 
 class Deliveries:

@@ -29,6 +29,10 @@ def query_subject(user: str) -> str:
     return f"query.submitted.{user_token(user)}"
 
 
+def is_query(subject: str) -> bool:
+    return subject.startswith("query.submitted.")
+
+
 def user_of(subject: str) -> str:
     return unquote(subject.rpartition(".")[2])
 

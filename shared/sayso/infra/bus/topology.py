@@ -62,20 +62,16 @@ APPROVALS = Consumer("executor", PLANS, PlanApproved.subject)
 PREVIEW_REQUESTS = Consumer("executor-previews", PLANS, PreviewRequested.subject)
 PREVIEWS = Consumer("approval-previewed", PLANS, PlanPreviewed.subject)
 
-# What each service depends on. The query API only asks how far the intake has got.
-CONSUMERS: dict[Service, list[Consumer]] = {
-    "approval": [INTAKE, *PARTITIONS, PROPOSALS, COMPLETIONS, FAILURES, PROGRESS, WEBHOOKS],
-    "planner": [REQUESTS],
-    "executor": [APPROVALS],
-    "query-api": [INTAKE],
-}
-
 
 def mailbox(user: str) -> Consumer:
     """A client pulls its own messages from this, so it needs no right to create a consumer."""
     token = subjects.user_token(user)
     # NATS 2.9 uses a consumer's name as a format string.
     return Consumer(f"client-{token.replace('%', '=')}", SESSIONS, f"session.{token}.*")
+
+
+def is_mailbox(consumer: Consumer) -> bool:
+    return consumer.name.startswith("client-")
 
 
 async def provision(jetstream: JetStreamContext, consumers: Iterable[Consumer], settings: NatsSettings) -> None:

@@ -15,6 +15,7 @@ class NatsSettings:
     tls: ssl.SSLContext | None = None
     replicas: int = 1
     ack_seconds: float = 10
+    stream_bytes: int = 2**30
 
 
 def mongo_url() -> str:
@@ -29,6 +30,7 @@ def nats_settings() -> NatsSettings:
         tls=_nats_tls(urls),
         replicas=int(_number("SAYSO_NATS_REPLICAS", 1, 1, 5)),
         ack_seconds=_number("SAYSO_NATS_ACK_SECONDS", 10, 0.1, 3600),
+        stream_bytes=int(_number("SAYSO_NATS_STREAM_MB", 1024, 1, 10_000_000) * 2**20),
     )
 
 
@@ -38,6 +40,9 @@ def _nats_tls(urls: list[str]) -> ssl.SSLContext | None:
         return None
     try:
         context = ssl.create_default_context(cafile=authority)
+        if authority:
+            # From 3.13 Python refuses an authority without a key usage, such as a plain `openssl req -x509` makes.
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         if certificate:
             context.load_cert_chain(certificate, _file("SAYSO_NATS_KEY_FILE"))
     except OSError as error:

@@ -1,5 +1,6 @@
 """One JSON object a line on standard error."""
 
+import contextlib
 import logging
 import os
 import sys
@@ -7,6 +8,17 @@ import sys
 import structlog
 
 from sayso.infra.runtime import tracing
+
+
+class _Writer:
+    """Drops a line that cannot be written, so that a full disk under the log does not stop the work."""
+
+    def write(self, line: str) -> None:
+        with contextlib.suppress(OSError):
+            sys.stderr.write(f"{line}\n")
+            sys.stderr.flush()
+
+    debug = info = warning = error = critical = exception = write
 
 
 def configure(service: str) -> None:
@@ -26,7 +38,7 @@ def configure(service: str) -> None:
     structlog.configure(
         processors=processors,
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: _Writer(),
         cache_logger_on_first_use=True,
     )
     # Libraries' warnings take the same form.

@@ -21,6 +21,8 @@ log = structlog.get_logger()
 
 Job = Callable[[], Coroutine[Any, Any, None]]
 
+_AGAIN_SECONDS = 0.25
+_PROBE_SECONDS = 2.5
 _LAG = Gauge("sayso_consumer_lag", "Messages that are not yet acknowledged.", ["consumer"])
 
 
@@ -33,45 +35,60 @@ class Runtime:
         self.stopping = asyncio.Event()
         # Run before each scrape, for gauges that cost a query.
         self.gauges: list[Callable[[], Awaitable[None]]] = [self._measure_lag]
-        self._started = False
+        self._repeated: list[tuple[float, Job]] = []
+        self._waiting_for: str | None = "Waiting for NATS and MongoDB."
+
+    def every(self, seconds: float, job: Job) -> None:
+        """Once the service is ready, run `job` at this interval, through outages too. Call before `run`."""
+        self._repeated.append((seconds, job))
 
     async def run(self, *, prepare: Job | None = None, background: Job | None = None, grace_seconds: float = 5) -> None:
-        """Serve until SIGTERM or SIGINT. `prepare` is tried until it succeeds, before any message is taken."""
+        """Serve until SIGTERM or SIGINT, or raise why it cannot go on.
+
+        `prepare` is tried until it succeeds, before any message is taken.
+        """
         loop = asyncio.get_running_loop()
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(number, self.stopping.set)
-        work = asyncio.create_task(self._work(prepare, background))
-        work.add_done_callback(lambda _: self.stopping.set())
+        tasks = [asyncio.create_task(job) for job in (self._work(prepare, background), self.bus.fail_when_closed())]
+        for task in tasks:
+            task.add_done_callback(lambda _: self.stopping.set())
         try:
             await self.stopping.wait()
-            work.cancel()
-            with contextlib.suppress(asyncio.CancelledError):
-                await work
+            for task in tasks:
+                task.cancel()
+            for result in await asyncio.gather(*tasks, return_exceptions=True):
+                if isinstance(result, Exception):
+                    log.error("cannot go on", cause=str(result) if isinstance(result, SaysoError) else "a bug")
+                    raise result
         finally:
             await self.bus.stop(grace_seconds)
             self._flush_traces()
             log.info("stopped")
 
     async def _work(self, prepare: Job | None, background: Job | None) -> None:
-        for step in filter(None, (prepare, self.bus.start)):
-            await until_available(step)
+        for step in filter(None, (self.store.database.ping, prepare, self.bus.start)):
+            await until_available(step, self._note_wait)
         # What start-up made lives as long as the process, and the collector need not visit it again.
         gc.freeze()
         # Nearly all that a message allocates is freed by its reference count.
         gc.set_threshold(20_000)
-        self._started = True
+        self._waiting_for = None
         log.info("ready")
-        await (background() if background else asyncio.Future())
+        jobs = [self.bus.keep_provisioned(), *(_repeat(*repeated) for repeated in self._repeated)]
+        await asyncio.gather(*jobs, *([background()] if background else []))
+
+    def _note_wait(self, cause: str) -> None:
+        self._waiting_for = cause
 
     async def trouble(self) -> str | None:
         """Why the service is not ready, or None if it is."""
-        if not self._started or self.stopping.is_set():
-            return "Stopping." if self.stopping.is_set() else "Waiting for NATS and MongoDB."
-        try:
-            await asyncio.wait_for(asyncio.gather(self.bus.ping(), self.store.database.ping()), 3)
-        except (UnavailableError, TimeoutError) as error:
-            return str(error) or "MongoDB did not answer."
-        return None
+        if self.stopping.is_set():
+            return "Stopping."
+        if self._waiting_for:
+            return self._waiting_for
+        faults = await asyncio.gather(_fault("NATS", self.bus.ping), _fault("MongoDB", self.store.database.ping))
+        return " ".join(filter(None, faults)) or None
 
     async def metrics(self) -> bytes:
         with contextlib.suppress(TimeoutError):
@@ -115,10 +132,33 @@ class Runtime:
             await runner.cleanup()
 
 
-async def until_available(job: Job) -> None:
+async def until_available(job: Job, on_wait: Callable[[str], None] = lambda _: None) -> None:
+    cause = ""
     while True:
         try:
             return await job()
         except UnavailableError as error:
-            log.warning("waiting", cause=str(error))
-            await asyncio.sleep(0.5)
+            if str(error) != cause:
+                cause = str(error)
+                log.warning("waiting", cause=cause)
+                on_wait(cause)
+            await asyncio.sleep(_AGAIN_SECONDS)
+
+
+async def _repeat(seconds: float, job: Job) -> None:
+    while True:
+        await asyncio.sleep(seconds)
+        try:
+            await job()
+        except UnavailableError as error:
+            log.warning("will retry", cause=str(error))
+
+
+async def _fault(server: str, ping: Job) -> str | None:
+    try:
+        await asyncio.wait_for(ping(), _PROBE_SECONDS)
+    except UnavailableError as error:
+        return str(error)
+    except TimeoutError:
+        return f"{server} did not answer."
+    return None

@@ -10,12 +10,16 @@ from pymongo.errors import ConfigurationError, OperationFailure, PyMongoError
 
 from sayso.errors import ConfigError, UnavailableError
 from sayso.infra.batching import Batcher
+from sayso.infra.faults import RecentFault
 from sayso.infra.store.writes import Document as Document
 from sayso.infra.store.writes import Write, Writer
 
-# Under load, each commit waits up to this long for company: a commit costs several times what a write does.
+# Under load, a commit waits up to this long for more writes to share it, since it costs far more than a write.
 _LINGER_SECONDS = 0.01
 _LOGIN_REFUSED = (13, 18)
+_OUT_OF_DISK = 14031
+# Atlas gives this one code for a bad password, a missing right and a used-up quota.
+_ATLAS = 8000
 
 
 @contextlib.contextmanager
@@ -23,13 +27,19 @@ def _guard() -> Iterator[None]:
     try:
         yield
     except PyMongoError as error:
-        if isinstance(error, OperationFailure) and error.code in _LOGIN_REFUSED:
-            raise UnavailableError("MongoDB refused the login or its rights. Check SAYSO_MONGO_URL.") from error
-        if "SSL" in str(error):
-            raise UnavailableError(
-                "MongoDB's TLS handshake failed. Check the tls options of SAYSO_MONGO_URL."
-            ) from error
-        raise UnavailableError(f"MongoDB did not answer ({type(error).__name__}). Try again shortly.") from error
+        raise explained(error) from error
+
+
+def explained(error: PyMongoError) -> UnavailableError:
+    """Never quotes the error, whose text can hold a stored value."""
+    code = error.code if isinstance(error, OperationFailure) else None
+    if code == _OUT_OF_DISK or (code == _ATLAS and "quota" in str(error)):
+        return UnavailableError("MongoDB has no room left on its disk or in its quota. Free some space.")
+    if code in (*_LOGIN_REFUSED, _ATLAS):
+        return UnavailableError("MongoDB refused the login or its rights. Check SAYSO_MONGO_URL.")
+    if "SSL" in str(error):
+        return UnavailableError("MongoDB's TLS handshake failed. Check the tls options of SAYSO_MONGO_URL.")
+    return UnavailableError(f"MongoDB did not answer ({type(error).__name__}). Try again shortly.")
 
 
 class Collection:
@@ -114,6 +124,7 @@ class Database:
         self._databases = {"admin": self._client.admin, self._database.name: self._database}
         self._writer = Writer(self._database.name, lambda name, command: self._databases[name].command(command))
         self._writes = Batcher(self._write_many, _LINGER_SECONDS)
+        self._write_fault = RecentFault()
 
     @property
     def is_up(self) -> bool:
@@ -125,12 +136,21 @@ class Database:
         return Collection(self._database[name], self._writes)
 
     async def ping(self) -> None:
+        """Raises UnavailableError unless the store can be used. It reads, since MongoDB's own ping needs no rights."""
+        self._write_fault.check()
         with _guard():
-            await self._database.command("ping")
+            await self._database["status"].find_one({"_id": "ping"})
 
     def close(self) -> None:
         self._client.close()
 
     async def _write_many(self, writes: list[Write]) -> list[bool]:
-        with _guard():
-            return await self._writer.write(writes)
+        try:
+            written = await self._writer.write(writes)
+        except PyMongoError as error:
+            unavailable = explained(error)
+            if isinstance(error, OperationFailure):
+                self._write_fault.note(unavailable)
+            raise unavailable from error
+        self._write_fault.clear()
+        return written

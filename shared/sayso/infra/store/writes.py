@@ -90,6 +90,6 @@ def _check(reply: Document, faults: list[Document], count: int) -> None:
     """A command succeeds even if its writes fail or are not durable, and only its reply says so."""
     for fault in (*faults, reply.get("writeConcernError")):
         if fault and fault.get("code") != _DUPLICATE_KEY:
-            raise OperationFailure("A write failed.", fault.get("code"))
+            raise OperationFailure(fault.get("errmsg", "A write failed."), fault.get("code"))
     if len(faults) != count:
         raise OperationFailure("Not every failed write was listed.")
