@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from sayso.contracts.planning import Ask, Draft
 from sayso.model.steps import PlannedStep, Reference, Step, replace_references
+from sayso.render.text import code
 from sayso_planner.interface import Lookup, Planner
 
 _MEMO_KEY = "$lines"
@@ -18,6 +19,8 @@ class _Progress(BaseModel):
     steps: list[PlannedStep] = Field(default_factory=list)
     # For each line done, the number of its last step.
     ends: list[int] = Field(default_factory=list)
+    left_out: list[str] = Field(default_factory=list)
+    by_model: bool = False
 
 
 async def plan(planner: Planner, ask: Ask, lookups: Sequence[Lookup], lines: Sequence[Step | str]) -> Draft:
@@ -45,13 +48,20 @@ async def _go_on(planner: Planner, ask: Ask, lookups: Sequence[Lookup], done: _P
         if isinstance(line, Step):
             done.steps.append(replace_references(PlannedStep(**dict(line)), of_line))
         else:
-            about_line = ask.model_copy(update={"message": line, "goal": line}) if resumed else Ask(message=line)
+            fresh = Ask(message=line, user=ask.user, now=ask.now)
+            about_line = ask.model_copy(update={"message": line, "goal": line}) if resumed else fresh
             draft, resumed = await planner.plan(about_line, lookups), False
+            if draft.kind == "answer":
+                # An answer would end the task, with the other lines not done.
+                reply = f"{code(line)} leads to no call. Take it out of the steps, or ask it by itself."
+                return Draft(kind="no_plan", goal=ask.goal, reply=reply)
             if draft.kind != "plan":
                 return draft
             if draft.phase == "resolution":
-                memo = {**draft.memo, _MEMO_KEY: done.model_dump(mode="json")}
+                memo = {**draft.memo, _MEMO_KEY: done.model_dump()}
                 return draft.model_copy(update={"goal": ask.goal, "memo": memo})
             done.steps += [replace_references(step, of_draft) for step in draft.steps]
+            done.left_out += draft.left_out
+            done.by_model |= draft.by_model
         done.ends.append(len(done.steps))
-    return Draft(kind="plan", goal=ask.goal, steps=done.steps)
+    return Draft(kind="plan", goal=ask.goal, steps=done.steps, left_out=done.left_out, by_model=done.by_model)

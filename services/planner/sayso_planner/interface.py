@@ -23,6 +23,8 @@ class Lookup:
     reply: Any
     # False if the list goes on past the pages fetched, so that a name missing from it may still exist.
     complete: bool = True
+    # The values in `reply` that must not be repeated in a message.
+    secrets: tuple[str, ...] = ()
 
 
 class Planner(Protocol):

@@ -1,5 +1,8 @@
 """Wires the planner together: `plan.requested` in, `plan.proposed` out."""
 
+import asyncio
+from functools import partial
+
 import structlog
 from nats.aio.msg import Msg
 
@@ -13,24 +16,39 @@ from sayso.infra.bus.delivery import parse
 from sayso.infra.runtime import logs
 from sayso.infra.runtime.service import Runtime
 from sayso.infra.store import Store
+from sayso.model import jsontext
+from sayso.model.replies import Reply
+from sayso.model.sessions import SessionView
+from sayso.model.steps import follow_pointer
 from sayso.openapi import Catalog
+from sayso.render.text import inline
 from sayso_planner import compose
 from sayso_planner.choose import choose_planner
+from sayso_planner.fairness import UserLimits
 from sayso_planner.interface import Lookup, Planner
+from sayso_planner.superseding import SupersededError, WhileWanted
 
 log = structlog.get_logger()
 
-_AT_ONCE = 16
+_AT_ONCE = 128
+_HELD_PER_USER = 24
+# The built-in planner keeps a core busy. A model is only waited for.
+_BUILTIN_PER_USER = 2
+_MODEL_PER_USER = 16
 
 
 async def serve(config: Config, catalog: Catalog, host: str, port: int | None) -> None:
     runtime = Runtime("planner")
-    planner = choose_planner(config, catalog)
+    planning = Planning(config, catalog)
 
     async def on_requested(message: Msg) -> None:
         request = parse(PlanRequested, message)
         logs.about(session_id=request.session_id, plan_id=request.plan_id)
-        draft = await _draft(planner, runtime.store, request)
+        try:
+            draft = await planning.draft(request, runtime.store)
+        except SupersededError:
+            log.info("dropped a superseded request")
+            return
         log.info("planned", kind=draft.kind, steps=len(draft.steps))
         await runtime.bus.announce(
             PlanProposed(
@@ -46,19 +64,48 @@ async def serve(config: Config, catalog: Catalog, host: str, port: int | None) -
         await runtime.run()
 
 
-async def _draft(planner: Planner, store: Store, request: PlanRequested) -> Draft:
-    """Always an answer, so that the user is not left waiting for the deadline."""
-    lookups = [lookup for plan_id in request.lookups for lookup in await _lookups(store, plan_id)]
-    try:
-        draft = await compose.plan(planner, request.ask, lookups, request.lines)
-    except UnavailableError:
-        raise
-    except Exception:
-        log.exception("the planner failed")
-        return Draft(kind="error", reply="The planner failed on this request; its log says why. Ask in other words.")
-    if len(draft.model_dump_json().encode()) > limits.EVENT_BYTES - 1024:
-        return Draft(kind="error", reply="The plan would be too large to show. Ask for less at a time.")
-    return draft
+class Planning:
+    def __init__(self, config: Config, catalog: Catalog) -> None:
+        self._config = config
+        self._catalog = catalog
+        self._by_model = config.planner.provider != "builtin"
+        self._limits = UserLimits(_MODEL_PER_USER if self._by_model else _BUILTIN_PER_USER, _HELD_PER_USER)
+        self._operations = catalog.operations
+        self._planner = choose_planner(config, catalog)
+        self._renewing = asyncio.Lock()
+
+    async def draft(self, request: PlanRequested, store: Store) -> Draft:
+        """An answer even if planning fails, so that the user is not left waiting. Raises SupersededError."""
+        async with self._limits.slot(request.ask.user or request.session_id):
+            planner = WhileWanted(await self._current(), partial(_is_wanted, store, request), self._by_model)
+            lookups = [lookup for plan_id in request.lookups for lookup in await _lookups(store, plan_id)]
+            try:
+                draft = await compose.plan(planner, request.ask, lookups, request.lines)
+            except (UnavailableError, SupersededError):
+                raise
+            except Exception:
+                log.exception("the planner failed")
+                reply = "The planner failed on this request; its log says why. Ask in other words."
+                return Draft(kind="error", reply=reply)
+        if len(jsontext.to_json(draft).encode()) > limits.EVENT_BYTES - 1024:
+            return Draft(kind="error", reply="The plan would be too large to show. Ask for less at a time.")
+        if draft.kind in ("no_plan", "question"):
+            # The request may be for an API whose document is not loaded.
+            draft.reply = "\n\n".join([draft.reply, *map(inline, self._catalog.unavailable.values())])
+        return draft
+
+    async def _current(self) -> Planner:
+        """A planner indexes the operations, so it is made again when a document loads late."""
+        async with self._renewing:
+            if (operations := self._catalog.operations) is not self._operations:
+                self._planner = await asyncio.to_thread(choose_planner, self._config, self._catalog)
+                self._operations = operations
+        return self._planner
+
+
+async def _is_wanted(store: Store, request: PlanRequested) -> bool:
+    stored = await store.sessions.get(request.session_id, SessionView)
+    return stored is None or (stored.session.state == "planning" and stored.session.plan_id == request.plan_id)
 
 
 async def _lookups(store: Store, plan_id: str) -> list[Lookup]:
@@ -67,7 +114,12 @@ async def _lookups(store: Store, plan_id: str) -> list[Lookup]:
     if plan is None or plan.proposal is None or run is None:
         return []
     return [
-        Lookup((step.sent or call).as_step(), number, reply.body, reply.complete)
+        Lookup((step.sent or call).as_step(), number, reply.body, reply.complete, _secrets(reply))
         for number, (call, step) in enumerate(zip(plan.proposal.steps, run.steps, strict=True), 1)
         if step.status == "completed" and (reply := await store.runs.reply_of(step))
     ]
+
+
+def _secrets(reply: Reply) -> tuple[str, ...]:
+    values = (follow_pointer(reply.body, pointer) for pointer in reply.secrets)
+    return tuple(value for value in values if isinstance(value, str) and value)

@@ -3,6 +3,7 @@
 import os
 import re
 from typing import Literal
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator
@@ -12,6 +13,8 @@ from sayso.config.variables import Secret, variables_in
 
 _MODEL = re.compile(r"builtin|(openai|anthropic|ollama):\S+")
 _KEY_VARIABLES = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
+# What `sayso init` offers.
+SUGGESTED_MODELS = {"openai": "openai:gpt-6.1-terra", "anthropic": "anthropic:claude-sonnet-5-5"}
 
 
 class PlannerConfig(Section):
@@ -45,6 +48,23 @@ class PlannerConfig(Section):
     def lean(self) -> bool:
         """Whether the model gets one short prompt in place of tools. Ollama's models are usually small."""
         return self.mode == "lean" if self.mode else self.provider == "ollama"
+
+    @property
+    def tokens(self) -> int:
+        """Ollama cuts a prompt beyond its default of 4,096 tokens without an error."""
+        if self.context_tokens:
+            return self.context_tokens
+        return 4096 if self.lean else 16384 if self.base_url or self.provider == "ollama" else 65536
+
+    @property
+    def uses_responses(self) -> bool:
+        """OpenAI's reasoning models take tools only over the Responses API, which few other servers have."""
+        at_openai = not self.base_url or urlsplit(self.base_url).hostname == "api.openai.com"
+        return self.provider == "openai" and (self.protocol == "responses" if self.protocol else at_openai)
+
+    @property
+    def enforces_schema(self) -> bool:
+        return self.lean and self.provider != "anthropic" and not self.uses_responses
 
     @property
     def provider(self) -> str:

@@ -2,34 +2,45 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import ValidationError
 
 from sayso.errors import StepError
+from sayso.model import jsontext
+from sayso.model.questions import Choice
 from sayso.model.steps import VALUE_FIELDS, PlannedStep, Route
 from sayso.openapi import Catalog
-from sayso.render.text import shorten
-from sayso_planner.model.operations import purpose
+from sayso.render.text import shorten, visible
+from sayso_planner.model.describing import purpose
+
+_MOST_CHOICES = 5
 
 
 @dataclass(frozen=True)
 class Answer:
-    phase: str
-    steps: list[PlannedStep]
-    next: list[Route]
-    reply: str
-    new_task: bool
+    phase: str = ""
+    steps: list[PlannedStep] = field(default_factory=list)
+    next: list[Route] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    reply: str = ""
+    choices: list[Choice] = field(default_factory=list)
+    new_task: bool = False
 
 
 def read_answer(text: str, catalog: Catalog) -> Answer:
     """Raises StepError. The model's own `goal` and `sources`, if it adds any, are not read."""
     fields = _first_json(text)
-    steps = [_step(raw, catalog, number) for number, raw in enumerate(_list(fields, "steps"), 1)]
-    later = [_route(raw, catalog) for raw in _list(fields, "next")]
-    reply = fields.get("reply") or fields.get("question") or ""
-    return Answer(str(fields.get("phase") or ""), steps, later, str(reply), fields.get("new_task") is True)
+    return Answer(
+        phase=str(fields.get("phase") or ""),
+        steps=[_step(raw, catalog, number) for number, raw in enumerate(_list(fields, "steps"), 1)],
+        next=[_route(raw, catalog, "next") for raw in _list(fields, "next")],
+        left_out=[_line(words, 200) for words in _list(fields, "left_out")[:10] if words],
+        reply=_line(fields.get("reply") or fields.get("answer") or fields.get("question"), 1500),
+        choices=[_choice(raw, catalog) for raw in _list(fields, "choices")[:_MOST_CHOICES] if isinstance(raw, dict)],
+        new_task=fields.get("new_task") is True,
+    )
 
 
 def route_of(step: PlannedStep, catalog: Catalog) -> Route:
@@ -41,12 +52,12 @@ def _first_json(text: str) -> dict[str, Any]:
     """Models wrap JSON in code fences and remarks."""
     start = re.search(r"\{|\[\s*\{", text)
     try:
-        value, _ = json.JSONDecoder().raw_decode(text, start.start() if start else 0)
+        value, _ = json.JSONDecoder(parse_float=jsontext.parse_float).raw_decode(text, start.start() if start else 0)
     except (ValueError, RecursionError):
         value = None
     if isinstance(value, list):
         return {"steps": value}
-    if not isinstance(value, dict) or value.keys().isdisjoint({"steps", "reply", "question"}):
+    if not isinstance(value, dict) or value.keys().isdisjoint({"steps", "reply", "answer", "question"}):
         raise StepError("answer", "is not one complete JSON object with steps")
     return value
 
@@ -55,7 +66,7 @@ def _decoded(value: Any) -> Any:
     """Some models write a nested object as a string of JSON."""
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
         try:
-            return json.loads(value)
+            return jsontext.loads(value)
         except (ValueError, RecursionError):
             return value
     return value
@@ -66,11 +77,11 @@ def _list(fields: dict[str, Any], name: str) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _route(raw: Any, catalog: Catalog) -> Route:
+def _route(raw: Any, catalog: Catalog, place: str) -> Route:
     try:
         return route_of(_step(raw, catalog, 1), catalog)
     except StepError as error:
-        raise StepError("next", error.problem) from None
+        raise StepError(place, error.problem) from None
 
 
 def _step(raw: Any, catalog: Catalog, number: int) -> PlannedStep:
@@ -78,11 +89,12 @@ def _step(raw: Any, catalog: Catalog, number: int) -> PlannedStep:
         raw = dict(zip(("method", "path"), raw.split(), strict=False))
     if not isinstance(raw, dict):
         raise StepError("step", "is not an object", number)
-    given = {name: _decoded(raw[name]) for name in ("method", "path", *VALUE_FIELDS) if raw.get(name) not in (None, "")}
+    names = ("method", "path", "content_type", *VALUE_FIELDS)
+    given = {name: _decoded(raw[name]) for name in names if raw.get(name) not in (None, "")}
     if raw.get("api") and len(catalog.apis) > 1:
         given["api"] = raw["api"]
     try:
-        step = PlannedStep(**given, description=shorten(" ".join(str(raw.get("description") or "").split()), 200))
+        step = PlannedStep(**given, description=_line(raw.get("description"), 200))
         operation = catalog.find(step)
     except ValidationError as error:
         first = error.errors()[0]
@@ -92,3 +104,12 @@ def _step(raw: Any, catalog: Catalog, number: int) -> PlannedStep:
     body = None if operation.body is None and not step.body else step.body
     description = step.description or purpose(operation)
     return step.model_copy(update={"api": operation.api, "body": body, "description": description})
+
+
+def _choice(raw: dict[str, Any], catalog: Catalog) -> Choice:
+    route = _route(raw, catalog, "choices")
+    return Choice(text=_line(raw.get("text"), 200) or f"{route.method} {route.path}", **route.model_dump())
+
+
+def _line(text: Any, most: int) -> str:
+    return visible(shorten(" ".join(str(text or "").split()), most))

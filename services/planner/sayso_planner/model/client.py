@@ -1,24 +1,30 @@
-"""One structured answer from a provider, or a ModelError that says what to do."""
+"""One answer from a provider, or a ModelError that says what to do."""
 
 import asyncio
-import os
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
-from pydantic_ai import ModelRequest, ModelResponse, SystemPromptPart, ToolDefinition, UserPromptPart, exceptions
+from pydantic_ai import ModelMessage, ModelRequest, ModelResponse, ToolDefinition, UserPromptPart, exceptions
 from pydantic_ai.direct import model_request
-from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
-from pydantic_ai.settings import ModelSettings
 
 from sayso.config.planner import PlannerConfig
 from sayso.config.variables import expand
 from sayso.errors import SaysoError
+from sayso.openapi import Schema
 from sayso.render.text import shorten
+from sayso_planner.model.providers import connect, request_settings
 
 _PAUSES = (0.5, 2.0)
 _LONGEST_PAUSE = 5.0
-_PURPOSE = "Propose the calls that carry out the request, or reply to the user."
+_CUT_OFF = (
+    "was cut off at its limit of tokens, so its answer was not used. "
+    "Ask for less at a time, or set thinking = false or a higher context_tokens under [planner]."
+)
 
 
 class ModelError(SaysoError):
@@ -30,61 +36,48 @@ class Client:
         """Raises ConfigError if a variable is not set."""
         self._settings = settings
         self._key = expand(settings.key_setting, f"The model {settings.model}").strip()
-        self._model = _connect(settings, self._key)
-        # Ollama turns the schema into a grammar, which holds even a model that cannot call tools.
-        self.enforces_schema = settings.provider == "ollama" and bool(
-            self._model.profile.get("supports_json_schema_output")
-        )
+        self._model = connect(settings, self._key)
 
-    async def answer(self, instructions: str, prompt: str, schema: dict[str, Any], most_tokens: int) -> str:
-        """The model's answer, which should be JSON that fits `schema`."""
-        request = ModelRequest(parts=[SystemPromptPart(instructions), UserPromptPart(prompt)])
+    async def ask(self, messages: Sequence[ModelMessage], output: ModelRequestParameters) -> ModelResponse:
+        """The model's whole answer. A fault that may pass is tried again."""
         pauses = list(_PAUSES)
         while True:
             try:
-                response = await model_request(
-                    self._model,
-                    [request],
-                    model_settings=self._request_settings(most_tokens),
-                    model_request_parameters=self._output(schema),
-                    instrument=False,
-                )
+                response = await self._request(messages, output)
             except Exception as error:  # A client that meets a malformed reply can raise anything.
                 wait = getattr(error, "retry_after", None) or 0
                 if not pauses or wait > _LONGEST_PAUSE or not _passes(error):
                     raise self._error(self._explain(error)) from None
                 await asyncio.sleep(max(wait, pauses.pop(0)))
             else:
-                return self._text(response)
+                return self._whole(response)
 
-    def _request_settings(self, most_tokens: int) -> ModelSettings:
-        settings = ModelSettings(max_retries=0, timeout=self._settings.timeout_seconds + 1)
-        # Hosted reasoning models refuse a temperature, and spend tokens before they answer.
-        if self._settings.provider == "ollama":
-            settings.update({"temperature": 0, "max_tokens": most_tokens, "thinking": False})
-        elif self._settings.provider == "anthropic":
-            settings["max_tokens"] = most_tokens
-        return settings
+    async def _request(self, messages: Sequence[ModelMessage], output: ModelRequestParameters) -> ModelResponse:
+        send = partial(model_request, self._model, messages, model_request_parameters=output, instrument=False)
+        settings = request_settings(self._settings)
+        try:
+            return await send(model_settings=settings)
+        except exceptions.UserError:
+            if "thinking" in settings:
+                raise
+            # Refused before sending: over Chat Completions, some models take tools only with thinking off.
+            return await send(model_settings={**settings, "thinking": False})
 
-    def _output(self, schema: dict[str, Any]) -> ModelRequestParameters:
-        if self.enforces_schema:
-            shape = OutputObjectDefinition(schema, name="plan", strict=False)
-            return ModelRequestParameters(output_mode="native", output_object=shape)
-        tool = ToolDefinition(
-            name="plan", description=_PURPOSE, parameters_json_schema=schema, strict=False, kind="output"
-        )
-        return ModelRequestParameters(output_mode="tool", output_tools=[tool], allow_text_output=False)
-
-    def _text(self, response: ModelResponse) -> str:
+    def _whole(self, response: ModelResponse) -> ModelResponse:
         if response.finish_reason == "content_filter":
             reason = (response.provider_details or {}).get("refusal") or response.text
             raise self._error(f"refused the request{_quoted(reason)}. Reword it, or submit the steps yourself.")
-        return response.tool_calls[0].args_as_json_str() if response.tool_calls else response.text or ""
+        if response.finish_reason == "length":
+            # Even if it parses, it may lack its last steps or fields.
+            raise self._error(_CUT_OFF)
+        return response
 
     def _explain(self, error: Exception) -> str:
         status = getattr(error, "status_code", None)
         server = urlsplit(self._model.base_url or "").netloc.rpartition("@")[2]
-        detail = _quoted(self._without_key(_message_in(getattr(error, "body", None))))
+        # The provider's own message where it sent one, and otherwise the client's.
+        said = _message_in(getattr(error, "body", None)) if status else " ".join(str(error).split())
+        detail = _quoted(self._without_key(said))
         if status in (401, 403):
             # The reply is left out: providers quote a part of the key.
             names = " and ".join(self._settings.credential_variables()) or "api_key under [planner]"
@@ -96,19 +89,22 @@ class Client:
             return f"has no quota left (HTTP {status}){detail}. Check the account's billing and rate limits."
         if status == 429:
             wait = getattr(error, "retry_after", None)
-            return f"is over its rate limit (HTTP 429). Try again in {f'{wait:.0f} seconds' if wait else 'a moment'}."
+            pause = f"{wait:.0f} seconds" if wait else "a moment"
+            return f"is over its rate limit (HTTP 429){detail}. Try again in {pause}."
         if isinstance(error, exceptions.ModelContextWindowExceededError):
             return "cannot take a prompt this long. Lower context_tokens under [planner]."
         if isinstance(error, exceptions.ContentFilterError):
             return "refused the request. Reword it, or submit the steps yourself."
         if isinstance(error, exceptions.ModelConnectionError):
             return f"could not be reached at {server}. Check that it is running, and base_url under [planner]."
+        if isinstance(error, exceptions.OutputTokenLimitExceeded):
+            return _CUT_OFF
+        if isinstance(error, exceptions.UserError):
+            return f"cannot be used as it is set up{detail}. Check protocol, mode and thinking under [planner]."
         if status:
             advice = "Try again in a moment." if status >= 500 else "Check the settings under [planner]."
             return f"failed with HTTP {status}{detail}. {advice}"
-        return (
-            f"sent a reply that could not be read. Check that {server} speaks the {self._settings.provider} protocol."
-        )
+        return f"sent a reply that could not be read{detail}. Check that {server} speaks this provider's protocol."
 
     def _error(self, problem: str) -> ModelError:
         return ModelError(self._without_key(f"The model {self._settings.model} {problem}"))
@@ -118,28 +114,38 @@ class Client:
         return text.replace(self._key, "[key]") if len(self._key) > 5 else text
 
 
-def _connect(settings: PlannerConfig, key: str) -> Model:
-    name = settings.model.partition(":")[2]
-    base_url = (settings.base_url or "").rstrip("/")
-    # Given no key at all, a client would send the one in its usual variable.
-    key = key or "none"
-    if settings.provider == "anthropic":
-        from pydantic_ai.models.anthropic import AnthropicModel
-        from pydantic_ai.providers.anthropic import AnthropicProvider
+async def try_model(settings: PlannerConfig) -> str:
+    """Makes one small request of the kind that planning makes. Raises SaysoError if the model cannot be used."""
+    schema = {"type": "object", "properties": {"steps": {"type": "array", "items": {"type": "string"}, "maxItems": 1}}}
+    tool = ToolDefinition(name="plan", description="Propose steps.", parameters_json_schema=schema)
+    output = as_json(schema) if settings.enforces_schema else as_tools([tool])
+    request = ModelRequest(parts=[UserPromptPart('This is a test. Answer with the plan {"steps": []}.')])
+    try:
+        async with asyncio.timeout(settings.timeout_seconds):
+            response = await Client(settings).ask([request], output)
+    except TimeoutError:
+        raise timed_out(settings) from None
+    if not (response.tool_calls or "{" in (response.text or "")):
+        advice = 'Choose a model that can call tools, or set mode = "lean" under [planner].'
+        raise ModelError(f"The model {settings.model} answered, but not with a plan. {advice}")
+    return f"The model {settings.model} answers."
 
-        return AnthropicModel(
-            name, provider=AnthropicProvider(api_key=key, base_url=base_url.removesuffix("/v1") or None)
-        )
-    if settings.provider == "ollama":
-        from pydantic_ai.models.ollama import OllamaModel
-        from pydantic_ai.providers.ollama import OllamaProvider
 
-        root = (base_url or os.environ.get("OLLAMA_BASE_URL") or "http://127.0.0.1:11434").rstrip("/")
-        return OllamaModel(name, provider=OllamaProvider(base_url=root.removesuffix("/v1") + "/v1", api_key=key))
-    from pydantic_ai.models.openai import OpenAIChatModel
-    from pydantic_ai.providers.openai import OpenAIProvider
+def timed_out(settings: PlannerConfig) -> ModelError:
+    problem = f"The model {settings.model} timed out: no plan within {settings.timeout_seconds:g} seconds."
+    return ModelError(f"{problem} Try again, or raise timeout_seconds under [planner].")
 
-    return OpenAIChatModel(name, provider=OpenAIProvider(api_key=key, base_url=base_url or None))
+
+def as_json(schema: Schema) -> ModelRequestParameters:
+    """The server turns the schema into a grammar, which holds even a model that cannot call tools."""
+    shape = OutputObjectDefinition(schema, name="plan", strict=False)
+    return ModelRequestParameters(output_mode="native", output_object=shape)
+
+
+def as_tools(tools: Sequence[ToolDefinition]) -> ModelRequestParameters:
+    """As output tools, one of them is required wherever the model allows that."""
+    required = [replace(tool, kind="output", strict=False) for tool in tools]
+    return ModelRequestParameters(output_mode="tool", output_tools=required, allow_text_output=False)
 
 
 def _passes(error: Exception) -> bool:
@@ -156,4 +162,4 @@ def _message_in(body: Any) -> str:
 
 
 def _quoted(text: Any) -> str:
-    return f': "{shorten(str(text), 300)}"' if text else ""
+    return f': "{shorten(str(text), 400)}"' if text else ""

@@ -1,10 +1,10 @@
 """Cuts a lookup's reply down to the items and fields that a model needs."""
 
 import heapq
-import json
 import re
 from typing import Any
 
+from sayso.model import jsontext
 from sayso.render.text import shorten
 from sayso_planner.validator.fields import is_id, is_name, is_serial
 from sayso_planner.validator.results import label_of
@@ -16,13 +16,19 @@ _DEPTH = 6
 
 def excerpt(reply: Any, request: str, characters: int) -> str:
     """One line of JSON, so that nothing in the reply can pose as a part of the prompt."""
+    if len(whole := compact(reply)) <= characters:
+        return whole
     cutter = _Cutter(request)
     for items, fields in _SIZES:
         value = shorten(reply, characters // 2) if isinstance(reply, str) else cutter.cut(reply, items, fields, 0)
-        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
+        text = compact(value)
         if len(text) <= characters:
             break
-    return shorten(text, characters)
+    return f"{shorten(text, characters)} (an excerpt)"
+
+
+def compact(value: Any) -> str:
+    return jsontext.dumps(value, separators=(",", ":"), default=str)
 
 
 def _words(text: str) -> set[str]:

@@ -3,28 +3,33 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from sayso.config import Config
 from sayso.contracts.planning import Ask, Draft
-from sayso.errors import ConfigError, StepError
+from sayso.errors import ConfigError, SaysoError, StepError
+from sayso.model.secrets import mask_text
 from sayso.model.steps import Route, Step
-from sayso.openapi import Catalog
-from sayso.openapi.model import Operation
-from sayso.render.text import code, inline, shorten
+from sayso.openapi import Catalog, Operation
+from sayso.render.text import inline
 from sayso_planner.interface import Lookup
 from sayso_planner.model.answers import Answer, read_answer
-from sayso_planner.model.client import Client, ModelError
-from sayso_planner.model.operations import Menu, purpose, required_by
-from sayso_planner.model.prompt import INSTRUCTIONS, correction, situation
+from sayso_planner.model.client import Client, ModelError, timed_out
+from sayso_planner.model.dialogues import Agent, Dialogue, Lean
+from sayso_planner.model.menu import Menu
+from sayso_planner.model.prompt import situation
+from sayso_planner.model.replies import given_up, reply_of
 from sayso_planner.model.review import Review
-from sayso_planner.model.shape import closed_shape, open_shape
-from sayso_planner.validator import UnsourcedError
+from sayso_planner.model.shape import open_shape
+from sayso_planner.model.task import Task
+from sayso_planner.model.tools import Tools
+from sayso_planner.validator import LeftOutError, UnsourcedError
 
 ATTEMPTS = 3
 # On the low side, since paths and JSON split into more tokens than prose does.
 _CHARACTERS_PER_TOKEN = 3
-# Ollama cuts a prompt beyond its default of 4,096 tokens without an error.
-_CONTEXT_TOKENS = {"ollama": 4096, "openai": 16384, "anthropic": 16384}
+# An agent can search for more, so a longer first list would only cost tokens.
+_MOST_FOR_OPERATIONS = 8000
 
 
 class ModelPlanner:
@@ -32,7 +37,6 @@ class ModelPlanner:
         self._config = config
         self._catalog = catalog
         self._menu = Menu(config, catalog)
-        self._tokens = config.planner.context_tokens or _CONTEXT_TOKENS[config.planner.provider]
         self._client: Client | ConfigError
         try:
             self._client = Client(config.planner)
@@ -40,101 +44,84 @@ class ModelPlanner:
             self._client = error
 
     async def plan(self, ask: Ask, lookups: Sequence[Lookup]) -> Draft:
-        settings = self._config.planner
+        task, settings = Task(ask), self._config.planner
         if isinstance(self._client, ConfigError):
-            return _error(ask, str(self._client))
+            return _error(task, self._client)
         if not self._catalog.operations:
-            return Draft(kind="no_plan", goal=_goal(ask), reply="The configured APIs have no operations to call.")
+            return Draft(kind="no_plan", goal=task.goal(), reply="The configured APIs have no operations to call.")
         try:
             async with asyncio.timeout(settings.timeout_seconds):
-                return await self._attempts(self._client, ask, lookups)
+                draft, new_task = await self._attempts(self._client, task, lookups)
         except ModelError as error:
-            return _error(ask, str(error))
+            return _error(task, error)
         except TimeoutError:
-            problem = f"The model {settings.model} timed out: no plan within {settings.timeout_seconds:g} seconds."
-            return _error(ask, f"{problem} Try again, or raise timeout_seconds under [planner].")
+            return _error(task, timed_out(settings))
+        memo = task.memo_after(draft, new_task)
+        return draft.model_copy(update={"goal": task.goal(new_task), "memo": memo, "by_model": True})
 
-    async def _attempts(self, client: Client, ask: Ask, lookups: Sequence[Lookup]) -> Draft:
-        operations, prompt = await asyncio.to_thread(self._prompt, ask, lookups)
-        review = Review(ask, lookups, self._catalog, self._config)
-        may_be_new = ask.cause in ("feedback", "answer")
+    async def _attempts(self, client: Client, task: Task, lookups: Sequence[Lookup]) -> tuple[Draft, bool]:
+        """The draft, and whether it is for a new task."""
+        dialogue, operations = await asyncio.to_thread(self._open, client, task, lookups)
+        review = Review(task, lookups, self._catalog, self._config)
         faults: list[StepError] = []
-        allowed, remark, blocked = operations, "", None
-        for _ in range(ATTEMPTS):
-            shape = (
-                closed_shape(operations, allowed, may_be_new)
-                if client.enforces_schema
-                else open_shape(operations, may_be_new)
-            )
-            text = await client.answer(INSTRUCTIONS, f"{prompt}\n\n{remark}".rstrip(), shape, self._tokens // 4)
+        blocked = None
+        for attempt in range(1, ATTEMPTS + 1):
             try:
-                answer = read_answer(text, self._catalog)
-                draft = (
-                    await asyncio.to_thread(review.draft, answer, blocked)
-                    if answer.steps
-                    else _reply(answer, operations)
-                )
+                answer = read_answer(await dialogue.answer(), self._catalog)
+                if not answer.steps:
+                    may_answer = bool(lookups) and not await asyncio.to_thread(task.wants_change, answer.new_task)
+                    return reply_of(_masked(answer, lookups), operations, may_answer=may_answer), answer.new_task
+                reminded = attempt == ATTEMPTS or any(isinstance(fault, LeftOutError) for fault in faults)
+                return await asyncio.to_thread(_reviewed, review, answer, blocked, reminded), answer.new_task
             except StepError as fault:
                 faults.append(fault)
-                remark = correction(text, str(fault))
+                needs_lookup = False
                 if isinstance(fault, UnsourcedError) and fault.place.identifies and not lookups:
                     aim = fault.place.operation
-                    blocked = Route(api=aim.api, method=aim.method, path=aim.path)
-                    # Told that it made an id up, a small model makes up another. Leave it only lookups.
-                    allowed = [each for each in operations if not each.write and "{" not in each.path] or operations
-                continue
-            memo = {"next": [route.model_dump() for route in draft.next]}
-            return draft.model_copy(update={"goal": _goal(ask, answer.new_task), "memo": memo})
-        return _given_up(ask, faults, operations)
+                    blocked, needs_lookup = Route(api=aim.api, method=aim.method, path=aim.path), True
+                dialogue.refuse(fault, needs_lookup=needs_lookup)
+        return given_up(faults, operations), False
 
-    def _prompt(self, ask: Ask, lookups: Sequence[Lookup]) -> tuple[list[Operation], str]:
-        """A quarter of the context is for the answer, and a quarter for the instructions, schema and a correction."""
-        characters = self._tokens // 2 * _CHARACTERS_PER_TOKEN
-        context = situation(ask, lookups, self._config, characters // 2)
-        menu = self._menu.for_request(_goal(ask), self._in_play(ask), characters // 2)
-        return list(menu), "\n".join(["Operations:", *menu.values(), "", context])
+    def _open(self, client: Client, task: Task, lookups: Sequence[Lookup]) -> tuple[Dialogue, list[Operation]]:
+        """Half of the context is for the instructions and the answer. An agent shares the rest with its tools."""
+        settings = self._config.planner
+        half = settings.tokens // 2 * _CHARACTERS_PER_TOKEN
+        room = half if settings.lean else half * 2 // 3
+        context = situation(task, lookups, self._config, room // 2)
+        for_operations = min(max(room - len(context), room // 2), _MOST_FOR_OPERATIONS)
+        menu = self._menu.for_request(task.goal(), self._in_play(task), for_operations)
+        operations, prompt = list(menu), "\n".join(["Operations:", *menu.values(), "", context])
+        if settings.lean:
+            options = {"enforced": settings.enforces_schema, "may_be_new": task.may_be_new}
+            return Lean(client, prompt, operations, self._catalog, **options), operations
+        tools = Tools(self._catalog, self._menu, lookups, task.goal(), half // 4)
+        return Agent(client, prompt, open_shape(self._catalog, task.may_be_new), tools, half * 3 // 4), operations
 
-    def _in_play(self, ask: Ask) -> list[Operation]:
+    def _in_play(self, task: Task) -> list[Operation]:
         """What the last draft used or announced, which "and that one too" would not find by search."""
-        steps = [Step(**route) for route in ask.memo.get("next", [])]
+        steps = [Step(**route.model_dump()) for route in task.announced]
         found = []
-        for step in [*steps, *(ask.previous if ask.cause != "lookups" else [])][:3]:
+        for step in [*steps, *(task.ask.previous if task.ask.cause != "lookups" else [])][:3]:
             with suppress(StepError):
                 found.append(self._catalog.find(step))
         return found
 
 
-def _goal(ask: Ask, new_task: bool = False) -> str:
-    """Always the user's own words: the validator counts the goal as a source."""
-    if ask.cause == "lookups":
-        return ask.goal or ask.message
-    return ask.message if new_task or ask.cause == "request" or not ask.goal else f"{ask.goal}; {ask.message}"
+def _reviewed(review: Review, answer: Answer, blocked: Route | None, reminded: bool) -> Draft:
+    """If the model still leaves something out after a reminder, the plan says so in its place."""
+    try:
+        return review.draft(answer, blocked)
+    except LeftOutError as error:
+        if not reminded:
+            raise
+        return review.draft(replace(answer, left_out=[*answer.left_out, *error.words]), blocked)
 
 
-def _error(ask: Ask, message: str) -> Draft:
-    return Draft(kind="error", goal=_goal(ask), reply=inline(message))
+def _masked(answer: Answer, lookups: Sequence[Lookup]) -> Answer:
+    secrets = [secret for lookup in lookups for secret in lookup.secrets]
+    choices = [each.model_copy(update={"text": mask_text(each.text, secrets)}) for each in answer.choices]
+    return replace(answer, reply=mask_text(answer.reply, secrets), choices=choices)
 
 
-def _reply(answer: Answer, operations: Sequence[Operation]) -> Draft:
-    words = inline(shorten(answer.reply, 1500))
-    if "?" in words:
-        return Draft(kind="question", reply=f"The model asks: {words}")
-    why = f"There is no plan. The model says: {words}" if words else "The model found no plan for that request."
-    return Draft(kind="no_plan", reply=f"{why}\n\n{_abilities(operations)}")
-
-
-def _given_up(ask: Ask, faults: Sequence[StepError], operations: Sequence[Operation]) -> Draft:
-    """A question, if the model made up a value that the call needs. An optional one is not the user's to supply."""
-    invented = [fault.place for fault in faults if isinstance(fault, UnsourcedError)]
-    if field := next((each for each in invented if each.identifies or each.name in required_by(each.operation)), None):
-        operation = field.operation
-        need = f"{code(field.name or 'the body')} for {code(f'{operation.method} {operation.path}')}"
-        reply = f"I need {need}, and the model's value came from neither you nor a lookup. What should it be?"
-        return Draft(kind="question", goal=_goal(ask), reply=reply)
-    why = f"The model gave no valid plan in {ATTEMPTS} tries. The last fault: {inline(shorten(str(faults[-1]), 400))}"
-    return Draft(kind="no_plan", goal=_goal(ask), reply=f"{why}\n\n{_abilities(operations)}")
-
-
-def _abilities(operations: Sequence[Operation]) -> str:
-    lines = [f"- {inline(purpose(each))} ({code(f'{each.method} {each.path}')})" for each in operations[:8]]
-    return "\n".join(["Among the things that I can do:", "", *lines])
+def _error(task: Task, error: SaysoError) -> Draft:
+    return Draft(kind="error", goal=task.goal(), reply=inline(str(error)))

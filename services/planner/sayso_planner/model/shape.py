@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sayso.openapi.model import Operation, Schema
-from sayso_planner.model.operations import inputs, required_in, stated
+from sayso.openapi import Catalog, Operation, Schema
+from sayso_planner.model.describing import inputs, required_in, stated
 from sayso_planner.validator.fields import branches, properties
 
 _TEXT: Schema = {"type": "string"}
@@ -16,29 +16,38 @@ _REFERENCE: Schema = {
     "additionalProperties": False,
 }
 _MOST_FIELDS = 40
+_MOST_PATHS = 40
 
 
-def open_shape(operations: Sequence[Operation], may_be_new: bool) -> Schema:
-    """For a model that reads the schema as a tool's: short, since the prompt already describes each operation."""
+def open_shape(catalog: Catalog, may_be_new: bool) -> Schema:
+    """For a model that reads the schema as a tool's. It admits any operation of the catalog."""
+    paths = {operation.path: None for operation in catalog.operations}
     route = {
-        "api": _choice(operation.api for operation in operations),
-        "method": _choice(operation.method for operation in operations),
-        "path": _choice(operation.path for operation in operations),
+        **({"api": _choice(catalog.apis)} if len(catalog.apis) > 1 else {}),
+        "method": _choice(operation.method for operation in catalog.operations),
+        "path": _choice(paths) if len(paths) <= _MOST_PATHS else _TEXT,
     }
     values = {"path_params": _VALUES, "query": _VALUES, "headers": _VALUES, "body": {"description": "Any JSON."}}
-    step = _object({**route, "description": _TEXT, **values}, ["method", "path"])
+    step = _object({**route, "description": _TEXT, **values, "content_type": _TEXT}, ["method", "path"])
     fields = {
         "phase": _choice(["resolution", "execution"]),
         "steps": {"type": "array", "items": step},
-        "next": {"type": "array", "items": _object(route, ["method", "path"])},
-        "reply": {**_TEXT, "description": "Only with no steps: a question for the user, or why there is no plan."},
+        "next": _list(_object(route, ["method", "path"]), "With lookups: the calls that will follow."),
+        "left_out": _list(_TEXT, "The request's own words for each thing that the steps do not do."),
+        "reply": {**_TEXT, "description": "Only with no steps: the answer, a question, or why there is no plan."},
+        "choices": _list(
+            _object({"text": _TEXT, **route}, ["text", "method", "path"]),
+            "With a question: up to five things that the user may mean, each with the call that it would lead to.",
+        ),
     }
     return _object(fields | _new_task(may_be_new), ["phase", "steps"])
 
 
-def closed_shape(operations: Sequence[Operation], steps: Sequence[Operation], may_be_new: bool) -> Schema:
+def closed_shape(
+    operations: Sequence[Operation], steps: Sequence[Operation], catalog: Catalog, may_be_new: bool
+) -> Schema:
     """For a server that enforces the schema: a step can only be one of `steps`, with that operation's own fields."""
-    several_apis = len({operation.api for operation in operations}) > 1
+    several_apis = len(catalog.apis) > 1
     routes = [_route(operation, several_apis) for operation in operations]
     fields = {
         "steps": {"type": "array", "items": {"anyOf": [_step(each, several_apis) for each in steps]}, "maxItems": 4},
@@ -67,8 +76,8 @@ def _step(operation: Operation, several_apis: bool) -> Schema:
 def _plain(schema: Any, depth: int) -> Schema:
     """A finite schema in the few keywords that every grammar supports. The validator checks the rest."""
     schemas = branches([schema])
-    kind = stated(schemas, "type")
-    if choices := stated(schemas, "enum"):
+    kind = next((schema["type"] for schema in schemas if schema.get("type", "null") != "null"), None)
+    if choices := [choice for schema in schemas for choice in schema.get("enum", ())]:
         return {"enum": choices}
     if depth < 3 and (items := stated(schemas, "items")):
         return {"type": "array", "items": _plain(items, depth + 1), "maxItems": 20}
@@ -88,3 +97,7 @@ def _object(fields: dict[str, Schema], required: Iterable[str]) -> Schema:
 
 def _choice(values: Iterable[str]) -> Schema:
     return {"type": "string", "enum": list(dict.fromkeys(values))}
+
+
+def _list(items: Schema, description: str) -> Schema:
+    return {"type": "array", "items": items, "description": description}

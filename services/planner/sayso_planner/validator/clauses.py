@@ -38,6 +38,7 @@ _REASON = re.compile(r"\W*(because|since|as|even though|so)\b", re.IGNORECASE)
 _STATEMENT = re.compile(
     r"(?:\S+ ){1,3}?(?:is|are|was|were|has|have|had|went|keeps|looks|isn't|won't|can't|doesn't)\b", re.IGNORECASE
 )
+_FOR_READING = re.compile(r"get\b(?! rid)|(give|pull|bring) (me|us|up)\b|describe (?!it as)")
 _NAMING = re.compile(r"(call|name|title|label|describe) (it|them)\b")
 _SECOND_OBJECT = re.compile(r"and the( (?!is\b|are\b|to\b|as\b|should\b)[^\W_]+){1,3} ?", re.IGNORECASE)
 _PLACE_FIRST = re.compile(r"(?:in|on|for|from|at|under) \S+ \S+ (?=\w+ \S)")
@@ -80,6 +81,15 @@ def clauses(text: str, verbs: frozenset[str]) -> list[Clause]:
         naming = bool(_NAMING.match(_after_opening(words)))
         found.append(Clause(start, end, found[-1].verb if continues else verb, background, naming, continues))
     return found
+
+
+def asks_for_change(text: str) -> bool:
+    """Whether the text orders something other than a read. "Give me the totals" does not."""
+    for clause in clauses(text, frozenset()):
+        words = text[clause.start : clause.end]
+        if clause.verb and clause.verb not in READ_VERBS and not _FOR_READING.match(_after_opening(words)):
+            return True
+    return False
 
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:

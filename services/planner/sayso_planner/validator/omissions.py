@@ -31,7 +31,7 @@ class LeftOutError(StepError):
 
     def __init__(self, words: list[str]) -> None:
         listed = ", ".join(f'"{shorten(each, 80)}"' for each in words)
-        super().__init__("steps", f"leave out {listed} of the request")
+        super().__init__("steps", f"do not act on these words of the request: {listed}")
         self.words = words
 
 

@@ -28,6 +28,7 @@ _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth el
 _ORDINAL = re.compile(rf"\b(?:(\d{{1,9}})(?:st|nd|rd|th)|({_ORDINALS.replace(' ', '|')}))\b(?= ?(\w*))", re.IGNORECASE)
 # A pattern is compiled for each value, which is slow for a long one.
 _LONGEST_PATTERN = 200
+_ENCODED = "in base64"
 
 
 class Computed(NamedTuple):
@@ -82,7 +83,7 @@ class Words:
             spans = [(each.start, each.end) for each in self.quantities if wanted & in_base_units(each)]
             return Computed(spans[-1:]) if spans else None
         spans = self.find(text, field) if (text := from_base64(value)) else []
-        return Computed(spans[:1], "in base64") if spans else None
+        return Computed(spans[:1], _ENCODED) if spans else None
 
     def adjust(self, value: str, old: str) -> Computed | None:
         """The amount by which the user raised or lowered `old`, if that gives `value`."""
@@ -97,6 +98,9 @@ class Words:
         return Computed(spans, f"and {old}") if word and (spans := self.phrase(word)) else None
 
     def note(self, computed: Computed) -> str:
+        if computed.how == _ENCODED:
+            # Not quoted, since what is encoded is often a secret, which is masked only as it is sent.
+            return f"from your request, {_ENCODED}"
         said = dict.fromkeys(shorten(self.text[start:end], 60) for start, end in sorted(computed.spans))
         return ", ".join(filter(None, [f'from "{" ".join(list(said)[:3])}"', computed.how]))
 

@@ -1,0 +1,63 @@
+"""What differs between providers: the protocol, and the settings of a request."""
+
+import os
+from typing import Any, cast
+
+from pydantic_ai.models import Model
+from pydantic_ai.settings import ModelSettings
+
+from sayso.config.planner import PlannerConfig
+
+# Thinking counts against this too. Anthropic's client must stream to ask for much more.
+_CLAUDE_TOKENS = 20_000
+
+
+def connect(settings: PlannerConfig, key: str) -> Model:
+    name = settings.model.partition(":")[2]
+    base_url = (settings.base_url or "").rstrip("/")
+    # Given no key at all, a client would send the one in its usual variable.
+    key = key or "none"
+    if settings.provider == "anthropic":
+        from pydantic_ai.models.anthropic import AnthropicModel
+        from pydantic_ai.providers.anthropic import AnthropicProvider
+
+        return AnthropicModel(
+            name, provider=AnthropicProvider(api_key=key, base_url=base_url.removesuffix("/v1") or None)
+        )
+    if settings.provider == "ollama":
+        from pydantic_ai.models.ollama import OllamaModel
+        from pydantic_ai.providers.ollama import OllamaProvider
+
+        root = (base_url or os.environ.get("OLLAMA_BASE_URL") or "http://127.0.0.1:11434").rstrip("/")
+        return OllamaModel(name, provider=OllamaProvider(base_url=root.removesuffix("/v1") + "/v1", api_key=key))
+    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+    from pydantic_ai.profiles.openai import OpenAIModelProfile
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    provider = OpenAIProvider(api_key=key, base_url=base_url or None)
+    if settings.uses_responses:
+        return OpenAIResponsesModel(name, provider=provider)
+    # llama.cpp and vLLM enforce a schema for any model, and older versions read only `max_tokens`.
+    local = OpenAIModelProfile(supports_json_schema_output=True, openai_chat_supports_max_completion_tokens=False)
+    return OpenAIChatModel(name, provider=provider, profile=local if settings.lean else None)
+
+
+def request_settings(settings: PlannerConfig) -> ModelSettings:
+    chosen: dict[str, Any] = {"max_retries": 0, "timeout": settings.timeout_seconds + 1}
+    local = settings.provider == "ollama" or settings.enforces_schema
+    thinking = False if local and settings.thinking is None else settings.thinking
+    if thinking is not None:
+        chosen["thinking"] = thinking
+    # Hosted reasoning models refuse a temperature, and spend tokens before they answer.
+    if local and not thinking:
+        chosen |= {"temperature": 0, "max_tokens": settings.tokens // 4}
+    if settings.provider == "anthropic":
+        chosen |= {"max_tokens": max(_CLAUDE_TOKENS, settings.tokens // 4)}
+    elif settings.uses_responses:
+        chosen["openai_store"] = False
+    # `thinking` reaches only the models that the library knows by name, so a local server is told in its own way.
+    elif settings.provider == "ollama" and not thinking:
+        chosen["openai_reasoning_effort"] = "none"
+    elif settings.provider == "openai" and local:
+        chosen["extra_body"] = {"chat_template_kwargs": {"enable_thinking": thinking}}
+    return cast(ModelSettings, chosen)
