@@ -136,7 +136,8 @@ class Sessions(RuleBasedStateMachine):
         session = self.chat.session
         live = [plan.id for plan in self.chat.plans.values() if plan.status in ("pending", "approved", "in_progress")]
         assert live == ([] if session.state in RESTING else [session.plan.id])
-        assert (session.deadline is None) == (session.task is None) == (session.state in RESTING)
+        assert (session.task is None) == (session.state in RESTING)
+        assert (session.deadline is None) == (session.task is None and session.question is None)
         assert not session.queued or session.state not in RESTING
 
     @invariant()

@@ -2,8 +2,10 @@
 
 import pytest
 
+from sayso.config.approval import Rule
 from sayso.errors import StepError
 from sayso.model.steps import Step, replace_references
+from sayso.policy.rules import applies
 from tests.catalog.support import BASE, catalog_of, checked, openapi, parameter, refusal, sent, taking
 
 UNKNOWN = {"$step": 1, "$pointer": "/name"}
@@ -59,3 +61,25 @@ def test_a_value_cannot_reach_another_endpoint(catalog, key):
 
 def test_the_target_says_that_a_reference_may_span(catalog):
     assert deletion(catalog, UNKNOWN).target == "/files/{+step 1: /name}"
+
+
+@pytest.mark.parametrize("key", ["prod/db/main", UNKNOWN])
+@pytest.mark.parametrize("pattern", ["/files/{key}", "/files/{+key}", "/files/prod/*", "/files/prod/db/main"])
+def test_a_denial_cannot_be_slipped_past(catalog, key, pattern):
+    assert applies(Rule(match=f"DELETE {pattern}", deny=True), deletion(catalog, key))
+    assert not applies(Rule(match="DELETE /other/*", deny=True), deletion(catalog, key))
+
+
+@pytest.mark.parametrize(
+    ("key", "pattern", "approved"),
+    [
+        ("tmp/a/b", "/files/tmp/*", True),
+        ("a", "/files/{key}", True),
+        ("a/b", "/files/{key}", False),
+        (UNKNOWN, "/files/*", True),
+        (UNKNOWN, "/files/{key}", False),
+        (UNKNOWN, "/files/tmp/*", False),
+    ],
+)
+def test_a_rule_approves_only_what_it_matches_for_certain(catalog, key, pattern, approved):
+    assert applies(Rule(match=f"DELETE {pattern}", approvals=0), deletion(catalog, key)) == approved

@@ -1,20 +1,20 @@
-"""Saves a read for most inputs. A wrong guess is safe: its compare-and-set fails, and the session is read after all."""
+"""Saves a read for most inputs. A stale entry is safe: its compare-and-set fails, and the session is read after all."""
 
 import time
 
-from sayso.contracts.commands import Say, Submit
+from sayso.contracts.commands import Command, Opening
 from sayso.infra.store.sessions import UNSAVED, Stored
 from sayso_approval.domain.decide import Input
 from sayso_approval.domain.session import Session
 
 _KEPT = 256
-# Short, since retention may delete a session, and a guess would then bring it back.
+# Short, since retention may delete a session, and the cache would then bring it back.
 _KEPT_SECONDS = 60
-# With several replicas, wrong guesses would cost more than the right ones save.
+# With several replicas, stale entries would cost more than the fresh ones save.
 _PAUSE_SECONDS = 10
 
 
-def unstarted(command: Say | Submit) -> Stored[Session]:
+def unstarted(command: Command) -> Stored[Session]:
     return Stored(Session(id=command.session_id, user=command.user), {}, UNSAVED)
 
 
@@ -26,7 +26,7 @@ class SessionCache:
         self._paused_until = 0.0
 
     def take(self, input: Input) -> Stored[Session] | None:
-        if isinstance(input, Say | Submit) and input.new_session:
+        if isinstance(input, Opening) and input.new_session:
             return unstarted(input)
         until, last = self._live.pop(input.session_id, (0, None))
         return last if self._paused_until <= time.monotonic() < until else None
@@ -34,10 +34,10 @@ class SessionCache:
     def keep(self, flushed: Stored[Session]) -> None:
         if flushed.session.deadline is None:
             return
-        guess = Stored(flushed.session, {}, flushed.revision)
-        self._live[flushed.session.id] = time.monotonic() + _KEPT_SECONDS, guess
+        entry = Stored(flushed.session, {}, flushed.revision)
+        self._live[flushed.session.id] = time.monotonic() + _KEPT_SECONDS, entry
         if len(self._live) > _KEPT:
             del self._live[next(iter(self._live))]
 
-    def was_wrong(self) -> None:
+    def was_stale(self) -> None:
         self._paused_until = time.monotonic() + _PAUSE_SECONDS

@@ -3,15 +3,15 @@
 import asyncio
 import itertools
 import time
+from dataclasses import replace
 from datetime import timedelta
 from weakref import WeakValueDictionary
 
 import structlog
-from pydantic import TypeAdapter
 
 from sayso.config import Config
-from sayso.contracts.commands import Command, Say, Submit
-from sayso.contracts.events import RunProgressed
+from sayso.contracts.commands import Command, Opening
+from sayso.contracts.events import RunEnded, RunProgressed
 from sayso.infra.bus import subjects
 from sayso.infra.bus.client import Bus
 from sayso.infra.bus.delivery import BadMessageError
@@ -19,12 +19,22 @@ from sayso.infra.runtime import logs, tracing
 from sayso.infra.store import Store
 from sayso.infra.store.sessions import Stored
 from sayso.model.formats import utc_now
-from sayso.model.sessions import BUSY, RESTING, SessionView
+from sayso.model.jsontext import to_json
+from sayso.model.sessions import BUSY, RESTING, Receipt, Refusal, SessionView
 from sayso.openapi import Catalog
 from sayso_approval import metrics, outbox
 from sayso_approval.cache import SessionCache, unstarted
-from sayso_approval.domain.change import World
-from sayso_approval.domain.decide import RECEIPTS_KEPT, Input, Tick, decide, may_enter, seconds_to_hold, with_receipt
+from sayso_approval.domain.change import Change, PastPlan, World
+from sayso_approval.domain.decide import (
+    RECEIPTS_KEPT,
+    Input,
+    Tick,
+    decide,
+    may_enter,
+    past_plans_needed,
+    seconds_to_hold,
+    with_receipt,
+)
 from sayso_approval.domain.session import Session
 
 log = structlog.get_logger()
@@ -33,7 +43,9 @@ log = structlog.get_logger()
 _STRANDED = timedelta(seconds=10)
 _CREDENTIALS_SECONDS = 1
 _NOTIFICATION_BYTES = 32 * 1024
-_VIEW = TypeAdapter(SessionView)
+_VIEW_FIELDS = set(SessionView.model_fields)
+# Release 0.1.0 kept no fingerprint beyond a session's latest receipts.
+_KEY_TOO_OLD = "Idempotency-Key: was used long ago, and that request has been handled. For another, use a new key."
 
 
 class Engine:
@@ -42,7 +54,7 @@ class Engine:
         self._bus = bus
         self._world = World(config, catalog)
         self._world_until = 0.0
-        # The compare-and-set is what makes it safe. This spares one replica from racing with itself.
+        # The compare-and-set is what makes it safe. The locks only keep one replica from racing with itself.
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._cache = SessionCache()
 
@@ -52,8 +64,8 @@ class Engine:
         lock = self._locks.setdefault(input.session_id, asyncio.Lock())
         for attempt in itertools.count():
             async with lock:
-                guess = None if attempt else self._cache.take(input)
-                if (stored := guess or await self._load(input)) is None:
+                cached = None if attempt else self._cache.take(input)
+                if (stored := cached or await self._load(input)) is None:
                     return
                 if isinstance(input, Command) and not may_enter(stored.session, input):
                     raise BadMessageError("It names another user's session.")
@@ -64,37 +76,37 @@ class Engine:
                 return
             if hold:
                 await asyncio.sleep(min(hold, 1))
-            elif guess:
-                self._cache.was_wrong()
+            elif cached:
+                self._cache.was_stale()
 
     async def _load(self, input: Input) -> Stored[Session] | None:
         """None if there is nothing to do."""
         stored = await self._store.sessions.get(input.session_id, Session)
         if stored or isinstance(input, Tick):
             return stored
-        if isinstance(input, Say | Submit):
+        if isinstance(input, Opening) or (isinstance(input, Command) and input.tell_refusal):
             return unstarted(input)
         raise BadMessageError("It names a session that does not exist.")
 
     async def _advance(self, stored: Stored[Session], input: Input) -> Stored[Session] | None:
         """The session as saved, with its outbox done. None if another replica saved it first."""
         session = stored.session
-        if await self._handled_long_ago(session, input):
-            if isinstance(input, Command):
-                session = session.model_copy(update={"receipts": with_receipt(session, input)})
-            else:
-                input = Tick(input.id, session.id)
+        if isinstance(input, Command) and (receipt := await self._earlier_receipt(session, input)):
+            session = session.model_copy(update={"receipts": with_receipt(session, receipt)})
+        elif isinstance(input, RunProgressed) and await self._is_told(input):
+            input = Tick(input.id, session.id)
         # A task is one trace, although people continue it with requests of their own.
         with tracing.span("decide", None if session.state in RESTING else session.trace):
-            world, now = await self._current_world(), utc_now()
-            change = decide(session, input, now, world)
+            change = await self._decide(session, input)
             session = change.session
             if stored.session.state in RESTING:
                 session.trace = tracing.carrier()
             # Saved even if nothing changed: what was read may not be journaled yet, and the flush acts on it.
             saved = Stored(session, outbox.extended(stored.outbox, change))
-            wake_at = min(filter(None, (session.deadline, now + _STRANDED)))
-            if not await self._store.sessions.save(saved, stored, wake_at):
+            wake_at = min(filter(None, (session.deadline, change.now + _STRANDED)))
+            if not await self._store.sessions.save(
+                saved, stored, wake_at, session.deadline if session.urgent else None
+            ):
                 return None
             logs.about(plan_id=session.plan_id or "")
             metrics.observe(change)
@@ -104,17 +116,41 @@ class Engine:
         await self._bus.notify(session.id, _notification(session, input))
         return saved
 
-    async def _handled_long_ago(self, session: Session, input: Input) -> bool:
-        """A session keeps only its latest receipts, but each message records the input that it came from."""
-        forgotten = (
-            isinstance(input, Command) and len(session.receipts) == RECEIPTS_KEPT and not session.receipt(input.id)
-        )
-        late = isinstance(input, RunProgressed) and input.late_status is not None
-        return (forgotten or late) and await self._store.messages.has_input(session.id, input.id)
+    async def _decide(self, session: Session, input: Input) -> Change:
+        """Reads what `decide` needs to know, which does no I/O itself."""
+        world, plans, runs = await self._current_world(), self._store.plans, self._store.runs
+        if plan_ids := past_plans_needed(session, input):
+            past = [PastPlan(record, await runs.get(id)) for id in plan_ids if (record := await plans.get(id))]
+            world = replace(world, past_plans=past)
+        if isinstance(input, RunEnded) and input.secret_keys and (run := await runs.get(input.plan_id)):
+            input = input.model_copy(update={"values": run.values})
+        now = utc_now()
+        change = decide(session, input, now, world)
+        plan, before = change.session.plan, session.plan
+        newly_proposed = plan and not (before and before.id == plan.id and before.proposal)
+        if plan and newly_proposed and (duplicates := await plans.duplicates(plan, now)):
+            return decide(session, input, now, replace(world, duplicates=duplicates))
+        return change
+
+    async def _earlier_receipt(self, session: Session, command: Command) -> Receipt | None:
+        """For a command that was handled too long ago, or in another session, for this one to have its receipt."""
+        if session.receipt(command.id):
+            return None
+        if command.fingerprint and (receipt := await self._store.receipts.get(command.id)):
+            return receipt
+        # Each message records the input that it came from.
+        if len(session.receipts) < RECEIPTS_KEPT or not await self._store.messages.has_input(session.id, command.id):
+            return None
+        refusal = Refusal(kind="conflict", detail=_KEY_TOO_OLD) if command.fingerprint else None
+        return Receipt(id=command.id, fingerprint=command.fingerprint, refusal=refusal)
+
+    async def _is_told(self, progress: RunProgressed) -> bool:
+        late = progress.late_status is not None
+        return late and await self._store.messages.has_input(progress.session_id, progress.id)
 
     async def _current_world(self) -> World:
         if time.monotonic() >= self._world_until:
-            self._world = World(self._world.config, self._world.catalog, await self._store.missing_credentials())
+            self._world = replace(self._world, missing_credentials=await self._store.missing_credentials())
             self._world_until = time.monotonic() + _CREDENTIALS_SECONDS
         return self._world
 
@@ -123,5 +159,6 @@ def _notification(session: Session, input: Input) -> bytes:
     receipt = session.receipt(input.id)
     if session.state in BUSY and not (receipt and receipt.refusal):
         return subjects.STILL_BUSY
-    view = _VIEW.dump_json(session)
+    # A session that holds a secret is read from the store, so that the secret stays off this subject.
+    view = b"" if session.secrets else to_json(session, include=_VIEW_FIELDS).encode()
     return view if len(view) <= _NOTIFICATION_BYTES else b""

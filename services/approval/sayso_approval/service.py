@@ -8,7 +8,7 @@ from nats.aio.msg import Msg
 from sayso.config import Config
 from sayso.config.identity import LOCAL_USER
 from sayso.contracts.commands import AnyCommand
-from sayso.contracts.events import PlanCompleted, PlanFailed, PlanProposed, RunEnded, RunProgressed
+from sayso.contracts.events import PlanCompleted, PlanFailed, PlanPreviewed, PlanProposed, RunEnded, RunProgressed
 from sayso.infra.bus import topology
 from sayso.infra.bus.delivery import parse
 from sayso.infra.runtime.service import Runtime
@@ -27,7 +27,7 @@ async def serve(config: Config, catalog: Catalog, host: str, port: int | None) -
     async def on_command(message: Msg) -> None:
         await engine.apply(parse(AnyCommand, message).root)
 
-    async def on_event(model: type[PlanProposed | RunEnded | RunProgressed], message: Msg) -> None:
+    async def on_event(model: type[PlanProposed | PlanPreviewed | RunEnded | RunProgressed], message: Msg) -> None:
         await engine.apply(parse(model, message))
 
     bus.consume(topology.INTAKE, Intake(config, bus).forward)
@@ -39,6 +39,9 @@ async def serve(config: Config, catalog: Catalog, host: str, port: int | None) -
     bus.consume(topology.PROGRESS, partial(on_event, RunProgressed), at_once=32)
     users = [LOCAL_USER] if config.single_user else config.users
     bus.provides = [topology.REQUESTS, topology.APPROVALS, *map(topology.mailbox, users)]
+    if any(api.preview for api in config.apis.values()):
+        bus.consume(topology.PREVIEWS, partial(on_event, PlanPreviewed), at_once=256)
+        bus.provides.append(topology.PREVIEW_REQUESTS)
     runtime.gauges.append(partial(metrics.count_pending, store))
 
     async with AsyncExitStack() as stack:

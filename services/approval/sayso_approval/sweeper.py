@@ -24,6 +24,10 @@ log = structlog.get_logger()
 _BATCH = 50
 _RETRY_SECONDS = 2
 _STRANDED_SECONDS = 5
+# For a preview that does not come, and a stopped run that no executor holds.
+_URGENT_SECONDS = 1
+# An executor that is alive ends a stopped run within this long.
+_STOP_GRACE_SECONDS = 2
 # Keeps the frequent look cheap. An outbox stranded for longer is left to the full sweep.
 _RECENT = timedelta(minutes=1)
 
@@ -36,7 +40,9 @@ class Sweeper:
 
     async def run(self) -> None:
         await asyncio.gather(
-            _every(self._config.sweep_seconds, self._sweep), _every(_STRANDED_SECONDS, self._flush_stranded)
+            _every(self._config.sweep_seconds, self._sweep),
+            _every(_STRANDED_SECONDS, self._flush_stranded),
+            _every(_URGENT_SECONDS, lambda: self._wake_all(self._store.sessions.urgent(utc_now()))),
         )
 
     async def _sweep(self) -> None:
@@ -81,13 +87,19 @@ class Sweeper:
         run = await runs.get(plan.id)
         if run is None:
             run = Run.begin(plan.id, session.id, len(calls), ids.fresh(), now)
-            run.stop(f"No executor started it within {seconds:g} seconds. Check that one is running.", write=False)
+            if plan.stopped_by:
+                run.skip_rest("stopped")
+            else:
+                run.stop(f"No executor started it within {seconds:g} seconds. Check that one is running.", write=False)
             return ending_of(run) if await runs.save(run) else None
         if (index := run.current) is not None:
-            if now < run.deadline + timedelta(seconds=seconds):
+            if now < run.deadline + timedelta(seconds=_STOP_GRACE_SECONDS if plan.stopped_by else seconds):
                 return None
-            reason = "Its executor stopped, and no other took over. Check that one is running."
-            run.stop(reason, write=calls[index].write)
+            if plan.stopped_by and run.steps[index].status == "pending":
+                run.skip_rest("stopped")
+            else:
+                reason = "Its executor stopped, and no other took over. Check that one is running."
+                run.stop(reason, write=calls[index].write)
         return ending_of(run) if await runs.take_over(run, ids.fresh()) else None
 
 

@@ -10,7 +10,12 @@ from sayso.config.section import Section, check_condition
 RULE_VARIABLES = ("body", "query", "path_params", "user", "groups")
 
 _YEAR = 366 * 86400
-_MATCH = re.compile(r"reads|\*|(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS|TRACE|\*) +[/*].*", re.IGNORECASE)
+# Those after TRACE can only be declared by OpenAPI 3.2.
+_METHODS = (
+    "GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS|TRACE|QUERY|SEARCH|REPORT|PURGE|BAN|COPY|MOVE|MERGE|LINK|UNLINK|LOCK|UNLOCK"
+    "|MKCOL|MKCALENDAR|PROPFIND|PROPPATCH|LIST"
+)
+_MATCH = re.compile(rf"reads|\*|({_METHODS}|\*) +[/*].*", re.IGNORECASE)
 
 
 class ApprovalConfig(Section):

@@ -1,6 +1,5 @@
 """Reads `sayso.toml`."""
 
-import json
 import re
 import tomllib
 from pathlib import Path
@@ -16,6 +15,7 @@ from sayso.config.notifications import WebhookConfig
 from sayso.config.planner import PlannerConfig
 from sayso.config.routines import RoutinesConfig
 from sayso.config.section import Section
+from sayso.decoding import decode
 from sayso.errors import ConfigError
 
 _FILE_BYTES = 4 * 1024 * 1024
@@ -50,6 +50,17 @@ class Config(Section):
                 )
         return self
 
+    @model_validator(mode="after")
+    def _credentials_are_used(self) -> Self:
+        for name, user in self.users.items():
+            for api in user.credentials:
+                place = f"users.{name}.credentials.{api}"
+                if api not in self.apis:
+                    raise ValueError(f"{place}: no API is called {api}. {suggestion(api, self.apis)}")
+                if self.apis[api].act_as is None:
+                    raise ValueError(f'{place}: would never be used. Add act_as = "requester" under [apis.{api}]')
+        return self
+
     @property
     def single_user(self) -> bool:
         return not self.users and self.oidc is None
@@ -67,7 +78,7 @@ def load_config(path: Path) -> Config:
 
 def _parse(path: Path) -> dict[str, Any]:
     data = _read(path)
-    text = re.sub(r"\r\n?", "\n", data.decode(json.detect_encoding(data), "replace"))
+    text = re.sub(r"\r\n?", "\n", decode(data))
     try:
         tables = tomllib.loads(text)
         # A stray byte is harmless in a comment. In a value, its meaning would be a guess.

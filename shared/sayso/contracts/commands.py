@@ -47,6 +47,8 @@ class _Command(Versioned):
     fingerprint: str = ""
     # The session's id was just made up, so there is none to look for.
     new_session: bool = False
+    # The sender is on NATS and has no reply but its session's messages, so a refusal is said there.
+    tell_refusal: bool = False
 
 
 class Say(_Command):
@@ -116,6 +118,7 @@ class Invalid(_Command):
     """A query on NATS that cannot be acted on. Its sender is told why in the session, having no other reply."""
 
     type: Literal["invalid"] = "invalid"
+    tell_refusal: bool = True
     # Plain text that names the field and the next step.
     detail: str
 

@@ -52,6 +52,6 @@ class Draft(BaseModel):
     reply: str = ""
     memo: JsonObject = Field(default_factory=dict, description="The planner's own notes, kept for it.")
     question: Question | None = Field(None, description="With `question`: the same as `reply`, as choices and fields.")
-    by_model: bool = Field(False, description="A model wrote `goal`, `reply` and the steps' descriptions.")
+    by_model: bool = Field(False, description="A model wrote `reply` and the steps' descriptions.")
     left_out: list[str] = Field(default_factory=list, description="Words of the request that the steps do not act on.")
     routine: str | None = Field(None, description="The routine whose phrase the request matched.")

@@ -14,6 +14,15 @@ def fresh() -> str:
     return str(uuid.uuid4())
 
 
+def plan_id_for(session_id: str, cause: str) -> str:
+    """Of the first plan that the input `cause` opens."""
+    return derived("plan", session_id, cause)
+
+
+def task_id_for(session_id: str, cause: str) -> str:
+    return derived("task", session_id, cause)
+
+
 def session_id_for(user: str, conversation_id: str | None, first_message: str | None, input_id: str) -> str:
     """The session of a message that names none. The user is part of it: two people can type the same words."""
     if conversation_id is not None:

@@ -57,7 +57,6 @@ class Metadata(Details, total=False):
     kind: Required[MessageKind]
     # The session's, on the last of the messages that were said together, and null on the others.
     state: Required[State | None]
-    task_id: str
 
 
 class Message(BaseModel):

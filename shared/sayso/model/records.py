@@ -1,6 +1,6 @@
 """The record that stays: plans, and how each task ended."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
@@ -39,6 +39,7 @@ class PlanRecord(Versioned):
     step_statuses: list[StepStatus] = Field(default_factory=list, description="Empty until its run reports.")
     revision: int = 0
 
+    detail: str = Field("", description="With `reason`: what was stale, or which rule denied it. Plain text.")
     task_id: str | None = Field(None, description="Null in a plan of release 0.1.0.")
     replan: bool = Field(True, description="False if a rejection or a failure goes back to the caller.")
     routine: str | None = Field(None, description="The routine that it was made from.")
@@ -51,6 +52,11 @@ class PlanRecord(Versioned):
     undoes: list[str] = Field(default_factory=list, description="The plans whose writes this one reverses.")
     # `Preview.baseline`, for the executor.
     baseline: JsonObject = Field(default_factory=dict)
+
+    def from_format_1(self) -> Self:
+        if self.proposal is None:
+            return self
+        return self.model_copy(update={"proposal": self.proposal.model_copy(update={"requester": self.user})})
 
 
 class Outcome(Versioned):

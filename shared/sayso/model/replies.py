@@ -22,6 +22,7 @@ class Reply(BaseModel):
     headers: dict[str, str] = Field(default_factory=dict)
     # Pointers into `body`. The stored reply holds the real values, for its requester alone.
     secrets: list[str] = Field(default_factory=list)
+    secret_headers: list[str] = Field(default_factory=list)
 
 
 class Attempt(BaseModel):

@@ -6,14 +6,18 @@ from typing import Any
 from urllib.parse import quote
 
 from sayso.errors import StepError
-from sayso.model import jsontext
-from sayso.model.plans import Call, Proposal
+from sayso.model import ids, jsontext
+from sayso.model.changes import StepChange
+from sayso.model.plans import Call, Proposal, digest_of
 from sayso.model.replies import Reply
-from sayso.model.steps import VALUE_FIELDS, AnyStep, Step, follow_pointer, leaves, replace_at
+from sayso.model.steps import VALUE_FIELDS, AnyStep, Step, escape_token, follow_pointer, leaves, replace_at
 
-MASK = "[secret]"
+MASK = "••••••"
 # A shorter value is masked where it stands, but not searched for in text, where it would garble ordinary words.
 _SHORTEST = 4
+# Only a value this long is taken for the secret wherever it turns up in a plan. With a shorter one, the password
+# "admin" would hide a role or a path from the approver.
+_DISTINCTIVE = 8
 
 _SECRET_NAME = re.compile(
     r"(.*_)?(pass(word|wd|phrase|code)?|pwd|pin|secret|token|credentials?|jwt|otp|cvv|cvc|authorization"
@@ -22,6 +26,12 @@ _SECRET_NAME = re.compile(
 )
 # Tokens that only mark a place in a list or a request.
 _PLAIN_NAME = re.compile(r"(.*_)?(page|next|prev|previous|continuation|sync|cursor|paging|pagination|start)_token")
+_TYPED_PASSWORD = re.compile(
+    r'pass(?:word|phrase)"?(?: is| to|\s?[=:])?\s?'
+    # In quotes, or else one word with a digit in it.
+    r'(?:["“]([^"”\n]{1,200})["”]|(?<=[ =:])(?=\S{0,200}\d)([^\s"]{6,200}))',
+    re.IGNORECASE,
+)
 
 
 def is_secret_name(name: str, secret_fields: Collection[str] = ()) -> bool:
@@ -38,6 +48,24 @@ def secret_values(calls: Iterable[Call]) -> list[str]:
     return [text for text in dict.fromkeys(texts) if len(text) >= _SHORTEST]
 
 
+def distinctive(secrets: Iterable[str]) -> list[str]:
+    return [secret for secret in secrets if len(secret) >= _DISTINCTIVE]
+
+
+def with_secrets_marked(call: Call, secrets: Sequence[str]) -> Call:
+    """The call with every value that holds a known secret counted as one, whatever its field is called."""
+    known = distinctive(secrets)
+    texts = ((pointer, value) for pointer, value in leaves(call) if isinstance(value, str)) if known else ()
+    found = [pointer for pointer, value in texts if any(secret in value for secret in known)]
+    return call.model_copy(update={"secrets": list(dict.fromkeys(call.secrets + found))}) if found else call
+
+
+def typed_passwords(words: str) -> list[str]:
+    """What plainly is a password in a person's words, known before any plan says so."""
+    found = (quoted or bare.rstrip(".,") for quoted, bare in _TYPED_PASSWORD.findall(words))
+    return [value for value in found if len(value) >= _SHORTEST and MASK not in value]
+
+
 def mask_text(text: str, secrets: Iterable[str]) -> str:
     """Also finds a secret as JSON or a URL would spell it."""
     spellings = {form for secret in secrets for form in (secret, jsontext.dumps(secret)[1:-1], quote(secret, safe=""))}
@@ -52,9 +80,20 @@ def mask_strings(value: Any, secrets: Sequence[str]) -> Any:
 
 
 def mask_pointers(document: Any, pointers: Iterable[str]) -> Any:
-    for pointer in pointers:
-        document = replace_at(document, pointer, MASK)
-    return document
+    """A copy with the mask at each pointer, made in one walk."""
+    targets = set(pointers)
+    parents = {pointer[:end] for pointer in targets for end, character in enumerate(pointer) if character == "/"}
+
+    def copy(value: Any, pointer: str) -> Any:
+        if pointer in targets:
+            return MASK
+        if pointer in parents and isinstance(value, dict):
+            return {key: copy(item, f"{pointer}/{escape_token(key)}") for key, item in value.items()}
+        if pointer in parents and isinstance(value, list):
+            return [copy(item, f"{pointer}/{index}") for index, item in enumerate(value)]
+        return value
+
+    return copy(document, "")
 
 
 def masked_call(call: Call, secrets: Sequence[str] = (), plan_id: str | None = None) -> Call:
@@ -70,7 +109,8 @@ def masked_call(call: Call, secrets: Sequence[str] = (), plan_id: str | None = N
     return call.model_copy(
         update={
             **values,
-            "target": mask_text(target, secret_values([call])),
+            "target": target,
+            "title": mask_text(call.title, distinctive(secrets)),
             "description": mask_text(call.description, secrets),
             "sources": {key: _masked_text(source, secrets, "note") for key, source in call.sources.items()},
             "masked_in": plan_id if call.secrets else None,
@@ -83,26 +123,38 @@ def masked(proposal: Proposal, secrets: Sequence[str] = ()) -> Proposal:
     if not secrets and not any(call.secrets for call in proposal.steps):
         return proposal
     secrets = [*secrets, *secret_values(proposal.steps)]
-    changes = [
-        type(change).model_validate(
-            {
-                **dict(change),
-                "fields": [mask_strings(dict(field), secrets) | {"pointer": field.pointer} for field in change.fields],
-            }
-        )
-        for change in proposal.changes
-    ]
-    return _masked_text(proposal, secrets, "goal", "title").model_copy(
+    known = distinctive(secrets)
+    return _masked_text(proposal, secrets, "goal").model_copy(
         update={
+            "title": mask_text(proposal.title, known),
             "steps": [masked_call(call, secrets, proposal.plan_id) for call in proposal.steps],
-            "warnings": [_masked_text(warning, secrets, "text") for warning in proposal.warnings],
-            "changes": changes,
+            "left_out": mask_strings(proposal.left_out, secrets),
+            "warnings": [_masked_text(warning, known, "text") for warning in proposal.warnings],
+            "changes": [_masked_change(change, known) for change in proposal.changes],
         }
     )
 
 
+def _masked_change(change: StepChange, secrets: Sequence[str]) -> StepChange:
+    sides = ("before", "after", "before_text", "after_text")
+    fields = [
+        field.model_copy(update={side: mask_strings(getattr(field, side), secrets) for side in sides})
+        for field in change.fields
+    ]
+    return _masked_text(change, secrets, "subject", "note").model_copy(update={"fields": fields})
+
+
+def write_fingerprints(user: str, calls: Sequence[Call]) -> dict[int, str]:
+    """By step number, a value that is equal for the same write of the same user. It tells nothing of a secret."""
+    writes = ((number, masked_call(call)) for number, call in enumerate(calls, 1) if call.write)
+    return {number: ids.derived(user, digest_of([call.model_copy(update={"criteria": []})])) for number, call in writes}
+
+
 def masked_reply(reply: Reply) -> Reply:
-    return reply.model_copy(update={"body": mask_pointers(reply.body, reply.secrets)}) if reply.secrets else reply
+    if not reply.secrets and not reply.secret_headers:
+        return reply
+    headers = {name: MASK if name in reply.secret_headers else value for name, value in reply.headers.items()}
+    return reply.model_copy(update={"body": mask_pointers(reply.body, reply.secrets), "headers": headers})
 
 
 def holds_mask(step: Step) -> bool:

@@ -1,6 +1,6 @@
 """The part of a session that services other than approval read."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
@@ -27,6 +27,10 @@ class Receipt(BaseModel):
     id: str
     fingerprint: str = ""
     refusal: Refusal | None = None
+    # Where the command left things. Null in a receipt of release 0.1.0.
+    session_id: str | None = None
+    task_id: str | None = None
+    plan_id: str | None = None
 
 
 class Turn(BaseModel):
@@ -55,6 +59,11 @@ class SessionView(Versioned):
     asked: Question | None = None
     # What the live plan will propose once the executor has previewed it.
     previewing: Proposal | None = None
+    # The secret values that have turned up in the live task.
+    secrets: list[str] = Field(default_factory=list)
+
+    def from_format_1(self) -> Self:
+        return self.model_copy(update={"plan": self.plan and self.plan.from_format_1()})
 
     def receipt(self, command_id: str) -> Receipt | None:
         return next((receipt for receipt in self.receipts if receipt.id == command_id), None)
@@ -67,7 +76,7 @@ class SessionView(Versioned):
             plan_id=self.plan_id,
             state=self.state,
             reply=self.reply,
-            proposal=proposal and masked(proposal),
+            proposal=proposal and masked(proposal, self.secrets),
             question=self.asked,
             task_id=self.task_id,
         )

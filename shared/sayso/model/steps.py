@@ -142,16 +142,16 @@ def leaves(step: Step) -> Iterator[tuple[str, Any]]:
     """Every scalar, reference and file in the step, with its JSON Pointer."""
     for name in VALUE_FIELDS:
         if (value := getattr(step, name)) is not None:
-            yield from _leaves(f"/{name}", value)
+            yield from leaves_of(value, f"/{name}")
 
 
-def _leaves(pointer: str, value: Any) -> Iterator[tuple[str, Any]]:
+def leaves_of(value: Any, pointer: str = "") -> Iterator[tuple[str, Any]]:
     if isinstance(value, dict) and "$step" not in value and "$file" not in value:
         for key, item in value.items():
-            yield from _leaves(f"{pointer}/{key.replace('~', '~0').replace('/', '~1')}", item)
+            yield from leaves_of(item, f"{pointer}/{escape_token(key)}")
     elif isinstance(value, list):
         for index, item in enumerate(value):
-            yield from _leaves(f"{pointer}/{index}", item)
+            yield from leaves_of(item, f"{pointer}/{index}")
     else:
         yield pointer, value
 
@@ -171,6 +171,11 @@ def replace_references(step: AnyStep, value_of: Callable[[Reference], Any]) -> A
         return value
 
     return step.model_copy(update={name: replaced(getattr(step, name)) for name in VALUE_FIELDS})
+
+
+def escape_token(key: str) -> str:
+    """An object's key as one token of a JSON Pointer."""
+    return key.replace("~", "~0").replace("/", "~1")
 
 
 def follow_pointer(document: Any, pointer: str) -> Any:

@@ -56,7 +56,7 @@ def objection(plan: Proposal, votes: Sequence[Vote], config: Config, voter: Pers
         return _forbidden(str(standing.denial))
     if reason := _own_plan(plan, standing.requirement, voter.user):
         return _forbidden(reason)
-    if voter.user in standing.approved_by:
+    if voter.user in standing.approved_by and standing.still_needed:
         return Refusal(
             kind="conflict", detail="You have already approved this plan. It needs someone else's approval too."
         )

@@ -14,10 +14,11 @@ from urllib.parse import quote, unquote, urlsplit
 from sayso.config.approval import RULE_VARIABLES, Rule
 from sayso.errors import SaysoError
 from sayso.model.plans import Call, Quorum, Requirement
-from sayso.model.steps import leaves, replace_references
+from sayso.model.steps import replace_references
 
-# Private-use characters, which an escaped path cannot hold: a value not yet known, and a rule's `{name}`.
-_UNKNOWN, _SEGMENT = "\ue000", "\ue001"
+# Private-use characters, which an escaped path cannot hold: a value not yet known, one that may also hold slashes,
+# and a rule's `{name}`.
+_UNKNOWN, _UNKNOWN_PATH, _SEGMENT = "\ue000", "\ue002", "\ue001"
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 
 
@@ -97,25 +98,27 @@ def _matches_route(rule: Rule, call: Call) -> bool:
         )
     if method not in ("*", call.method, "GET" if call.method == "HEAD" else "*"):
         return False
-    paths = (path, urlsplit(call.base_url).path.rstrip("/") + path)
+    bases = ("", urlsplit(call.base_url).path.rstrip("/"))
+    paths = {base + each for base in bases for each in (path, _path_with_slashes_escaped(call))}
     readings = {(read(pattern), read(each)) for each in paths for read in (str.lower, _loosely)}
     return any(_matches(*reading, certain=False) for reading in readings)
 
 
 def _path(call: Call) -> str:
-    unknown = {
-        pointer.split("/")[2]
-        for pointer, value in leaves(call)
-        if pointer.startswith("/path_params/") and isinstance(value, dict)
-    }
-    if not unknown:
-        return call.target.partition("?")[0]
+    """The real path. A reference stands in it as `{step 1: /id}`, with a `+` first if it may span segments."""
+    path = call.target.partition("?")[0]
+    return _PLACEHOLDER.sub(lambda found: _UNKNOWN_PATH if found[1].startswith("+") else _UNKNOWN, path)
+
+
+def _path_with_slashes_escaped(call: Call) -> str:
+    """With each value in one segment, so that a rule on `/files/{key}` also holds for the key `a/b`."""
 
     def value(found: re.Match[str]) -> str:
-        known = call.path_params.get(found[1])
-        return quote(str(known), safe="") if isinstance(known, str | int) else _UNKNOWN
+        known = call.path_params.get(found[1].strip("+*"))
+        return _UNKNOWN if isinstance(known, dict) else quote(str(known), safe="")
 
-    return _PLACEHOLDER.sub(value, re.split("[?#]", call.path)[0])
+    spans = any(isinstance(each, dict) or "/" in str(each) for each in call.path_params.values())
+    return _PLACEHOLDER.sub(value, re.split("[?#]", call.path)[0]) if spans else _path(call)
 
 
 def _loosely(path: str) -> str:
@@ -138,10 +141,12 @@ def _matches(pattern: str, path: str, *, certain: bool) -> bool:
 def _after(pattern: str, places: frozenset[int], character: str, certain: bool) -> frozenset[int]:
     following: set[int] = set()
     for place in places - {len(pattern)}:
-        if character == _UNKNOWN and not certain:
+        if character == _UNKNOWN_PATH and not certain:
+            following.update(range(place, len(pattern) + 1))
+        elif character == _UNKNOWN and not certain:
             end = pattern.find("/", place)
             following.update(range(place, (len(pattern) if end < 0 else end) + 1))
-        elif pattern[place] == "*" or (pattern[place] == _SEGMENT and character != "/"):
+        elif pattern[place] == "*" or (pattern[place] == _SEGMENT and character not in ("/", _UNKNOWN_PATH)):
             following.add(place)
         elif pattern[place] == character:
             following.add(place + 1)

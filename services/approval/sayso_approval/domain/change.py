@@ -1,9 +1,9 @@
 """The working copy of a session during one decision, and everything that has to follow from it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, Unpack
 
 from sayso.config import Config
 from sayso.contracts.commands import Command, recent
@@ -11,14 +11,25 @@ from sayso.contracts.events import PlanEvent, PlanExpired, PlanRejected
 from sayso.contracts.planning import Utterance
 from sayso.model import ids
 from sayso.model.formats import PUBLIC_FORMAT
-from sayso.model.messages import AgentType, Message, MessageKind
+from sayso.model.messages import AgentType, Details, Message, MessageKind
+from sayso.model.plans import Proposal
 from sayso.model.records import Outcome, PlanRecord, PlanStatus
-from sayso.model.sessions import Refusal, State
+from sayso.model.runs import Run
+from sayso.model.secrets import masked, typed_passwords
+from sayso.model.sessions import RESTING, Receipt, Refusal
+from sayso.model.tasks import TaskRecord
 from sayso.openapi import Catalog
 from sayso.render import text
+from sayso_approval.domain import task_history
 from sayso_approval.domain.session import Session, Task
+from sayso_approval.domain.states import TRANSITIONS, Ending, Trigger
 
 _TICK = timedelta(milliseconds=1)
+
+
+class PastPlan(NamedTuple):
+    record: PlanRecord
+    run: Run | None
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,20 @@ class World:
     config: Config
     catalog: Catalog
     missing_credentials: Mapping[str, list[str]] = field(default_factory=dict)
+    # The plans that the input asks to undo or to propose again, oldest first.
+    past_plans: Sequence[PastPlan] = ()
+    # The id of another pending plan, by the fingerprint of a write that it has too.
+    duplicates: Mapping[str, str] = field(default_factory=dict)
+
+
+class Erasure(NamedTuple):
+    """Secrets that became known after words that may hold them were stored."""
+
+    secrets: list[str]
+    plan_ids: list[str]
+    outcome_ids: list[str]
+    # Later messages were written with these secrets known.
+    last_seq: int
 
 
 class RefusedError(Exception):
@@ -49,14 +74,17 @@ class Change:
         self.world = world
         self.messages: list[Message] = []
         self.plans: dict[str, PlanRecord] = {}
+        self.tasks: dict[str, TaskRecord] = {}
         self.events: list[PlanEvent] = []
         self.outcomes: list[Outcome] = []
+        self.erasures: list[Erasure] = []
+        self.receipt: Receipt | None = None
 
     def fork(self) -> "Change":
         """A copy to go back to."""
         other = Change(self.session, self.cause, self.now, self.world)
-        other.messages, other.plans = list(self.messages), dict(self.plans)
-        other.events, other.outcomes = list(self.events), list(self.outcomes)
+        other.messages, other.plans, other.tasks = list(self.messages), dict(self.plans), dict(self.tasks)
+        other.events, other.outcomes, other.erasures = list(self.events), list(self.outcomes), list(self.erasures)
         return other
 
     @property
@@ -69,20 +97,71 @@ class Change:
         assert self.session.plan is not None
         return self.session.plan
 
-    def enter(self, state: State, seconds: float) -> None:
-        self.session.state = state
-        self.session.deadline = self.now + timedelta(seconds=seconds)
+    @property
+    def proposal(self) -> Proposal:
+        assert self.plan.proposal is not None
+        return self.plan.proposal
 
-    def start_task(self, request: str) -> None:
-        task_id = ids.derived("task", self.session.id, self.cause)
-        self.session.task = Task(id=task_id, request=request, message=request, started_at=self.now)
-        self.session.answered = None
+    @property
+    def record(self) -> TaskRecord:
+        assert self.session.record is not None
+        return self.session.record
 
-    def end_task(self, state: State, ending: str, answer: str) -> None:
+    def shown(self, proposal: Proposal) -> Proposal:
+        return masked(proposal, self.session.secrets)
+
+    def move(self, trigger: Trigger | Ending, seconds: float | None = None) -> None:
+        """Go to the state that the table gives, for at most `seconds`."""
+        transition = TRANSITIONS[trigger]
+        assert self.session.state in transition.sources, f"{trigger} in {self.session.state}"
+        self.session.state = transition.target
+        self.wait(seconds)
+        needs = {"awaiting_approval": "decision", "awaiting_help": "help"}.get(transition.target)
+        self.update_record(
+            status=transition.task_status,
+            needs="answer" if trigger == "question" else needs,
+            ended_at=self.now if transition.target in RESTING and trigger != "question" else None,
+        )
+
+    def wait(self, seconds: float | None) -> None:
+        self.session.deadline = None if seconds is None else self.now + timedelta(seconds=seconds)
+
+    def start_task(self, request: str, requester: Command, *, continues: bool = False) -> None:
+        """With `continues`, the history shows it as part of the task whose question it answers."""
+        session, task_id = self.session, ids.task_id_for(self.session.id, self.cause)
+        session.task = Task(
+            id=task_id,
+            request=request,
+            message=request,
+            started_at=self.now,
+            goal_by=requester.user,
+            requester_groups=requester.groups,
+        )
+        session.answered = session.question = session.asked = None
+        if not (continues and session.record):
+            self.start_record(task_id, request)
+
+    def start_record(self, task_id: str, request: str) -> None:
+        session = self.session
+        if session.record and session.record.ended_at is None:
+            self.update_record(status="rejected", needs=None, ended_at=self.now)
+        session.task_id, session.done_titles, session.outcome_ids = task_id, [], []
+        session.record = task_history.begin(task_id, session, request, self.now)
+
+    def update_record(self, **fields: Any) -> None:
+        record = self.record
+        self.session.record = self.tasks[record.id] = record.model_copy(
+            update={**fields, "revision": record.revision + 1}
+        )
+
+    def end_task(self, ending: Ending, answer: str) -> None:
         """Record the task's one row, and only then forget what the user supplied."""
         task, session = self.task, self.session
+        self.move(ending)
+        if task.unsettled and ending != "question":
+            self.update_record(status="unknown")
         # The row grades Sayso: a task that needed the user's own plan was not its success.
-        achieved = state == "done" and task.user_plan is None
+        achieved = session.state == "done" and ending != "unconfirmed" and task.user_plan is None
         self.outcomes.append(
             Outcome(
                 task_id=task.id,
@@ -98,24 +177,28 @@ class Change:
                 final_state={
                     "original_goal_achieved": achieved,
                     "user_provided_plan": task.user_plan,
-                    "state": state,
+                    "state": session.state,
                     "ending": ending,
                 },
             )
         )
-        session.state, session.ending, session.task, session.deadline = state, ending, None, None
+        session.ending, session.task, session.outcome_ids = ending, None, [*session.outcome_ids, task.id]
+        session.restored = session.restored and ending == "question"
 
     def open_plan(self, description: str, **fields: Any) -> None:
-        session = self.session
-        plan_id = ids.derived("plan", session.id, self.cause)
+        session, task = self.session, self.session.task
+        plan_id = ids.plan_id_for(session.id, self.cause)
         while plan_id in self.plans:
-            plan_id = ids.derived("plan", session.id, plan_id)
+            plan_id = ids.plan_id_for(session.id, plan_id)
+        if task:
+            fields |= {"task_id": self.record.id, "replan": task.replan, "routine": task.routine, "undoes": task.undoes}
+            self.update_record(plan_ids=[*self.record.plan_ids, plan_id])
         session.plan_id, session.retry_key = plan_id, None
         session.plan = self.plans[plan_id] = PlanRecord(
             id=plan_id,
             session_id=session.id,
             user=session.user,
-            request=session.task.request if session.task else description,
+            request=self.record.request if task else description,
             description=description,
             created_at=self._next_moment(),
             **fields,
@@ -127,25 +210,45 @@ class Change:
 
     def close_plan(self, status: PlanStatus, reason: str | None = None, **fields: Any) -> PlanRecord:
         """The live plan leaves the session, and stays as history."""
-        self.update_plan(status=status, reason=reason, **fields)
-        plan, self.session.plan = self.plan, None
-        if plan.proposal:
-            self.session.previous = [call.as_step() for call in plan.proposal.steps]
+        session = self.session
+        self.update_plan(status=status, reason=reason, baseline={}, **fields)
+        plan, session.plan = self.plan, None
+        if proposal := plan.proposal or session.previewing:
+            session.previous = [call.as_step() for call in proposal.steps]
+        session.previewing = session.presentation = None
         if reason == "expired":
             self.publish(PlanExpired, plan.id)
         elif status == "rejected":
             self.publish(PlanRejected, plan.id, reason=reason)
         return plan
 
-    def discard_plan(self, reason: str, notice: str, **metadata: Any) -> None:
-        plan = self.close_plan("rejected", reason)
-        self.say("notice", notice, plan_id=plan.id, reason=reason, **metadata)
+    def discard_plan(self, reason: str, notice: str, **fields: Any) -> None:
+        plan = self.close_plan("rejected", reason, **fields)
+        self.say("notice", notice, plan_id=plan.id, reason=reason)
+
+    def link_replaced(self, old: PlanRecord) -> None:
+        """Note on a plan that has just been closed that the live one takes its place."""
+        self.plans[old.id] = old.model_copy(update={"replaced_by": self.plan.id})
+
+    def say_replaced(self, old: PlanRecord) -> None:
+        self.link_replaced(old)
+        notice = "The previous plan was replaced, and none of its calls was sent."
+        self.say("notice", notice, plan_id=old.id, reason="superseded", replaced_by=self.plan.id)
 
     def publish(self, kind: type[PlanEvent], plan_id: str, **fields: Any) -> None:
         self.events.append(kind(id=f"{kind.subject}:{plan_id}", session_id=self.session.id, plan_id=plan_id, **fields))
 
+    def learn_secrets(self, values: Iterable[str]) -> None:
+        session = self.session
+        if new := [value for value in dict.fromkeys(values) if value not in session.secrets]:
+            session.secrets = [*session.secrets, *new]
+            if session.record:
+                self.erasures.append(Erasure(new, session.record.plan_ids, session.outcome_ids, session.seq))
+                self.update_record()
+
     def hear(self, command: Command, words: str, plan_id: str | None = None) -> None:
         """Put what a person said on the record."""
+        self.learn_secrets(typed_passwords(words))
         self._add("said", words, "human", command.user, plan_id, {"input_id": command.id})
 
     def say(
@@ -155,10 +258,10 @@ class Change:
         *,
         by: AgentType = "approval",
         plan_id: str | None = None,
-        **metadata: Any,
+        **details: Unpack[Details],
     ) -> None:
         self.session.reply = content
-        self._add(kind, content, by, by, plan_id, metadata)
+        self._add(kind, content, by, by, plan_id, details)
         if kind in ("plan", "result", "question"):
             self.remember("assistant", text.shorten(content, 600))
 
@@ -169,21 +272,26 @@ class Change:
         self.session.presented_seq, self.session.presented_at = self.session.seq, self.now
 
     def _add(
-        self, kind: MessageKind, content: str, by: AgentType, name: str, plan_id: str | None, metadata: dict[str, Any]
+        self, kind: MessageKind, content: str, by: AgentType, name: str, plan_id: str | None, details: Details
     ) -> None:
         session = self.session
         session.seq += 1
-        common = {"format": PUBLIC_FORMAT, "session_id": session.id, "seq": session.seq, "kind": kind, "state": None}
-        self.messages.append(
-            Message(
-                plan_id=plan_id or session.plan_id or "",
-                agent_name=name,
-                agent_type=by,
-                content=content,
-                timestamp=self._next_moment(),
-                metadata=common | metadata,
-            )
+        message = Message(
+            plan_id=plan_id or session.plan_id or "",
+            agent_name=name,
+            agent_type=by,
+            content=content,
+            timestamp=self._next_moment(),
+            metadata={
+                "format": PUBLIC_FORMAT,
+                "session_id": session.id,
+                "seq": session.seq,
+                "kind": kind,
+                "state": None,
+                **details,
+            },
         )
+        self.messages.append(message)
 
     def _next_moment(self) -> datetime:
         """Rises within a session, even if replicas' clocks differ."""

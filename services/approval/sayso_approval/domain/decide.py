@@ -3,15 +3,31 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sayso.contracts.commands import Command, Decide, Say, Submit
-from sayso.contracts.events import PlanFailed, PlanProposed, RunEnded, RunProgressed
-from sayso.model.sessions import WAITING, Receipt, Refusal, State
-from sayso_approval.domain import commands, keywords, planning, results, voting
+from sayso.contracts.commands import AskAgain, Command, Decide, Invalid, Recover, Say, Stop, Submit, Undo
+from sayso.contracts.events import PlanFailed, PlanPreviewed, PlanProposed, RunEnded, RunProgressed
+from sayso.model.messages import Ending
+from sayso.model.sessions import RESTING, WAITING, Receipt, State
+from sayso_approval.domain import (
+    chat,
+    decisions,
+    follow_ups,
+    keywords,
+    masking,
+    planning,
+    results,
+    stopping,
+    submissions,
+    task_history,
+    voting,
+)
 from sayso_approval.domain.change import Change, RefusedError, World
+from sayso_approval.domain.proposal import presenting
+from sayso_approval.domain.recovery import answers
 from sayso_approval.domain.session import Session
 
 RECEIPTS_KEPT = 50
 _RUN_CHECK_SECONDS = 30
+_STOP_CHECK_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -22,7 +38,7 @@ class Tick:
     session_id: str
 
 
-Input = Command | PlanProposed | RunEnded | RunProgressed | Tick
+Input = Command | PlanProposed | PlanPreviewed | RunEnded | RunProgressed | Tick
 
 
 def decide(session: Session, input: Input, now: datetime, world: World) -> Change:
@@ -31,39 +47,69 @@ def decide(session: Session, input: Input, now: datetime, world: World) -> Chang
     overdue = session.deadline is not None and now >= session.deadline
     if overdue and session.state in WAITING:
         voting.expire(change)
-    elif session.state in WAITING and world.config.policy:
+    elif overdue and session.state in RESTING:
+        planning.drop_question(change, expired=True)
+    elif session.state in WAITING:
+        presenting.warn_of_restore(change)
         voting.apply_current_policy(change)
-    match input:
-        case Say() | Submit() | Decide() if session.receipt(input.id) is None:
-            change = _obey(change, input)
-        case PlanProposed() if _is_live(session, "planning", input.plan_id):
-            planning.on_draft(change, input.draft)
-        case RunEnded() if _is_live(session, "executing", input.plan_id):
-            results.on_ended(change, input)
-        case RunProgressed() if input.late_status or _is_live(session, "executing", input.plan_id):
-            results.on_progress(change, input)
-        case Tick() if overdue and session.state == "planning":
-            planning.on_silence(change)
-        case Tick() if overdue and session.state == "executing":
-            change.enter("executing", min(_RUN_CHECK_SECONDS, world.config.approval.start_seconds))
+    if isinstance(input, Command):
+        change = change if session.receipt(input.id) else _obey(change, input)
+    else:
+        _react(change, input, overdue)
     _take_queued(change)
-    if change.messages:
-        # On the last alone, so that a client acts on a state once, and only when all that goes with it is said.
-        change.messages[-1].metadata["state"] = change.session.state
+    _finish(change)
     return change
 
 
 def seconds_to_hold(session: Session, input: Input, now: datetime) -> float:
     """How long to wait before deciding on an input that would present something new."""
-    if session.hold_until is None or not isinstance(input, PlanProposed | PlanFailed):
+    if session.hold_until is None or not isinstance(input, PlanProposed | PlanPreviewed | PlanFailed):
         return 0
     return max((session.hold_until - now).total_seconds(), 0)
 
 
 def may_enter(session: Session, command: Command) -> bool:
-    """Others can decide a session's plans, or edit one, but never speak in it."""
-    deciding = isinstance(command, Decide) or (isinstance(command, Submit) and command.replaces is not None)
+    """Approvers can decide, edit, stop and settle another's plans, but never speak in their session."""
+    deciding = isinstance(command, Decide | Stop | Recover) or (isinstance(command, Submit) and bool(command.replaces))
     return command.user == session.user or (deciding and "approve" in command.roles)
+
+
+def past_plans_needed(session: Session, input: Input) -> list[str]:
+    """The ids of the plans that `World.past_plans` has to hold for this input."""
+    lost_a_race = isinstance(input, Decide) and (session.plan is None or session.plan.id != input.plan_id)
+    if isinstance(input, Undo | AskAgain) or (isinstance(input, Decide) and lost_a_race):
+        return [input.plan_id]
+    word = keywords.keyword(input.message) if isinstance(input, Say) else ""
+    if word in keywords.UNDOING:
+        # A session of format 1 has not noted which of its plans wrote.
+        return session.wrote or ([session.plan_id] if session.plan_id else [])
+    return [session.plan_id] if word == keywords.ASK_AGAIN and session.plan_id else []
+
+
+def with_receipt(session: Session, receipt: Receipt) -> list[Receipt]:
+    return [*session.receipts, receipt][-RECEIPTS_KEPT:]
+
+
+def _react(change: Change, input: Input, overdue: bool) -> None:
+    session = change.session
+    match input:
+        case PlanProposed() if _is_live(session, "planning", input.plan_id) and not session.previewing:
+            planning.on_draft(change, input.draft)
+        case PlanPreviewed() if _is_live(session, "planning", input.plan_id) and session.previewing:
+            presenting.on_preview(change, input.preview)
+        case RunEnded() if _is_live(session, "executing", input.plan_id):
+            results.on_ended(change, input)
+        case RunProgressed() if input.late_status is not None:
+            results.on_late_reply(change, input)
+        case RunProgressed() if _is_live(session, "executing", input.plan_id):
+            results.on_progress(change, input)
+        case Tick() if overdue and session.previewing:
+            presenting.on_preview(change, None)
+        case Tick() if overdue and session.state == "planning":
+            planning.on_silence(change)
+        case Tick() if overdue and session.state == "executing":
+            seconds = _STOP_CHECK_SECONDS if change.plan.stopped_by else _RUN_CHECK_SECONDS
+            change.wait(min(seconds, change.world.config.approval.start_seconds))
 
 
 def _is_live(session: Session, state: State, plan_id: str) -> bool:
@@ -73,24 +119,43 @@ def _is_live(session: Session, state: State, plan_id: str) -> bool:
 def _obey(change: Change, command: Command) -> Change:
     before, refusal = change.fork(), None
     try:
-        match command:
-            case Say():
-                commands.on_say(change, command)
-            case Submit():
-                commands.on_submit(change, command)
-            case Decide():
-                commands.on_decide(change, command)
+        _dispatch(change, command)
     except RefusedError as error:
-        change, refusal = before, error.refusal
-        if isinstance(command, Say):
-            commands.tell_refusal(change, command, error)
-    change.session.receipts = with_receipt(change.session, command, refusal)
+        secrets, change, refusal = change.session.secrets, before, error.refusal
+        change.learn_secrets(secrets)
+        if isinstance(command, Say) or command.tell_refusal:
+            chat.tell_refusal(change, command, refusal.detail)
+    session = change.session
+    change.receipt = Receipt(
+        id=command.id,
+        fingerprint=command.fingerprint,
+        refusal=refusal,
+        session_id=session.id,
+        task_id=session.task_id,
+        plan_id=session.plan_id,
+    )
+    session.receipts = with_receipt(session, change.receipt)
     return change
 
 
-def with_receipt(session: Session, command: Command, refusal: Refusal | None = None) -> list[Receipt]:
-    receipt = Receipt(id=command.id, fingerprint=command.fingerprint, refusal=refusal)
-    return [*session.receipts, receipt][-RECEIPTS_KEPT:]
+def _dispatch(change: Change, command: Command) -> None:
+    match command:
+        case Say():
+            chat.on_say(change, command)
+        case Submit():
+            submissions.on_submit(change, command)
+        case Decide():
+            decisions.on_decide(change, command)
+        case Stop():
+            stopping.on_stop(change, command)
+        case Recover():
+            answers.on_recover(change, command)
+        case Undo():
+            follow_ups.undo(change, command)
+        case AskAgain():
+            follow_ups.ask_again(change, command)
+        case Invalid():
+            raise RefusedError("invalid", command.detail)
 
 
 def _take_queued(change: Change) -> None:
@@ -98,12 +163,31 @@ def _take_queued(change: Change) -> None:
     while session.queued and _may_take(session, session.queued[0]):
         say, session.queued = session.queued[0], session.queued[1:]
         change.cause = say.id
-        commands.on_say(change, say)
+        try:
+            chat.on_say(change, say)
+        except RefusedError as error:
+            chat.tell_refusal(change, say, str(error))
 
 
 def _may_take(session: Session, say: Say) -> bool:
     """It was written before any failure, so it must not be taken for the answer to one, nor undo that answer."""
     if session.state == "executing":
         return False
-    troubled = session.task is not None and (session.task.help or session.task.lifelines_used or session.task.doubtful)
-    return not troubled or keywords.keyword(say.message) in keywords.REJECTING
+    task = session.task
+    recovering = task is not None and (task.help or task.lifelines_used or task.has_uncertain_write)
+    return not recovering or keywords.keyword(say.message) in keywords.REJECTING
+
+
+def _finish(change: Change) -> None:
+    session = change.session
+    last_about = {message.plan_id: message for message in change.messages}
+    for plan in change.plans.values():
+        if plan.status in ("completed", "failed", "rejected") and plan.id in last_about:
+            last_about[plan.id].metadata["ended"] = Ending(status=plan.status, reason=plan.reason)
+    if change.messages:
+        # On the last alone, so that a client acts on a state once, and only when all that goes with it is said.
+        change.messages[-1].metadata["state"] = session.state
+    masking.apply(change)
+    change.tasks = {id: task_history.bounded(task) for id, task in change.tasks.items()}
+    if session.record and session.record.ended_at:
+        session.record, session.done_titles, session.outcome_ids = None, [], []

@@ -9,6 +9,8 @@ from sayso_approval.domain.session import Session
 APPROVING = frozenset({"approve", "yes", "proceed", "ok", "confirm", "go ahead"})
 REJECTING = frozenset({"no", "reject", "cancel", "stop"})
 HELPING = frozenset({"accept", "resend", "done"})
+UNDOING = frozenset({"undo", "undo that"})
+ASK_AGAIN = "ask again"
 
 _DOUBLE_TAP = timedelta(seconds=1)
 
@@ -25,8 +27,12 @@ def signature(say: Say) -> tuple[str | None, str]:
 
 
 def sent_after_presentation(session: Session, say: Say) -> bool:
+    """Whether the sender can have seen the plan, or the request for help, that is waiting now."""
     if say.seen is not None:
         return say.seen >= session.presented_seq
+    # The NATS server's clock gave `sent_at`. A message that names the plan needs no comparison with ours.
+    if session.plan and say.plan_id in (session.plan.id, session.plan_id):
+        return True
     return session.presented_at is not None and say.sent_at >= session.presented_at
 
 

@@ -8,41 +8,60 @@ from sayso.contracts.commands import Command
 from sayso.contracts.events import PlanRequested
 from sayso.contracts.planning import Ask, Draft
 from sayso.errors import SaysoError
-from sayso.model.plans import digest_of
+from sayso.model import ids
+from sayso.model.messages import Details
+from sayso.model.questions import Answer, Question
 from sayso.model.renumbering import without_steps
-from sayso.model.steps import Step, references
+from sayso.model.secrets import MASK
+from sayso.model.steps import PlannedStep, Step, references
 from sayso.render import text
-from sayso_approval.domain import proposing
+from sayso_approval.domain import masking
 from sayso_approval.domain.change import Change
+from sayso_approval.domain.proposal import presenting, repeats
+from sayso_approval.domain.proposal.checking import prepare
 from sayso_approval.domain.recovery import prompt
-from sayso_approval.domain.session import Question
+from sayso_approval.domain.session import OpenQuestion
+
+THE_MODEL = "the model"
 
 _LOOKUPS_KEPT = 2 * limits.LOOKUP_ROUNDS
+_REPLY_CHARACTERS = 20_000
+# What the answer to a question takes over from the task that asked it.
+_CARRIED = ("editors", "advisers", "edited", "sent_writes", "written", "doubtful", "unsettled")
 
 
-def begin(change: Change, command: Command, message: str) -> None:
+def begin(change: Change, command: Command, message: str, answer: Answer | None = None) -> None:
     """Start a task. After the planner's question, it carries on from what was looked up."""
-    question, change.session.question = change.session.question, None
-    change.start_task(message)
+    question, asked = change.session.question, change.session.asked
+    change.start_task(message, command, continues=question is not None)
     if question:
         change.task.goal, change.task.lookups = question.goal, question.lookups
+        for name in _CARRIED if question.task else ():
+            setattr(change.task, name, getattr(question.task, name))
+    if answer and asked:
+        # A form sends back the mask of a value that the planner already has.
+        answer = answer.model_copy(
+            update={"values": {key: value for key, value in answer.values.items() if value != MASK}}
+        )
+        change.learn_secrets(masking.secrets_in_form(asked, answer.values))
     change.open_plan(message)
     change.hear(command, message)
-    request(change, cause="answer" if question else "request")
+    request(change, cause="answer" if question else "request", answer=answer)
     change.remember("user", message)
 
 
 def revise(change: Change, command: Command, feedback: str) -> None:
     """Replace the live plan with one planned from the feedback."""
     task, old = change.task, change.close_plan("rejected", "superseded")
-    task.goal = task.goal or task.request
+    task.goal, task.goal_by = task.goal or task.request, command.user
     task.message, task.rounds, task.help, task.on_user_plan = feedback, 0, None, False
+    task.replan, task.routine, task.undoes, task.edited = True, None, [], False
     task.revisions += 1
     task.turned_down = old.proposal.digest if old.proposal else None
     task.advisers = sorted({*task.advisers, command.user})
     change.open_plan(feedback)
     change.hear(command, feedback)
-    say_replaced(change, old.id)
+    change.say_replaced(old)
     if task.revisions > limits.REVISIONS:
         give_up(
             change, f"The plan has been revised {limits.REVISIONS} times. Ask again, with all of it in one request."
@@ -52,11 +71,6 @@ def revise(change: Change, command: Command, feedback: str) -> None:
     change.remember("user", feedback)
 
 
-def say_replaced(change: Change, plan_id: str) -> None:
-    notice = "The previous plan was replaced, and none of its calls was sent."
-    change.say("notice", notice, plan_id=plan_id, reason="superseded", replaced_by=change.plan.id)
-
-
 def note_lookups(change: Change, plan_id: str) -> None:
     change.task.lookups = [*change.task.lookups, plan_id][-_LOOKUPS_KEPT:]
 
@@ -64,50 +78,97 @@ def note_lookups(change: Change, plan_id: str) -> None:
 def go_on_from_lookups(change: Change) -> None:
     change.task.rounds += 1
     change.open_plan(change.task.goal)
-    request(change, cause="lookups")
+    request(change, cause="lookups", edited=change.task.edited)
 
 
 def request(change: Change, lines: Sequence[Step | str] = (), **context: Any) -> None:
     session, task = change.session, change.task
     known = {"goal": task.goal, "history": session.history, "previous": session.previous, "memo": session.memo}
-    ask = Ask(message=task.message, **(known | context))
-    change.enter("planning", change.world.config.approval.planning_seconds)
-    change.publish(PlanRequested, change.plan.id, ask=ask, lookups=task.lookups, lines=list(lines))
+    ask = Ask(message=task.message, user=session.user, now=change.now, **(known | context))
+    change.move("plan_requested", change.world.config.approval.planning_seconds)
+    own_steps = [line if isinstance(line, str) else _as_written(line) for line in lines]
+    change.publish(PlanRequested, change.plan.id, ask=ask, lookups=task.lookups, lines=own_steps)
     if len(change.events[-1].model_dump_json().encode()) > limits.EVENT_BYTES:
         change.events.pop()
         session.previous, session.memo = [], {}
         give_up(change, "The request and the plan before it are too large to plan from together. Ask again.")
 
 
+def _as_written(step: Step) -> Step:
+    return Step.model_construct(**{name: getattr(step, name) for name in Step.model_fields})
+
+
 def on_draft(change: Change, draft: Draft) -> None:
     task = change.task
     change.session.memo = draft.memo
+    if _is_another_request(change, draft):
+        _start_another_record(change)
     if draft.kind != "plan":
-        return _without_plan(change, draft)
-    if draft.phase == "resolution" and task.rounds >= limits.LOOKUP_ROUNDS:
-        return give_up(change, f"{task.rounds} rounds of lookups did not lead to a plan. Ask again, more exactly.")
-    goal = draft.goal.strip() or task.goal or task.request
+        _without_plan(change, draft)
+    elif draft.phase == "resolution" and task.rounds >= limits.LOOKUP_ROUNDS:
+        give_up(change, f"{task.rounds} rounds of lookups did not lead to a plan. Ask again, more exactly.")
+    else:
+        _propose(change, draft)
+
+
+def _propose(change: Change, draft: Draft) -> None:
+    task = change.task
+    task.goal, task.routine = draft.goal.strip() or task.goal or task.request, draft.routine
+    if task.edited:
+        task.goal_by = ""
+    elif draft.by_model and task.goal not in (task.message, change.record.request):
+        task.goal_by = THE_MODEL
     try:
-        proposal = proposing.prepare(change, goal, _not_yet_done(change, draft), draft.phase, draft.next)
+        proposal = prepare(change, _not_yet_done(change, draft), draft.phase, draft.next)
     except SaysoError as error:
-        return _back_to_help(change, text.inline(str(error))) if task.help else proposing.refuse(change, error)
+        if task.help:
+            _back_to_help(change, text.inline(str(error)))
+        else:
+            presenting.refuse(change, error)
+        return
     repeated, task.turned_down = proposal.digest == task.turned_down, None
     task.repeats = task.repeats + 1 if repeated else 0
     if task.repeats >= limits.REPEATS:
-        return give_up(change, "The planner keeps making the same plan. Ask in other words, or submit the steps.")
+        give_up(change, "The planner keeps making the same plan. Ask in other words, or submit the steps.")
+        return
+    proposal.left_out = draft.left_out
+    change.update_plan(routine=draft.routine)
     preface = "This is the same plan as before: the feedback did not change it." if repeated else ""
-    return proposing.present(change, proposal, by="planner", preface=prompt.USING_STORED if task.help else preface)
+    presenting.propose(change, proposal, by="planner", preface=prompt.USING_STORED if task.help else preface)
 
 
-def _not_yet_done(change: Change, draft: Draft) -> Sequence[Step]:
+def _is_another_request(change: Change, draft: Draft) -> bool:
+    """What came as an answer or as feedback was, to the planner, a request of its own."""
+    task, record = change.task, change.record
+    is_own_goal = draft.goal.strip() == task.message.strip() != record.request.strip()
+    return (
+        is_own_goal
+        and len(record.plan_ids) > 1
+        and not (task.help or task.lifelines_used or change.session.done_titles)
+    )
+
+
+def _start_another_record(change: Change) -> None:
+    plan_id, words = change.plan.id, change.task.message
+    change.update_record(plan_ids=change.record.plan_ids[:-1])
+    change.start_record(ids.task_id_for(change.session.id, plan_id), words)
+    change.update_record(plan_ids=[plan_id])
+    change.update_plan(task_id=change.record.id, request=words)
+
+
+def _not_yet_done(change: Change, draft: Draft) -> Sequence[PlannedStep]:
     """A planner that starts again from the goal does not know which of its writes have succeeded."""
-    if not change.task.written:
-        return draft.steps
-    calls = change.world.catalog.check(draft.steps)
-    done = {number for number, call in enumerate(calls, 1) if digest_of([call]) in change.task.written}
+    task = change.task
+    steps = (
+        [step.model_copy(update={"described_by": THE_MODEL}) for step in draft.steps] if draft.by_model else draft.steps
+    )
+    if not (task.written or task.sent_writes):
+        return steps
+    calls = change.world.catalog.check(steps)
+    done = {number for number, call in enumerate(calls, 1) if repeats.is_done(task, call)}
     # One that has to stay is shown with a warning.
     done -= {reference.step for call in calls for reference in references(call)}
-    return without_steps(draft.steps, done) or draft.steps
+    return without_steps(steps, done) or steps
 
 
 def on_silence(change: Change) -> None:
@@ -122,22 +183,53 @@ def give_up(change: Change, reply: str) -> None:
 
 def _without_plan(change: Change, draft: Draft) -> None:
     task = change.task
-    reply = text.shorten(draft.reply.strip(), 20_000) or "No plan was found. Ask in other words."
+    reply = text.shorten(draft.reply.strip(), _REPLY_CHARACTERS) or "No plan was found. Ask in other words."
+    details: Details = {"reason": draft.kind}
+    if draft.by_model:
+        details["written_by"] = THE_MODEL
+    if draft.kind == "answer":
+        reply = f"**In the model's words:** {text.inline(reply)}" if draft.by_model else text.inline(reply)
     if task.help:
-        return _back_to_help(change, reply)
-    change.close_plan("failed", draft.kind)
-    if draft.kind == "no_plan" and not (task.revisions or task.rounds):
-        # What followed a question was no answer to it.
-        task.goal = task.request
-    if draft.kind == "question":
-        change.session.question = Question(goal=draft.goal or task.goal or task.request, lookups=task.lookups)
-    change.say("question" if draft.kind == "question" else "error", reply, by="planner", reason=draft.kind)
-    return change.end_task("failed" if draft.kind == "error" else "idle", draft.kind, reply)
+        _back_to_help(change, reply)
+    elif draft.kind == "question":
+        _ask(change, draft, reply, details)
+    elif draft.kind == "answer":
+        change.close_plan("completed")
+        change.say("result", reply, by="planner", **details)
+        change.end_task("answered", reply)
+    else:
+        change.close_plan("failed", draft.kind)
+        if draft.kind == "no_plan" and not (task.revisions or task.rounds):
+            # What followed a question was no answer to it.
+            task.goal = task.request
+        change.say("error", reply, by="planner", **details)
+        change.end_task("error" if draft.kind == "error" else "no_plan", reply)
+
+
+def _ask(change: Change, draft: Draft, reply: str, details: Details) -> None:
+    session, task = change.session, change.task
+    question = session.asked = draft.question or Question(text=text.shorten(draft.reply.strip(), _REPLY_CHARACTERS))
+    change.learn_secrets(masking.secrets_in_form(question, {field.pointer: field.value for field in question.fields}))
+    change.close_plan("failed", "question", question=question)
+    session.question = OpenQuestion(goal=draft.goal or task.goal or task.request, lookups=task.lookups, task=task)
+    details["question"] = question
+    change.say("question", reply, by="planner", **details)
+    change.end_task("question", reply)
+    change.wait(change.world.config.approval.ttl_seconds)
+
+
+def drop_question(change: Change, *, expired: bool = False) -> None:
+    session = change.session
+    session.question = session.asked = session.deadline = None
+    session.restored = False
+    if session.record and session.record.ended_at is None:
+        change.update_record(status="expired" if expired else "rejected", needs=None, ended_at=change.now)
 
 
 def _back_to_help(change: Change, why: str) -> None:
     """The user's steps could not be planned, so nothing was retried and the lifeline is given back."""
     change.close_plan("failed", "no_plan")
+    change.say("error", why, by="planner", reason="no_plan")
     change.task.lifelines_used -= 1
     change.task.on_user_plan = False
     prompt.ask_for_help(change, preface=f"Those steps could not be planned.\n\n{why}")

@@ -1,11 +1,15 @@
-"""How a run reads for a person."""
+"""How a run reads for a person. The proposals given here are already masked."""
 
 from collections.abc import Sequence
 from http import HTTPStatus
 
+from sayso.model.changes import PlanWarning
 from sayso.model.plans import Call, Proposal
 from sayso.model.runs import StepReport
-from sayso.render import text
+from sayso.render import text, titles
+from sayso.render.plan_text import warnings_text
+
+TOO_LATE_TO_STOP = "There was nothing left to stop: every step had already run."
 
 _ADVICE = {
     401: "The API did not accept its credentials. The operator has to correct them before a retry can work.",
@@ -24,8 +28,7 @@ def late_reply(number: int, status: int) -> str:
 
 
 def success(proposal: Proposal, steps: Sequence[StepReport]) -> str:
-    heading = "Looked up for" if proposal.phase == "resolution" else "Done"
-    parts = [f"**{heading}:** {text.inline(text.shorten(proposal.goal, 300))}", _done(proposal.steps, steps)]
+    parts = [*_verdict(proposal, steps), _done(proposal.steps, steps)]
     shown = [(number, step.summary) for number, step in enumerate(steps, 1) if step.summary]
     for number, summary in shown:
         parts += [f"**Reply to step {number}:**", summary] if len(steps) > 1 else [summary]
@@ -34,21 +37,64 @@ def success(proposal: Proposal, steps: Sequence[StepReport]) -> str:
     return "\n\n".join(parts)
 
 
+def _verdict(proposal: Proposal, steps: Sequence[StepReport]) -> list[str]:
+    """Says "Done" only of what is known to be."""
+    doubts = []
+    for number, step in enumerate(steps, 1):
+        if step.confirmed is False:
+            found = text.inline(step.note) or "Reading back does not show it."
+            doubts.append(
+                f"**Not confirmed:** the API answered step {number} with success, but nothing shows for it. {found}"
+            )
+        elif step.accepted:
+            doubts.append(
+                f"**Accepted:** the API accepted step {number} for later, and gave no way to learn how it ends."
+            )
+    title = text.inline(proposal.title or titles.joined(titles.of_main_calls(proposal.steps)))
+    return doubts or [f"**{'Looked up' if proposal.phase == 'resolution' else 'Done'}:** {title}"]
+
+
 def failure(proposal: Proposal, steps: Sequence[StepReport], index: int) -> str:
     call, step = proposal.steps[index], steps[index]
-    what = f"Step {index + 1} of {len(steps)}"
-    heading = f"{what} has an unknown outcome: it may have happened" if step.status == "unknown" else f"{what} failed"
-    facts = [f"- Request: {_request(call, step)}"]
-    if call.description:
-        facts.insert(0, f"- Step: {text.inline(text.shorten(call.description, 200))}")
+    outcome = {"unknown": "has an unknown outcome: it may have happened", "skipped": "was not sent"}
+    heading = f"## Step {index + 1} of {len(steps)} {outcome.get(step.status, 'failed')}"
+    return "\n\n".join(filter(None, [heading, *_about(call, step), *_already_done(proposal, steps, index)]))
+
+
+def stopped(proposal: Proposal, steps: Sequence[StepReport], index: int, by: str) -> str:
+    step = steps[index]
+    tried = step.status in ("failed", "unknown") and (step.attempts or step.uncertain)
+    unsent = len(steps) - index - bool(tried)
+    not_sent = f"{unsent} {'was' if unsent == 1 else 'were'} not sent"
+    parts = [f"**Stopped** by {text.inline(by)}: {index} of {len(steps)} steps ran, and {not_sent}."]
+    if index:
+        parts.append(_done(proposal.steps, steps[:index]))
+    if tried:
+        parts += [f"**Step {index + 1} was under way, and did not succeed:**", *_about(proposal.steps[index], step)]
+    return "\n\n".join(filter(None, parts))
+
+
+def stale(proposal: Proposal, steps: Sequence[StepReport], index: int, warnings: Sequence[PlanWarning]) -> str:
+    wrote = any(call.write for call in proposal.steps[:index])
+    effect = f"step {index + 1} and the rest were not carried out" if wrote else "nothing was changed"
+    heading = f"**The plan has gone stale,** so {effect}."
+    return "\n\n".join([heading, warnings_text(warnings), *(_already_done(proposal, steps, index) if wrote else ())])
+
+
+def _about(call: Call, step: StepReport) -> list[str]:
+    facts = [f"- Step: {text.inline(call.title)}"] if call.title else []
+    facts.append(f"- Request: {_request(call, step)}")
     if step.http_status:
         facts.append(f"- Status: {_status(step.http_status)}")
     if step.error:
         facts.append(f"- Cause: {text.inline(step.error)}")
-    parts = [f"## {heading}", "\n".join(facts), step.summary, _advice(step)]
-    if index:
-        parts += ["**Already done, and not repeated:**", _done(proposal.steps, steps[:index])]
-    return "\n\n".join(filter(None, parts))
+    if step.job:
+        facts.append(f"- Job: {text.code(step.job)}")
+    return ["\n".join(facts), step.summary, _advice(step)]
+
+
+def _already_done(proposal: Proposal, steps: Sequence[StepReport], index: int) -> list[str]:
+    return ["**Already done, and not repeated:**", _done(proposal.steps, steps[:index])] if index else []
 
 
 def _advice(step: StepReport) -> str:
@@ -62,7 +108,10 @@ def _advice(step: StepReport) -> str:
 def _done(calls: Sequence[Call], steps: Sequence[StepReport]) -> str:
     lines = []
     for number, (call, step) in enumerate(zip(calls, steps, strict=False), 1):
-        title = f"{text.inline(text.shorten(call.description, 120))}: " if call.description else ""
+        # A title that was made from the request would only repeat it.
+        title = (
+            f"{text.inline(text.shorten(call.title, 120))}: " if call.title and call.target not in call.title else ""
+        )
         lines.append(f"{number}. {title}{_request(call, step)} → {_status(step.http_status or 0)}")
     return "\n".join(lines)
 

@@ -6,96 +6,196 @@ from contextlib import suppress
 from sayso import limits
 from sayso.contracts.events import RunEnded, RunProgressed
 from sayso.errors import SaysoError
-from sayso.model.plans import Call, Proposal, digest_of
+from sayso.model.messages import Details
+from sayso.model.plans import Call, Proposal
 from sayso.model.records import PlanRecord
 from sayso.model.renumbering import remaining
-from sayso.model.runs import StepReport
-from sayso.model.steps import Step
-from sayso_approval.domain import planning, proposing, reports, voting
+from sayso.model.results import ResultWithReply, StepResult
+from sayso.model.runs import StepReport, StepStatus
+from sayso.model.secrets import distinctive, masked_call, with_secrets_marked
+from sayso.model.steps import leaves_of, references, replace_references
+from sayso.render import text
+from sayso_approval.domain import planning, reports, task_history, voting
 from sayso_approval.domain.change import Change
+from sayso_approval.domain.proposal import presenting
+from sayso_approval.domain.proposal.checking import prepare
 from sayso_approval.domain.recovery import prompt
-from sayso_approval.domain.session import Help
+from sayso_approval.domain.session import Help, SentWrite
 
 
 def on_progress(change: Change, progress: RunProgressed) -> None:
-    if progress.late_status is not None:
-        late = reports.late_reply(progress.step, progress.late_status)
-        return change.say("notice", late, by="executor", plan_id=progress.plan_id, input_id=progress.id)
-    steps, shown = voting.pending(change).steps, change.plan.step_statuses
-    if progress.step > len(steps) or "in_progress" in shown[progress.step - 1 :]:
-        return None
-    statuses = ["completed"] * (progress.step - 1) + ["in_progress"] + ["pending"] * (len(steps) - progress.step)
-    change.update_plan(status="in_progress", step_statuses=statuses)
-    return change.say("progress", reports.progress(steps, progress.step), by="executor", step=progress.step)
+    steps, statuses = change.shown(change.proposal).steps, change.plan.step_statuses
+    if progress.step > len(steps) or "in_progress" in statuses[progress.step - 1 :]:
+        return
+    reached = ["completed"] * (progress.step - 1) + ["in_progress"] + ["pending"] * (len(steps) - progress.step)
+    change.update_plan(status="in_progress", step_statuses=reached)
+    change.say("progress", reports.progress(steps, progress.step), by="executor", step=progress.step)
+
+
+def on_late_reply(change: Change, progress: RunProgressed) -> None:
+    late = reports.late_reply(progress.step, progress.late_status or 0)
+    change.say("notice", late, by="executor", plan_id=progress.plan_id, input_id=progress.id)
 
 
 def on_ended(change: Change, ended: RunEnded) -> None:
-    proposal = voting.pending(change)
-    statuses = ["skipped" if step.status == "pending" else step.status for step in ended.steps]
+    proposal, stopped_by = change.proposal, change.plan.stopped_by
+    statuses: list[StepStatus] = ["skipped" if step.status == "pending" else step.status for step in ended.steps]
     failed = next((index for index, status in enumerate(statuses) if status != "completed"), None)
-    plan = change.close_plan("completed" if failed is None else "failed", step_statuses=statuses)
+    details: Details = {"results": _note_run(change, ended, statuses)}
+    reason = None if failed is None else "stopped" if stopped_by else ended.reason
+    plan = change.close_plan(
+        "completed" if failed is None else "failed",
+        reason,
+        step_statuses=statuses,
+        undoable=any(step.undoable for step in ended.steps),
+        detail=" ".join(warning.text for warning in ended.stale),
+    )
     if proposal.phase == "resolution":
         planning.note_lookups(change, plan.id)
-    if failed is not None:
-        _on_failure(change, plan, proposal, ended, failed)
-    elif proposal.phase == "resolution":
-        change.say("progress", reports.success(proposal, ended.steps), by="executor")
-        planning.go_on_from_lookups(change)
+    if reason:
+        details["reason"] = reason
+    if failed is None:
+        _on_success(change, change.shown(proposal), ended.steps, stopped_by, details)
+    elif stopped_by:
+        report = reports.stopped(change.shown(proposal), ended.steps, failed, stopped_by)
+        change.say("result", report, by="executor", **details)
+        change.end_task("stopped", report)
+    elif reason == "stale":
+        _on_stale(change, plan, proposal, ended, failed, details)
     else:
-        result = reports.success(proposal, ended.steps)
-        change.say("result", result, by="executor")
-        change.end_task("done", "completed", result)
+        _on_failure(change, plan, proposal, ended, failed, details)
 
 
-def _on_failure(change: Change, plan: PlanRecord, proposal: Proposal, ended: RunEnded, index: int) -> None:
+def _note_run(change: Change, ended: RunEnded, statuses: Sequence[StepStatus]) -> list[ResultWithReply]:
+    """Keep what was really sent, for warnings, undo and the history. Gives each step's result."""
+    session, task = change.session, change.task
+    issued = (value for key in ended.secret_keys for _, value in leaves_of(ended.values.get(key)))
+    change.learn_secrets(distinctive(value for value in issued if isinstance(value, str)))
+    sent = [_as_sent(change, call, step, ended) for call, step in zip(change.proposal.steps, ended.steps, strict=False)]
+    shown = [masked_call(call, session.secrets) for call in sent]
+    writes = [
+        SentWrite(call=call, certain=step.status == "completed", idempotency_key=step.idempotency_key)
+        for call, step in zip(sent, ended.steps, strict=False)
+        if call.write and (step.status == "completed" or step.uncertain)
+    ]
+    task.sent_writes = task.sent_writes + writes
+    if writes or "unknown" in statuses:
+        task.unsettled = "unknown" in statuses
+        session.wrote = [*(session.wrote if session.wrote_task_id == session.task_id else ()), change.plan.id]
+        session.wrote_task_id = session.task_id
+    session.done_titles = session.done_titles + [write.call.title for write in writes if write.certain]
+    tried = [call for call, step in zip(shown, ended.steps, strict=False) if step.attempts]
+    change.update_record(**task_history.ran(change.record, tried, session.done_titles))
+    return [
+        ResultWithReply(**dict(StepResult.of(*result)), reply=ended.replies.get(number))
+        for number, result in enumerate(zip(shown, statuses, ended.steps, strict=False), 1)
+    ]
+
+
+def _as_sent(change: Change, call: Call, step: StepReport, ended: RunEnded) -> Call:
+    if not step.attempts or not references(call):
+        return call
+    filled = replace_references(call, lambda reference: ended.values.get(reference.key, reference.as_json()))
+    with suppress(SaysoError):
+        filled = change.world.catalog.recheck(filled)
+    return with_secrets_marked(filled, change.session.secrets)
+
+
+def _on_success(
+    change: Change, shown: Proposal, steps: Sequence[StepReport], stopped_by: str | None, details: Details
+) -> None:
+    report = reports.success(shown, steps)
+    if shown.phase == "resolution" and not stopped_by:
+        change.say("progress", report, by="executor")
+        planning.go_on_from_lookups(change)
+    elif shown.phase == "resolution":
+        report = f"**Stopped** by {text.inline(stopped_by or '')} after the lookups. Nothing was changed.\n\n{report}"
+        change.say("result", report, by="executor", **details)
+        change.end_task("cancelled", report)
+    else:
+        report = f"{reports.TOO_LATE_TO_STOP}\n\n{report}" if stopped_by else report
+        change.say("result", report, by="executor", **details)
+        unconfirmed, queued = any(step.confirmed is False for step in steps), any(step.accepted for step in steps)
+        change.end_task("unconfirmed" if unconfirmed else "queued" if queued else "completed", report)
+
+
+def _on_stale(
+    change: Change, plan: PlanRecord, proposal: Proposal, ended: RunEnded, index: int, details: Details
+) -> None:
+    report = reports.stale(change.shown(proposal), ended.steps, index, ended.stale)
+    details["warnings"] = ended.stale
+    if not change.task.replan:
+        change.say("result", report, by="executor", **details)
+        change.end_task("failed", report)
+        return
+    change.say("error", report, by="executor", **details)
+    # Reads that ran are made again, since what they found may be what has changed.
+    done = index if any(call.write for call in proposal.steps[:index]) else 0
+    change.open_plan(proposal.goal, follows=plan.id)
+    change.link_replaced(plan)
+    try:
+        again = prepare(change, remaining([call.as_step() for call in proposal.steps], done, ended.values))
+    except SaysoError as error:
+        presenting.refuse(change, error)
+        return
+    again.notes, again.left_out = proposal.notes, proposal.left_out
+    again.warnings = [warning.model_copy(update={"step": max(warning.step - done, 1)}) for warning in ended.stale]
+    presenting.propose(change, again, preface="Things changed while the plan waited, so it is proposed again.")
+
+
+def _on_failure(
+    change: Change, plan: PlanRecord, proposal: Proposal, ended: RunEnded, index: int, details: Details
+) -> None:
     task, step = change.task, ended.steps[index]
-    steps = [call.as_step() for call in proposal.steps]
     help = task.help = Help(
         plan_id=plan.id,
-        report=reports.failure(proposal, ended.steps, index),
-        unknown=step.status == "unknown",
-        remaining=remaining(steps, index, ended.values),
+        report=reports.failure(change.shown(proposal), ended.steps, index),
+        # A caller who plans for itself is offered no retry. People only settle whether the write happened.
+        unknown=step.status == "unknown" or (step.uncertain and not task.replan),
+        remaining=remaining([call.as_step() for call in proposal.steps], index, ended.values),
         phase=proposal.phase,
         next=proposal.next,
+        preview=ended.preview,
     )
-    _note_writes(change, proposal.steps[:index], help.remaining[0], step)
     # The planner's notes are about the whole plan, part of which is now done.
     if index and proposal.phase == "execution":
         change.session.memo = {}
-    if not task.lifelines_left and not help.unknown:
+    if not help.unknown and not task.replan:
+        change.say("result", help.report, by="executor", **details)
+        change.end_task("failed", help.report)
+    elif not help.unknown and not task.lifelines_left:
         ending = f"All {limits.LIFELINES} lifelines are used, so nothing more will be sent."
-        change.say("result", f"{help.report}\n\n{ending}", by="executor")
-        change.end_task("failed", "no_lifelines", help.report)
-    elif task.on_user_plan and task.lifelines_left and (resumed := _resumable(change, help, proposal, step)):
-        change.say("error", help.report, by="executor")
-        task.lifelines_used += 1
-        task.help = None
-        change.open_plan(task.goal, follows=plan.id, votes=plan.votes)
-        proposing.attach(change, resumed)
-        voting.start(change, f"{prompt.USING_STORED}\n\nResuming from the step that failed.")
-    else:
-        prompt.ask_for_help(change)
+        change.say("result", f"{help.report}\n\n{ending}", by="executor", **details)
+        change.end_task("no_lifelines", help.report)
+    elif not (task.on_user_plan and task.lifelines_left and _resume(change, plan, help, step)):
+        prompt.ask_for_help(change, **details)
 
 
-def _note_writes(change: Change, done: Sequence[Call], failed: Step, report: StepReport) -> None:
-    task = change.task
-    task.written = [*task.written, *(digest_of([call]) for call in done if call.write)]
-    if report.uncertain:
-        with suppress(SaysoError):
-            task.doubtful = {**task.doubtful, digest_of(change.world.catalog.check([failed])): report.idempotency_key}
-
-
-def _resumable(change: Change, help: Help, approved: Proposal, step: StepReport) -> Proposal | None:
-    """The rest of the user's stored plan, if its approval still covers it and no write could happen twice."""
+def _resume(change: Change, plan: PlanRecord, help: Help, step: StepReport) -> bool:
+    """Run the rest of the user's stored plan, if its approval still covers it and no write could happen twice."""
     if help.unknown or not step.attempts or (step.uncertain and not step.idempotency_key):
-        return None
+        return False
     try:
         rest = prompt.suggestion(change, help)
     except SaysoError:
-        return None
-    fixed = {"api", "base_url", "method", "path", "content_type", "write", "max_pages"}
-    before, now = approved.steps[-len(rest.steps) :], rest.steps
-    same = [call.model_dump(include=fixed) for call in before] == [call.model_dump(include=fixed) for call in now]
-    if not same or approved.policy.approvals < rest.policy.approvals:
-        return None
-    return rest.model_copy(update={"approved_by": approved.approved_by})
+        return False
+    assert plan.proposal
+    fixed = {"api", "base_url", "method", "path", "content_type", "write", "max_pages", "act_as"}
+    before = plan.proposal.steps[-len(rest.steps) :]
+    if [call.model_dump(include=fixed) for call in before] != [call.model_dump(include=fixed) for call in rest.steps]:
+        return False
+    trial = change.fork()
+    _open_resumed(trial, plan, rest, help)
+    if not voting.standing(trial).granted:
+        return False
+    change.say("error", help.report, by="executor")
+    _open_resumed(change, plan, rest, help)
+    change.task.lifelines_used += 1
+    change.task.help = None
+    voting.start(change, f"{prompt.USING_STORED}\n\nResuming from the step that failed.")
+    return True
+
+
+def _open_resumed(change: Change, failed: PlanRecord, rest: Proposal, help: Help) -> None:
+    change.open_plan(rest.goal, follows=failed.id, votes=failed.votes)
+    presenting.attach(change, rest, help.preview)

@@ -1,16 +1,20 @@
 """A session's live state. History has collections of its own."""
 
-from typing import Any, Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from sayso import limits
 from sayso.contracts.commands import Say
 from sayso.contracts.planning import Utterance
+from sayso.model.changes import Preview
 from sayso.model.formats import Timestamp
-from sayso.model.plans import Phase
+from sayso.model.jsontext import JsonObject
+from sayso.model.messages import AgentType
+from sayso.model.plans import Call, Phase
 from sayso.model.sessions import SessionView
 from sayso.model.steps import PlannedStep, Route
+from sayso.model.tasks import TaskRecord
 
 Option = Literal["modify", "custom", "json"]
 
@@ -30,17 +34,36 @@ class Help(BaseModel):
     next: list[Route]
     # An option that was chosen without its content, which the next message brings.
     expecting: Option | None = None
+    # Of `remaining`, as things stood after the failure.
+    preview: Preview | None = None
+
+
+class SentWrite(BaseModel):
+    """A write of the task as it really went out, with its references filled in."""
+
+    model_config = ConfigDict(frozen=True)
+
+    call: Call
+    # False if it may or may not have taken effect.
+    certain: bool
+    idempotency_key: str | None = None
 
 
 class Task(BaseModel):
-    """One request, from when it is made until the session rests."""
+    """One request, from when it is made until the session rests. The answer to a question starts another."""
 
     id: str
     request: str
     started_at: Timestamp
     goal: str = ""
+    # Who wrote `goal`. Empty once a person has changed the steps, when it may no longer be true of them.
+    goal_by: str = ""
     # The user's latest words to the planner.
     message: str
+    replan: bool = True
+    routine: str | None = None
+    undoes: list[str] = Field(default_factory=list)
+    requester_groups: list[str] = Field(default_factory=list)
     # The resolution plans that have run.
     lookups: list[str] = Field(default_factory=list)
     rounds: int = 0
@@ -51,42 +74,75 @@ class Task(BaseModel):
     # Those who shaped the plan, by editing it and by feedback.
     editors: list[str] = Field(default_factory=list)
     advisers: list[str] = Field(default_factory=list)
-    # The digests of single writes from runs that failed: those that succeeded, and those that may have happened,
-    # each with its idempotency key.
+    # A person has changed steps since the planner was last given words.
+    edited: bool = False
+
+    # From runs that ended early.
+    sent_writes: list[SentWrite] = Field(default_factory=list)
+    # The same for a task begun under format 1, as digests: the writes that succeeded, and those that may have
+    # happened, each with its idempotency key.
     written: list[str] = Field(default_factory=list)
     doubtful: dict[str, str | None] = Field(default_factory=dict)
+    # The latest run left a write's outcome unknown, and nobody has settled it.
+    unsettled: bool = False
+
     lifelines_used: int = 0
     help: Help | None = None
     # What the user supplied after a failure, and whether the live plan is still that.
-    user_plan: dict[str, Any] | None = None
+    user_plan: JsonObject | None = None
     on_user_plan: bool = False
 
     @property
     def lifelines_left(self) -> int:
         return limits.LIFELINES - self.lifelines_used
 
+    @property
+    def has_uncertain_write(self) -> bool:
+        return bool(self.doubtful) or not all(write.certain for write in self.sent_writes)
 
-class Question(BaseModel):
+
+class OpenQuestion(BaseModel):
     """What an answer to the planner's question carries on from."""
 
     model_config = ConfigDict(frozen=True)
 
     goal: str
     lookups: list[str]
+    # The task that asked. Its writes, editors and lifelines still count.
+    task: Task | None = None
+
+
+class Presentation(BaseModel):
+    """How the plan that is being previewed will be announced."""
+
+    by: AgentType
+    preface: str
 
 
 class Session(SessionView):
     task: Task | None = None
-    # When the present state stops waiting. None at rest.
+    # When the present state, or an open question, stops waiting. Otherwise None.
     deadline: Timestamp | None = None
     # Why the latest task ended.
     ending: str = ""
+    presentation: Presentation | None = None
+    # The store was restored from a backup, so any write of this task may have been sent since it was made.
+    restored: bool = False
+
+    # The history's row for the latest task, kept while that is live or has a question open.
+    record: TaskRecord | None = None
+    # The titles of its writes that ran, and the ids of its rows in `tool_performance.csv`.
+    done_titles: list[str] = Field(default_factory=list)
+    outcome_ids: list[str] = Field(default_factory=list)
+    # What `undo` reverses: the plans that wrote, of the latest task that did, which is `wrote_task_id`.
+    wrote: list[str] = Field(default_factory=list)
+    wrote_task_id: str | None = None
 
     # Context for the planner.
     history: list[Utterance] = Field(default_factory=list)
     previous: list[PlannedStep] = Field(default_factory=list)
-    memo: dict[str, Any] = Field(default_factory=dict)
-    question: Question | None = None
+    memo: JsonObject = Field(default_factory=dict)
+    question: OpenQuestion | None = None
 
     # The message that presented the pending plan or question. Only what was sent after it can answer it.
     presented_seq: int = 0
@@ -99,3 +155,32 @@ class Session(SessionView):
     # Messages that came while a plan ran, and wait for it and for any help that it needs.
     queued: list[Say] = Field(default_factory=list)
     trace: dict[str, str] = Field(default_factory=dict)
+
+    @property
+    def urgent(self) -> bool:
+        """Someone is waiting on the deadline, so it cannot be left to the next full sweep."""
+        return self.previewing is not None or (self.plan is not None and self.plan.stopped_by is not None)
+
+    def from_format_1(self) -> Self:
+        session, task = super().from_format_1(), self.task
+        if task is None or (plan := session.plan) is None:
+            return session
+        if plan.proposal:
+            authors = {"editors": task.editors, "advisers": task.advisers}
+            plan = plan.model_copy(update={"proposal": plan.proposal.model_copy(update=authors)})
+        earlier = [*task.lookups, *filter(None, [plan.follows])]
+        record = TaskRecord(
+            id=task.id,
+            session_id=self.id,
+            user=self.user,
+            request=task.request,
+            title=task.request,
+            status="waiting" if plan.status == "pending" and self.state != "planning" else "running",
+            plan_ids=list(dict.fromkeys([*earlier, plan.id])),
+            started_at=task.started_at,
+        )
+        task = task.model_copy(
+            update={"goal_by": "" if task.user_plan else self.user, "unsettled": plan.help == "unknown"}
+        )
+        plan = plan.model_copy(update={"task_id": task.id})
+        return session.model_copy(update={"task": task, "plan": plan, "record": record, "task_id": task.id})

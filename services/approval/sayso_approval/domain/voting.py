@@ -1,12 +1,12 @@
-"""Approving, rejecting and expiring the pending plan."""
+"""Approving, rejecting and expiring the pending plan. Who may approve is for `sayso.policy` to say."""
 
 from datetime import timedelta
+from typing import Literal
 
 from sayso.contracts.commands import Command
 from sayso.contracts.events import PlanApproved
-from sayso.model.plans import Proposal
 from sayso.model.records import Vote
-from sayso.policy import rules
+from sayso.policy.authorization import Authorization, authorize, objection
 from sayso.render import plan_text, text
 from sayso_approval.domain.change import Change, RefusedError
 
@@ -14,60 +14,54 @@ from sayso_approval.domain.change import Change, RefusedError
 _START_MARGIN_SECONDS = 1
 
 
-def pending(change: Change) -> Proposal:
-    assert change.plan.proposal is not None
-    return change.plan.proposal
+def standing(change: Change) -> Authorization:
+    return authorize(change.proposal, change.plan.votes, change.world.config)
 
 
-def check_voter(change: Change, voter: Command) -> None:
-    proposal = pending(change)
-    if "approve" not in voter.roles:
-        raise RefusedError("forbidden", "You do not have the approve role. The plan stays pending for someone who has.")
-    if not proposal.policy.self_approval:
-        if voter.user in (change.session.user, *change.task.editors):
-            raise RefusedError("forbidden", "The policy does not let you approve your own plan. Someone else has to.")
-        # Feedback can be a whole new request, which its author would then be approving alone.
-        if voter.user in change.task.advisers and proposal.policy.approvals == 1:
-            raise RefusedError(
-                "forbidden",
-                "This plan was made from your feedback, so the policy does not let you be its only approver. "
-                "Someone else has to approve it, or its requester can ask for it anew.",
-            )
-    if voter.user in proposal.approved_by:
-        raise RefusedError("conflict", "You have already approved this plan. It needs someone else's approval too.")
+def recount(change: Change) -> Authorization:
+    """Bring what the plan says of its approvals up to date."""
+    now, proposal = standing(change), change.proposal
+    counted = {"policy": now.requirement, "approved_by": now.approved_by, "still_needed": now.still_needed}
+    if any(getattr(proposal, name) != value for name, value in counted.items()):
+        change.update_plan(proposal=proposal.model_copy(update=counted))
+    return now
 
 
 def apply_current_policy(change: Change) -> None:
-    """It may have been tightened while the plan waited."""
-    if (proposal := change.plan.proposal) is None:
-        return
-    try:
-        current = rules.requirement(change.world.config.policy, proposal.steps)
-    except rules.DeniedError as error:
-        deny(change, text.inline(str(error)))
-        return
-    if current.approvals > proposal.policy.approvals or not current.self_approval:
-        others = [user for user in proposal.approved_by if current.self_approval or user != change.session.user]
-        change.update_plan(proposal=proposal.model_copy(update={"policy": current, "approved_by": others}))
+    """The rules, or a voter's rights, may have changed while the plan waited."""
+    if change.plan.proposal and (denial := recount(change).denial):
+        deny(change, str(denial))
 
 
-def approve(change: Change, voter: Command) -> None:
+def check_voter(change: Change, voter: Command) -> None:
+    if refusal := objection(change.proposal, change.plan.votes, change.world.config, voter):
+        raise RefusedError(refusal.kind, refusal.detail)
+
+
+def record_vote(change: Change, voter: Command, decision: Literal["approve", "reject"], feedback: str | None) -> None:
+    vote = Vote(user=voter.user, decision=decision, at=change.now, groups=voter.groups, feedback=feedback)
+    change.update_plan(votes=[*change.plan.votes, vote])
+
+
+def approve(change: Change, voter: Command, feedback: str | None = None) -> None:
     """Count the vote of someone who passed `check_voter`."""
-    proposal = pending(change)
-    approvers = [*proposal.approved_by, voter.user]
-    proposal = proposal.model_copy(update={"approved_by": approvers})
-    change.update_plan(
-        proposal=proposal, votes=[*change.plan.votes, Vote(user=voter.user, decision="approve", at=change.now)]
-    )
-    if len(approvers) >= proposal.policy.approvals:
-        return start(change, f"Approved by {', '.join(map(text.inline, approvers))}.")
-    return change.say("notice", plan_text.policy_text(proposal), approved_by=approvers)
+    record_vote(change, voter, "approve", feedback)
+    now = recount(change)
+    if now.granted:
+        start(change, f"Approved by {', '.join(map(text.inline, now.approved_by))}.")
+        return
+    # This becomes the turn's reply, and the next approver has to see the warnings too.
+    shown = change.shown(change.proposal)
+    parts = (plan_text.warnings_text(shown.warnings), plan_text.policy_text(shown))
+    change.say("notice", "\n\n".join(filter(None, parts)), approved_by=now.approved_by, warnings=shown.warnings)
 
 
 def start(change: Change, notice: str) -> None:
-    proposal, seconds = pending(change), change.world.config.approval.start_seconds
+    proposal, seconds = change.proposal, change.world.config.approval.start_seconds
+    assert standing(change).granted
     change.update_plan(status="approved")
-    change.enter("executing", seconds + _START_MARGIN_SECONDS)
+    change.move("approved", seconds + _START_MARGIN_SECONDS)
+    change.update_record(approved_by=list(dict.fromkeys(change.record.approved_by + proposal.approved_by)))
     change.publish(
         PlanApproved,
         proposal.plan_id,
@@ -76,23 +70,28 @@ def start(change: Change, notice: str) -> None:
         start_by=change.now + timedelta(seconds=seconds),
     )
     count = len(proposal.steps)
-    change.say("progress", f"{notice} Running {count} step{'s' * (count > 1)}.", digest=proposal.digest)
+    running = f"{notice} Running {count} step{'s' * (count > 1)}."
+    change.say("progress", running, digest=proposal.digest, approved_by=proposal.approved_by)
 
 
-def record_rejection(change: Change, voter: Command) -> None:
-    change.update_plan(votes=[*change.plan.votes, Vote(user=voter.user, decision="reject", at=change.now)])
-
-
-def reject(change: Change, voter: Command) -> None:
-    record_rejection(change, voter)
+def reject(change: Change, voter: Command, feedback: str | None = None) -> None:
+    record_vote(change, voter, "reject", feedback)
     notice = _with_doubt(change, "The plan was discarded, and none of its calls was sent.")
+    if feedback:
+        notice += f"\n\nThe reason, in {text.inline(voter.user)}'s words: {text.inline(text.shorten(feedback, 2000))}"
     change.discard_plan("rejected", notice)
-    change.end_task("idle", "rejected", notice)
+    change.end_task("rejected", notice)
 
 
-def deny(change: Change, explanation: str) -> None:
-    change.discard_plan("denied", f"{explanation} None of the plan's calls was sent.")
-    change.end_task("idle", "denied", explanation)
+def withdraw(change: Change) -> None:
+    notice = _with_doubt(change, "The plan was withdrawn, and none of its calls was sent.")
+    change.discard_plan("withdrawn", notice)
+    change.end_task("withdrawn", notice)
+
+
+def deny(change: Change, reason: str) -> None:
+    change.discard_plan("denied", f"{text.inline(reason)} None of the plan's calls was sent.", detail=reason)
+    change.end_task("denied", text.inline(reason))
 
 
 def expire(change: Change) -> None:
@@ -102,8 +101,9 @@ def expire(change: Change) -> None:
         notice = "The plan expired before it was approved, and none of its calls was sent. Ask again for a new one."
     notice = _with_doubt(change, notice)
     change.discard_plan("expired", notice)
-    change.end_task("idle", "expired", notice)
+    change.end_task("expired", notice)
 
 
 def _with_doubt(change: Change, notice: str) -> str:
-    return f"{notice} An earlier write of this task may still have happened." if change.task.doubtful else notice
+    uncertain = change.task.has_uncertain_write or change.session.restored
+    return f"{notice} An earlier write of this task may still have happened." if uncertain else notice

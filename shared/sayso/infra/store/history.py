@@ -12,7 +12,10 @@ from sayso.infra.store.documents import pack, unpack
 from sayso.infra.store.mongo import Collection, Document
 from sayso.model.messages import Message
 from sayso.model.records import Outcome, PlanRecord, PlanStatus
+from sayso.model.secrets import write_fingerprints
 
+# The most plans that one search for duplicates reads.
+_DUPLICATES = 5
 STATUSES: list[PlanStatus] = list(get_args(PlanStatus))
 
 
@@ -31,6 +34,7 @@ class Plans:
         IndexModel(["status", "cursor"]),
         IndexModel(["user", "status", "cursor"]),
         IndexModel(["session_id", "cursor"]),
+        IndexModel(["pending_writes"], sparse=True),
     )
 
     def __init__(self, collection: Collection) -> None:
@@ -46,7 +50,16 @@ class Plans:
             user=plan.user,
             status=plan.status,
             cursor=cursor_of(plan),
+            **_while_pending(plan),
         )
+
+    async def duplicates(self, plan: PlanRecord, now: datetime) -> dict[str, str]:
+        """By the fingerprint of each of its writes that is in another session's pending plan too, that plan's id."""
+        if not (writes := _while_pending(plan).get("pending_writes")):
+            return {}
+        where = {"pending_writes": {"$in": writes}, "session_id": {"$ne": plan.session_id}, "expires_at": {"$gt": now}}
+        others = await self.collection.find(where, [], _DUPLICATES)
+        return {write: other["_id"] for other in others for write in other["pending_writes"] if write in writes}
 
     def write(self, document: Document) -> Awaitable[bool]:
         """An outbox that is flushed late cannot undo a later change."""
@@ -88,6 +101,13 @@ class Plans:
 
     async def count(self, status: PlanStatus) -> int:
         return await self.collection.count({"status": status})
+
+
+def _while_pending(plan: PlanRecord) -> Document:
+    if plan.status != "pending" or plan.proposal is None:
+        return {}
+    writes = list(write_fingerprints(plan.user, plan.proposal.steps).values())
+    return {"pending_writes": writes, "expires_at": plan.proposal.expires_at} if writes else {}
 
 
 def _where(user: str | None, session_id: str | None, statuses: list[PlanStatus] | None) -> Document:
@@ -144,6 +164,10 @@ class Outcomes:
     @staticmethod
     def document(outcome: Outcome) -> Document:
         return pack(outcome.task_id, outcome, user=outcome.user, ended_at=outcome.ended_at)
+
+    async def get(self, task_id: str) -> Outcome | None:
+        document = await self.collection.get(task_id)
+        return unpack(Outcome, document) if document else None
 
     async def oldest_first(self, *, user: str | None = None) -> AsyncIterator[Outcome]:
         async for document in self.collection.scan({} if user is None else {"user": user}, "ended_at"):

@@ -29,7 +29,11 @@ class Stored(Generic[View]):
 
 
 class Sessions:
-    INDEXES = (IndexModel(["wake_at"], sparse=True), IndexModel(["rested_at"], sparse=True))
+    INDEXES = (
+        IndexModel(["wake_at"], sparse=True),
+        IndexModel(["rested_at"], sparse=True),
+        IndexModel(["urgent_at"], sparse=True),
+    )
 
     def __init__(self, collection: Collection) -> None:
         self.collection = collection
@@ -38,10 +42,14 @@ class Sessions:
         document = await self.collection.get(session_id)
         return Stored(unpack(model, document), document.get("outbox", {}), document["revision"]) if document else None
 
-    async def save(self, stored: Stored[View], over: Stored[View], wake_at: datetime) -> bool:
-        """False if the stored session is no longer `over`."""
+    async def save(
+        self, stored: Stored[View], over: Stored[View], wake_at: datetime, urgent_at: datetime | None = None
+    ) -> bool:
+        """False if the stored session is no longer `over`. `urgent_at` is a deadline that someone is waiting on."""
         session = stored.session
         document = pack(session.id, session, revision=stored.revision, outbox=stored.outbox, wake_at=wake_at)
+        if urgent_at:
+            document["urgent_at"] = urgent_at
         if over.revision == UNSAVED:
             return await self.collection.insert(document)
         return await self.collection.put(document, {"revision": over.revision})
@@ -58,10 +66,13 @@ class Sessions:
     def due(self, now: datetime) -> AsyncIterator[str]:
         return self._ids({"wake_at": {"$lte": now}})
 
+    def urgent(self, now: datetime) -> AsyncIterator[str]:
+        return self._ids({"urgent_at": {"$lte": now}}, "urgent_at")
+
     def stranded(self, since: datetime, now: datetime) -> AsyncIterator[str]:
         """Those that fell due between the two moments with their outbox still full."""
         return self._ids({"wake_at": {"$gt": since, "$lte": now}, "outbox": {"$exists": True}})
 
-    async def _ids(self, where: Document) -> AsyncIterator[str]:
-        async for document in self.collection.scan(where, "wake_at", ["_id"]):
+    async def _ids(self, where: Document, order: str = "wake_at") -> AsyncIterator[str]:
+        async for document in self.collection.scan(where, order, ["_id"]):
             yield document["_id"]

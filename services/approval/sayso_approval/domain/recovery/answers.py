@@ -1,17 +1,21 @@
-"""The user's answer to a request for help."""
+"""The answer to a request for help, as a message in words or as a typed action."""
 
 import re
 from collections.abc import Sequence
 from typing import Any, cast
 
-from sayso.contracts.commands import Command, Say
+from sayso.contracts.commands import Command, Recover, Say
 from sayso.errors import SaysoError
 from sayso.model.plans import Proposal
 from sayso.model.renumbering import without_steps
 from sayso.model.steps import Step
+from sayso.policy.actions import permissions
 from sayso.render import text
-from sayso_approval.domain import keywords, planning, proposing, voting
+from sayso_approval.domain import keywords, planning, voting
 from sayso_approval.domain.change import Change, RefusedError
+from sayso_approval.domain.proposal import presenting
+from sayso_approval.domain.proposal.checking import prepare
+from sayso_approval.domain.proposal.editing import prepare_edit
 from sayso_approval.domain.recovery import parsing, prompt
 from sayso_approval.domain.session import Option
 
@@ -23,7 +27,7 @@ _PROMPTS = {
     "custom": "Send your steps, one per line, in plain words or as `METHOD /path {json}`.",
     "json": "Paste a JSON object with `final_answer`, or with `steps`.",
 }
-_STALE = "That was not an answer to the question that is open now, so it did nothing."
+_NOT_THIS_QUESTION = "That was not an answer to the question that is open now, so it did nothing."
 
 
 def on_message(change: Change, say: Say) -> None:
@@ -31,12 +35,14 @@ def on_message(change: Change, say: Say) -> None:
     help, word = prompt.open_help(change), keywords.keyword(say.message)
     if not help.unknown and not help.expecting:
         word = _BY_NUMBER.get(word, word)
+    untouched = change.task.model_copy()
     try:
         if not _answers_this_question(change, say, word):
-            raise SaysoError(_STALE)
+            raise SaysoError(_NOT_THIS_QUESTION)
         _act(change, say, word)
     except (SaysoError, RefusedError) as error:
         expecting = prompt.open_help(change).expecting
+        change.session.task = untouched.model_copy(update={"help": change.task.help})
         question = _PROMPTS[expecting] if expecting else prompt.options_text(change)
         # This becomes the turn's reply, so it has to say what the question was.
         parts = (text.inline(text.shorten(str(error), 2000)), "" if expecting else help.report, question)
@@ -45,6 +51,33 @@ def on_message(change: Change, say: Say) -> None:
         if change.session.state != "awaiting_help":
             change.session.answered = keywords.signature(say)
             keywords.hold_against_double_tap(change, say)
+
+
+def on_recover(change: Change, recover: Recover) -> None:
+    session, action = change.session, recover.action
+    if session.state != "awaiting_help":
+        raise RefusedError("conflict", "This failure has been dealt with. Read the task to see what became of it.")
+    # A retry that fails becomes the failed plan, so its id would let a double tap answer the next failure too.
+    repeated = session.answered is not None and session.answered[0] == recover.plan_id
+    if recover.plan_id != change.plan.id and (recover.plan_id != session.plan_id or repeated):
+        raise RefusedError("conflict", _NOT_THIS_QUESTION)
+    allowed = permissions(change.plan, recover, change.world.config)
+    if action not in allowed.actions:
+        choices = f"{action} does not fit this failure. Choose from {', '.join(allowed.actions)}."
+        raise RefusedError(
+            "forbidden" if action in allowed.refused else "conflict", allowed.refused.get(action, choices)
+        )
+    change.hear(recover, "\n".join(filter(None, (action.replace("_", " "), recover.content))), change.plan.id)
+    session.answered = (recover.plan_id, action)
+    try:
+        if action in ("modify", "custom", "json"):
+            if not recover.content:
+                raise SaysoError(f"content: is required. {_PROMPTS[action]}")
+            _take_content(change, recover, action, recover.content)
+        else:
+            _act(change, recover, "cancel" if action == "give_up" else action)
+    except SaysoError as error:
+        raise RefusedError("invalid", str(error)) from None
 
 
 def _answers_this_question(change: Change, say: Say, word: str) -> bool:
@@ -57,93 +90,110 @@ def _answers_this_question(change: Change, say: Say, word: str) -> bool:
     return say.plan_id in named and keywords.sent_after_presentation(session, say)
 
 
-def _act(change: Change, say: Say, word: str) -> None:
-    unknown = prompt.open_help(change).unknown
+def _act(change: Change, command: Say | Recover, word: str) -> None:
     if word in keywords.REJECTING:
-        give_up(change, say)
-    elif unknown and word == "done":
-        _mark_done(change, say)
+        give_up(change, command)
+    elif prompt.open_help(change).unknown and word == "done":
+        _mark_done(change, command)
     elif word in ("accept", "resend", *keywords.APPROVING):
         check_acceptable(change, knowingly=word == "resend")
-        accept(change, say)
-    else:
-        _take_option(change, word if word in _PROMPTS else say.message)
+        accept(change, command)
+    elif isinstance(command, Say):
+        _take_option(change, command, word if word in _PROMPTS else command.message)
 
 
 def check_acceptable(change: Change, *, knowingly: bool = False) -> None:
     if prompt.open_help(change).unknown and not knowingly:
-        raise RefusedError(
-            "conflict",
-            "That call may already have happened. Only the word resend, in its session, sends it again.",
-        )
-    _check_lifelines(change)
+        raise RefusedError("conflict", "That call may already have happened. Only `resend` sends it again.")
+    check_lifelines(change)
     if change.plan.proposal is None:
         raise RefusedError("conflict", "There is no suggested plan to accept. Choose another option.")
 
 
-def _check_lifelines(change: Change) -> None:
+def check_lifelines(change: Change) -> None:
     if not change.task.lifelines_left:
-        raise RefusedError("conflict", "That would need a lifeline.")
+        raise RefusedError("conflict", "That would need a lifeline, and none is left.")
 
 
-def accept(change: Change, command: Command) -> None:
+def accept(change: Change, command: Command, feedback: str | None = None) -> None:
     """The suggested plan becomes the pending one, with this person's approval if they may give it."""
     change.task.lifelines_used += 1
     change.task.help = None
-    change.update_plan(help=None)
-    change.session.plan_id, change.session.state = change.plan.id, "awaiting_approval"
-    proposal = voting.pending(change)
-    if proposal.policy.approvals == 0:
-        return voting.start(change, "Accepted, and approved by policy.")
+    change.update_plan(help=None, lifelines_left=None)
+    change.move("accepted")
+    change.session.plan_id, change.session.deadline = change.plan.id, change.proposal.expires_at
+    if voting.standing(change).granted:
+        voting.start(change, "Accepted, and approved by policy.")
+        return
     try:
         voting.check_voter(change, command)
     except RefusedError:
-        return proposing.present(change, proposal, preface="Accepted. It now needs someone else's approval.")
-    return voting.approve(change, command)
+        presenting.present(change, preface="Accepted. It now needs someone else's approval.")
+    else:
+        voting.approve(change, command, feedback)
 
 
-def give_up(change: Change, command: Command) -> None:
+def give_up(change: Change, command: Command, feedback: str | None = None) -> None:
     help = prompt.open_help(change)
-    voting.record_rejection(change, command)
+    voting.record_vote(change, command, "reject", feedback)
     change.discard_plan("rejected", "The suggested plan was discarded.")
     notice = "Gave up: nothing more will be sent."
     change.say("result", f"{notice}\n\n{help.report}")
-    change.end_task("failed", "given_up", notice)
+    change.end_task("given_up", notice)
 
 
-def _mark_done(change: Change, say: Say) -> None:
-    help = prompt.open_help(change)
-    notice = f"{text.inline(say.user)} marked the step as done, so it is not sent again."
-    if len(help.remaining) == 1:
+def _mark_done(change: Change, command: Command) -> None:
+    task, help = change.task, prompt.open_help(change)
+    notice = f"{text.inline(command.user)} marked the step as done, so it is not sent again."
+    rest = prepare(change, without_steps(help.remaining, {1})) if len(help.remaining) > 1 else None
+    task.unsettled = False
+    if task.sent_writes and not task.sent_writes[-1].certain:
+        settled = task.sent_writes[-1].model_copy(update={"certain": True})
+        task.sent_writes = [*task.sent_writes[:-1], settled]
+        change.session.done_titles = [*change.session.done_titles, settled.call.title]
+    change.update_plan(settled_by=command.user)
+    if rest is None:
         change.discard_plan("superseded", "The step will not be repeated.")
         change.say("result", f"{notice} That was the last step.")
-        return change.end_task("done", "marked_done", notice)
-    rest = proposing.prepare(change, change.task.goal, without_steps(help.remaining, {1}))
-    _replace_suggestion(change)
-    return proposing.present(change, rest, preface=f"{notice} These steps remain.")
+        change.end_task("marked_done", notice)
+    else:
+        _replace_suggestion(change)
+        presenting.propose(change, rest, preface=f"{notice} These steps remain.")
 
 
-def _take_option(change: Change, message: str) -> None:
+def _take_option(change: Change, say: Say, message: str) -> None:
     help = prompt.open_help(change)
     option, content = _split_option(message, help.expecting)
-    _check_lifelines(change)
+    check_lifelines(change)
     change.task.help = help.model_copy(update={"expecting": option})
-    if not content.strip():
-        return change.say("notice", _PROMPTS[option], expecting=option)
+    if content.strip():
+        _take_content(change, say, option, content)
+    else:
+        change.say("notice", _PROMPTS[option], expecting=option)
+
+
+def _take_content(change: Change, command: Command, option: Option, content: str) -> None:
+    help = prompt.open_help(change)
     if option == "json":
-        return _take_json(change, content)
+        _take_json(change, command, content)
+        return
     lines = parsing.read_lines(content, change.world.catalog, help.remaining[0].api)
     supplied = {"option": option, "steps": content.strip().splitlines()}
     if option == "custom":
-        return _take_steps(change, parsing.in_order(lines), supplied)
+        _take_steps(change, command, parsing.in_order(lines), supplied)
+        return
     steps, words = parsing.apply_changes(help.remaining, lines)
-    if not words:
-        return _take_steps(change, steps, supplied)
-    return modify_in_words(change, "\n".join(words), steps, supplied)
+    if words:
+        modify_in_words(change, command, "\n".join(words), steps, supplied)
+    else:
+        _take_steps(change, command, steps, supplied)
 
 
-def modify_in_words(change: Change, words: str, steps: Sequence[Step], supplied: dict[str, Any]) -> None:
-    _check_lifelines(change)
+def modify_in_words(
+    change: Change, command: Command, words: str, steps: Sequence[Step], supplied: dict[str, Any]
+) -> None:
+    check_lifelines(change)
+    change.task.advisers = sorted({*change.task.advisers, command.user})
     _use_lifeline(change, supplied)
     change.task.message = words
     planning.request(change, cause="feedback", previous=steps, memo={})
@@ -162,37 +212,41 @@ def _split_option(message: str, expecting: Option | None) -> tuple[Option, str]:
     raise SaysoError("That is none of the options. To ask for something else, cancel first.")
 
 
-def _take_json(change: Change, content: str) -> None:
+def _take_json(change: Change, command: Command, content: str) -> None:
     supplied, plan = parsing.read_json(content)
     if plan.final_answer is None:
-        return _take_steps(change, plan.steps, supplied)
-    change.task.lifelines_used += 1
-    change.task.user_plan = supplied
+        _take_steps(change, command, plan.steps, supplied)
+        return
+    task = change.task
+    task.lifelines_used += 1
+    task.user_plan, task.unsettled = supplied, False
     change.discard_plan("superseded", "The suggested plan was set aside for the user's own answer.")
-    change.say("result", f"{prompt.USING_STORED}\n\n**Your answer:**\n\n{text.block(plan.final_answer)}")
-    return change.end_task("failed", "user_answer", plan.final_answer)
+    answer = f"{prompt.USING_STORED}\n\n**Your answer:**\n\n{text.block(plan.final_answer)}"
+    change.say("result", answer, written_by=command.user)
+    change.end_task("user_answer", plan.final_answer)
 
 
-def _take_steps(change: Change, lines: Sequence[Step | str], supplied: dict[str, Any]) -> None:
+def _take_steps(change: Change, command: Command, lines: Sequence[Step | str], supplied: dict[str, Any]) -> None:
     steps = [line for line in lines if isinstance(line, Step)]
     if len(steps) == len(lines):
-        return take_plan(change, proposing.prepare(change, change.task.goal, steps), supplied)
+        take_plan(change, prepare_edit(change, command.user, steps, prompt.open_help(change)), supplied)
+        return
+    change.task.editors = sorted({*change.task.editors, command.user})
     _use_lifeline(change, supplied)
     change.task.message = "\n".join(line for line in lines if isinstance(line, str))
-    return planning.request(change, lines, cause="request", previous=[], memo={})
+    planning.request(change, lines, cause="request", previous=[], memo={})
 
 
 def take_plan(change: Change, proposal: Proposal, supplied: dict[str, Any]) -> None:
-    _check_lifelines(change)
-    proposal = proposing.in_place_of(prompt.open_help(change), proposal)
+    check_lifelines(change)
     _use_lifeline(change, supplied)
-    proposing.present(change, proposal, preface=prompt.USING_STORED)
+    presenting.propose(change, proposal, preface=prompt.USING_STORED)
 
 
 def _use_lifeline(change: Change, supplied: dict[str, Any]) -> None:
     task = change.task
     task.lifelines_used += 1
-    task.user_plan, task.on_user_plan = supplied, True
+    task.user_plan, task.on_user_plan, task.edited = supplied, True, True
     task.help = prompt.open_help(change).model_copy(update={"expecting": None})
     _replace_suggestion(change)
 
@@ -200,4 +254,4 @@ def _use_lifeline(change: Change, supplied: dict[str, Any]) -> None:
 def _replace_suggestion(change: Change) -> None:
     old = change.close_plan("rejected", "superseded")
     change.open_plan(change.task.goal, follows=old.follows)
-    planning.say_replaced(change, old.id)
+    change.say_replaced(old)

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from sayso import limits
 from sayso.errors import SaysoError, StepError
 from sayso.model.formats import problems
+from sayso.model.jsontext import parse_float
 from sayso.model.plans import without_derived
 from sayso.model.renumbering import without_steps
 from sayso.model.steps import PlannedStep, Step, check_json
@@ -71,7 +72,7 @@ def looks_like_json(message: str) -> bool:
 
 def _decode(content: str, start: int) -> tuple[Any, int]:
     try:
-        value, end = json.JSONDecoder().raw_decode(content, start)
+        value, end = json.JSONDecoder(parse_float=parse_float).raw_decode(content, start)
         check_json(value)
     except json.JSONDecodeError as error:
         curly = " Use straight quotes." if content[error.pos : error.pos + 1] in ("\u201c", "\u201d") else ""

@@ -1,11 +1,15 @@
-"""Asking the user for help after a failure. `answering` takes it from there."""
+"""Asks the user for help after a failure. `answers` acts on what they say."""
+
+from typing import Unpack
 
 from sayso import limits
 from sayso.errors import SaysoError
+from sayso.model.messages import Details
 from sayso.model.plans import Proposal
 from sayso.render import plan_text, text
-from sayso_approval.domain import proposing
 from sayso_approval.domain.change import Change
+from sayso_approval.domain.proposal import presenting
+from sayso_approval.domain.proposal.checking import prepare
 from sayso_approval.domain.session import Help
 
 USING_STORED = "[USING STORED PLAN] Using user-provided plan from previous lifeline..."
@@ -21,9 +25,7 @@ Or `cancel` to give up."""
 _UNKNOWN_OPTIONS = """\
 - `done` if it took effect: it is not sent again
 - `resend` to send it again, knowing that it could then happen twice
-- `cancel` to give up
-
-`modify`, `custom` and `json` also work, each followed by your own steps or answer."""
+- `cancel` to give up"""
 
 
 def open_help(change: Change) -> Help:
@@ -32,25 +34,28 @@ def open_help(change: Change) -> Help:
 
 
 def suggestion(change: Change, help: Help) -> Proposal:
-    return proposing.prepare(change, change.task.goal, help.remaining, help.phase, help.next)
+    return prepare(change, help.remaining, help.phase, help.next)
 
 
-def ask_for_help(change: Change, preface: str = "") -> None:
-    help = open_help(change)
-    change.open_plan(change.task.goal, help="unknown" if help.unknown else "failed", follows=help.plan_id)
+def ask_for_help(change: Change, preface: str = "", **details: Unpack[Details]) -> None:
+    task, help = change.task, open_help(change)
+    kind = "unknown" if help.unknown else "failed"
+    change.open_plan(task.goal, help=kind, follows=help.plan_id, lifelines_left=task.lifelines_left)
     change.session.plan_id = help.plan_id
-    change.enter("awaiting_help", change.world.config.approval.ttl_seconds)
+    change.move("help_needed", change.world.config.approval.ttl_seconds)
     try:
-        proposal = proposing.attach(change, suggestion(change, help))
+        presenting.attach(change, suggestion(change, help), help.preview)
     except SaysoError as error:
-        suggested = f"There is no plan to suggest. {text.inline(text.shorten(str(error), 2000))}"
+        reason = text.shorten(str(error), 2000)
+        change.update_plan(detail=reason)
+        suggested = f"There is no plan to suggest. {text.inline(reason)}"
     else:
-        title = "What `resend` would send" if help.unknown else "Suggested plan"
-        suggested = f"**{title}:**\n\n{plan_text.steps_text(proposal.steps)}"
-        if proposal.policy.rules and proposal.policy.approvals:
-            suggested += f"\n\n{plan_text.policy_text(proposal)}"
-    content = "\n\n".join(filter(None, (preface, help.report, suggested, options_text(change))))
-    change.say("help", content, unknown=help.unknown, proposal=change.session.turn().proposal)
+        shown = change.shown(change.proposal)
+        suggested = plan_text.suggestion_text(shown, "What `resend` would send" if help.unknown else "Suggested plan")
+        details["warnings"] = shown.warnings
+    details |= {"unknown": help.unknown, "proposal": change.session.turn().proposal}
+    details |= {"needs": "help", "needs_plan_id": change.plan.id}
+    change.say("help", "\n\n".join(filter(None, (preface, help.report, suggested, options_text(change)))), **details)
     change.mark_presented()
 
 
@@ -59,4 +64,6 @@ def options_text(change: Change) -> str:
     if not left:
         return "No lifelines are left. Reply `done` if it took effect, or `cancel` to give up."
     options = _UNKNOWN_OPTIONS if open_help(change).unknown else _OPTIONS
+    if open_help(change).unknown and change.task.replan:
+        options += "\n\n`modify`, `custom` and `json` also work, each followed by your own steps or answer."
     return f"**Options** ({left} of {limits.LIFELINES} lifelines left):\n\n{options}"

@@ -1,0 +1,88 @@
+"""Every plan passes `prepare`, whoever wrote it."""
+
+import json
+from collections.abc import Sequence
+from datetime import timedelta
+
+from sayso import limits
+from sayso.errors import SaysoError, StepError
+from sayso.model import ids
+from sayso.model.plans import Call, Phase, Proposal, digest_of
+from sayso.model.secrets import secret_values, unmasked, with_secrets_marked
+from sayso.model.steps import Route, Step
+from sayso.policy.rules import DeniedError, requirement
+from sayso.render.plan_text import plan_text
+from sayso_approval.domain.change import Change
+
+# Leaves room in one NATS message for what is said around the plan.
+_TEXT_BYTES = limits.EVENT_BYTES - 200 * 1024
+
+
+class PlanDeniedError(SaysoError):
+    """Carries the plan, so that the history can show what was denied."""
+
+    def __init__(self, denial: DeniedError, proposal: Proposal) -> None:
+        super().__init__(str(denial))
+        self.proposal = proposal
+
+
+def prepare(change: Change, steps: Sequence[Step], phase: Phase = "execution", later: Sequence[Route] = ()) -> Proposal:
+    """The steps as a plan for the live task. Raises SaysoError if they cannot be offered."""
+    session, task, config = change.session, change.task, change.world.config
+    live = session.plan.proposal.steps if session.plan and session.plan.proposal else []
+    checked = change.world.catalog.check(unmasked(steps, live))
+    change.learn_secrets(secret_values(checked))
+    calls = [_completed(change, call, number, phase) for number, call in enumerate(checked, 1)]
+    proposal = Proposal(
+        plan_id="",
+        goal=task.goal or task.request,
+        goal_by=task.goal_by,
+        phase=phase,
+        steps=calls,
+        next=list(later),
+        digest=digest_of(calls),
+        expires_at=change.now + timedelta(seconds=config.approval.ttl_seconds),
+        requester=session.user,
+        requester_groups=task.requester_groups,
+        editors=task.editors,
+        advisers=task.advisers,
+    )
+    try:
+        proposal.policy = requirement(config.policy, calls, session.user, task.requester_groups)
+    except DeniedError as denial:
+        raise PlanDeniedError(denial, proposal) from None
+    if too_large_to_show(proposal):
+        raise SaysoError(f"Shown in full, this plan is over {_TEXT_BYTES // 1024} KiB. Split it into smaller plans.")
+    return proposal
+
+
+def _completed(change: Change, call: Call, number: int, phase: Phase) -> Call:
+    """The call with what the catalog cannot know: its id, whom it acts as, and the task's secrets."""
+    world, user = change.world, change.session.user
+    api = world.config.apis[call.api]
+    if variables := world.missing_credentials.get(call.api) or world.missing_credentials.get(f"{call.api}/{user}"):
+        raise SaysoError(
+            f"The API {call.api} needs the environment variable {', '.join(variables)}, which the executor "
+            "does not have. Set it and restart the executor."
+        )
+    if api.act_as and not (user in world.config.users and call.api in world.config.users[user].credentials):
+        raise SaysoError(
+            f"The API {call.api} is called with each requester's own credentials, and {user} has none. "
+            f"Ask the operator to add [users.{user}.credentials.{call.api}]."
+        )
+    if call.write and phase == "resolution":
+        raise StepError("method", "a resolution plan holds only lookups", number)
+    starts_a_job = call.write and (api.job_seconds or "202" in world.catalog.find(call).statuses)
+    added = {
+        "id": call.id or ids.derived("step", change.session.id, change.cause, str(number)),
+        "act_as": user if api.names_the_requester else None,
+        "job_seconds": (api.job_seconds or api.timeout_seconds) if starts_a_job else None,
+    }
+    return with_secrets_marked(call.model_copy(update=added), change.session.secrets)
+
+
+def too_large_to_show(proposal: Proposal) -> bool:
+    # Indenting the deepest JSON makes it some 40 times larger, so most plans need not be written out to tell.
+    if len(proposal.model_dump_json()) * 64 < _TEXT_BYTES:
+        return False
+    return len(json.dumps(plan_text(proposal), ensure_ascii=False).encode()) > _TEXT_BYTES

@@ -1,0 +1,161 @@
+"""Has a prepared plan previewed, adds its titles and warnings, and shows it."""
+
+from collections.abc import Iterator
+
+from sayso import limits
+from sayso.contracts.events import PreviewRequested
+from sayso.errors import SaysoError
+from sayso.model.changes import PlanWarning, Preview, StepChange
+from sayso.model.messages import AgentType, Details
+from sayso.model.plans import Call, Proposal
+from sayso.model.secrets import masked_call, write_fingerprints
+from sayso.render import text, titles
+from sayso.render.plan_text import plan_text, warnings_text
+from sayso_approval.domain import task_history, voting
+from sayso_approval.domain.change import Change
+from sayso_approval.domain.proposal import repeats
+from sayso_approval.domain.proposal.checking import PlanDeniedError, too_large_to_show
+from sayso_approval.domain.session import Presentation
+
+# The executor's own time for a preview, and some for the messages there and back.
+_PREVIEW_SECONDS = limits.PREVIEW_SECONDS + 3
+_ACTIONS = {"DELETE": "delete", "PUT": "update", "PATCH": "update"}
+
+
+def propose(change: Change, proposal: Proposal, *, by: AgentType = "approval", preface: str = "") -> None:
+    """Make it the live plan's, at once or after its preview."""
+    change.task.help = None
+    if not any(_is_previewed(change, call) for call in proposal.steps):
+        attach(change, proposal)
+        present(change, by=by, preface=preface)
+        return
+    change.session.previewing = proposal.model_copy(update={"plan_id": change.plan.id})
+    change.session.presentation = Presentation(by=by, preface=preface)
+    change.move("preview_requested", _PREVIEW_SECONDS)
+    change.publish(PreviewRequested, change.plan.id)
+
+
+def on_preview(change: Change, preview: Preview | None) -> None:
+    """`preview` is None if none came in time."""
+    session = change.session
+    proposal, presentation = session.previewing, session.presentation
+    assert proposal and presentation
+    session.previewing = session.presentation = None
+    attach(change, proposal, preview)
+    present(change, by=presentation.by, preface=presentation.preface)
+
+
+def warn_of_restore(change: Change) -> None:
+    """A plan that was waiting when a backup was made may have been approved and run since."""
+    session = change.session
+    if not session.restored or (proposal := change.plan.proposal) is None:
+        return
+    warned = {warning.step for warning in proposal.warnings if warning.kind in ("may_have_happened", "already_done")}
+    if new := [
+        each for each in repeats.warnings(change.task, proposal.steps, restored=True) if each.step not in warned
+    ]:
+        # The votes so far were given without this warning.
+        change.update_plan(proposal=proposal.model_copy(update={"warnings": new + proposal.warnings}), votes=[])
+        voting.recount(change)
+        change.say("notice", f"{session.reply}\n\n{warnings_text(new)}", warnings=new)
+        change.mark_presented()
+
+
+def attach(change: Change, proposal: Proposal, preview: Preview | None = None) -> None:
+    """Complete the proposal, and put it on the live plan."""
+    preview = preview or Preview()
+    complete = _completed(change, proposal, preview)
+    if preview.changes and too_large_to_show(complete):
+        preview = Preview(reads=preview.reads)
+        complete = _completed(change, proposal, preview)
+    change.update_plan(proposal=complete, description=complete.goal, baseline=preview.baseline)
+    voting.recount(change)
+    change.update_record(**task_history.proposed(change.record, change.shown(complete), change.session.done_titles))
+    change.session.retry_key = repeats.retry_key(change.task, complete.steps[0])
+
+
+def present(change: Change, *, by: AgentType = "approval", preface: str = "") -> None:
+    """Show the live plan's proposal, and start it if a rule approves it."""
+    shown = change.shown(change.proposal)
+    change.move("presented")
+    change.session.deadline = shown.expires_at
+    approved = voting.standing(change).granted
+    details: Details = {"proposal": shown, "warnings": shown.warnings}
+    if not approved:
+        details |= {"needs": "decision", "needs_plan_id": shown.plan_id}
+    content = "\n\n".join(filter(None, (preface, plan_text(shown))))
+    change.say("plan", content, by=by, **details)
+    change.mark_presented()
+    if approved:
+        voting.start(change, "Approved by policy.")
+
+
+def refuse(change: Change, error: SaysoError) -> None:
+    """End the task with why its plan cannot be offered."""
+    reason = text.shorten(str(error), 2000)
+    if isinstance(error, PlanDeniedError):
+        attach(change, error.proposal)
+        voting.deny(change, reason)
+    else:
+        change.close_plan("failed", "error", detail=reason)
+        change.say("error", text.inline(reason), reason="error")
+        change.end_task("error", str(error))
+
+
+def _completed(change: Change, proposal: Proposal, preview: Preview) -> Proposal:
+    session, previewed = change.session, {each.step: each for each in preview.changes}
+    calls, changes = [], []
+    for number, call in enumerate(proposal.steps, 1):
+        call = call.model_copy(update={"labels": preview.labels.get(number, {})})
+        shown = masked_call(call, session.secrets)
+        if _is_previewed(change, call):
+            changes.append(previewed.get(number) or _not_known(number, shown))
+        title = titles.of_call(shown, change.world.catalog.find(call).summary, previewed.get(number))
+        calls.append(call.model_copy(update={"title": title}))
+    title = titles.joined(titles.of_main_calls(calls))
+    warnings = [
+        *repeats.warnings(change.task, calls, restored=session.restored),
+        *proposal.warnings,
+        *preview.warnings,
+        *_duplicates(change, calls),
+        *_unknown_fields(change, calls),
+    ]
+    return proposal.model_copy(
+        update={
+            "plan_id": change.plan.id,
+            "goal": proposal.goal if proposal.goal_by else title,
+            "title": title,
+            "steps": calls,
+            "changes": changes,
+            "warnings": warnings,
+            "preview_reads": preview.reads,
+        }
+    )
+
+
+def _is_previewed(change: Change, call: Call) -> bool:
+    return call.write and change.world.config.apis[call.api].preview
+
+
+def _not_known(number: int, call: Call) -> StepChange:
+    action = _ACTIONS.get(call.method, "other")
+    return StepChange.model_validate(
+        {"step": number, "action": action, "subject": call.target, "note": "No preview came."}
+    )
+
+
+def _duplicates(change: Change, calls: list[Call]) -> Iterator[PlanWarning]:
+    if not (duplicates := change.world.duplicates):
+        return
+    for number, fingerprint in write_fingerprints(change.session.user, calls).items():
+        if other := duplicates.get(fingerprint):
+            words = f"Step {number} is also in the pending plan {other}. Approving both sends it twice."
+            yield PlanWarning(kind="duplicate", step=number, text=words)
+
+
+def _unknown_fields(change: Change, calls: list[Call]) -> Iterator[PlanWarning]:
+    for number, call in enumerate(calls, 1):
+        for name, nearest in change.world.catalog.unknown_fields(call)[:10]:
+            advice = f" Did you mean {nearest}?" if nearest else ""
+            words = f"Step {number} has the field {text.shorten(name, 100)}, which the API's document does not declare."
+            yield PlanWarning(kind="unknown_field", step=number, text=words + advice)

@@ -1,0 +1,76 @@
+"""Whether a step would send a write of its task again, judged by what was really sent."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from sayso.model.changes import PlanWarning
+from sayso.model.plans import Call, digest_of
+from sayso.model.steps import as_reference
+from sayso_approval.domain.session import SentWrite, Task
+
+_AGAIN = "Approving it sends it again."
+
+
+def warnings(task: Task, calls: Sequence[Call], *, restored: bool) -> list[PlanWarning]:
+    found, new_writes = [], set[int]()
+    for number, call in enumerate(calls, 1):
+        if not call.write:
+            continue
+        if is_done(task, call):
+            words = f"Step {number} has already been done. Approving it does it again."
+            found.append(PlanWarning(kind="already_done", step=number, text=words))
+        elif doubt := _doubt(task, call, new_writes, restored):
+            found.append(PlanWarning(kind="may_have_happened", step=number, text=f"Step {number} {doubt}. {_AGAIN}"))
+        else:
+            new_writes.add(number)
+    return found
+
+
+def is_done(task: Task, call: Call) -> bool:
+    by_digest = bool(task.written) and digest_of([call]) in task.written
+    return by_digest or any(write.certain and _repeats(call, write) for write in task.sent_writes)
+
+
+def retry_key(task: Task, call: Call) -> str | None:
+    """The idempotency key of the earlier attempt at this very call. Under it, the API keeps a repeat from counting."""
+    if not task.has_uncertain_write:
+        return None
+    digest = digest_of([call])
+    keys = (
+        write.idempotency_key for write in task.sent_writes if not write.certain and digest_of([write.call]) == digest
+    )
+    return next(keys, task.doubtful.get(digest))
+
+
+def _doubt(task: Task, call: Call, new_writes: Collection[int], restored: bool) -> str | None:
+    if (task.doubtful and digest_of([call]) in task.doubtful) or any(_repeats(call, each) for each in task.sent_writes):
+        return "was sent before, and may have happened"
+    if any(_repeats(call, write, new_writes) for write in task.sent_writes):
+        return "takes a value from a reply, and with it may be a write that may have happened already"
+    if restored:
+        return "may have happened already: Sayso was restored from a backup that was made while this task was open"
+    return None
+
+
+def _repeats(call: Call, write: SentWrite, new_writes: Collection[int] | None = None) -> bool:
+    """With `new_writes`, a reference counts as any value, unless it is into the reply to one of those steps.
+
+    Headers are left out, since a repeat may differ in one that only names the request.
+    """
+    sent = write.call
+    return (call.api, call.method, call.path) == (sent.api, sent.method, sent.path) and all(
+        _same(getattr(call, name), getattr(sent, name), new_writes) for name in ("path_params", "query", "body")
+    )
+
+
+def _same(value: Any, sent: Any, new_writes: Collection[int] | None) -> bool:
+    if reference := as_reference(value):
+        return new_writes is not None and reference.step not in new_writes
+    if as_reference(sent):
+        return new_writes is not None
+    if isinstance(value, dict) and isinstance(sent, dict):
+        return value.keys() == sent.keys() and all(_same(value[key], sent[key], new_writes) for key in value)
+    if isinstance(value, list) and isinstance(sent, list):
+        return len(value) == len(sent) and all(_same(*pair, new_writes) for pair in zip(value, sent, strict=True))
+    # A server reads "7" and 7 alike in a path, a query or a form.
+    return bool(value == sent or str(value) == str(sent))

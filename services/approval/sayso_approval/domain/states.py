@@ -1,0 +1,64 @@
+"""Every state of a session, and every way from one to another.
+
+A task begins in a resting state (`idle`, `done` or `failed`) and ends in one. In between it is `planning` (which
+includes waiting for a preview), `awaiting_approval`, `executing` or `awaiting_help`, and has exactly one live plan and
+a deadline. `Change.move` is the only code that sets the state, and it goes by this table.
+"""
+
+from typing import Literal, NamedTuple
+
+from sayso.model.sessions import RESTING, WAITING, State
+from sayso.model.tasks import TaskStatus
+
+Trigger = Literal["plan_requested", "preview_requested", "presented", "approved", "help_needed", "accepted"]
+# These end the task, and are the `ending` of its row in `tool_performance.csv`.
+Ending = Literal[
+    "completed", "unconfirmed", "queued", "answered", "marked_done",
+    "question", "no_plan", "rejected", "withdrawn", "denied", "expired", "cancelled",
+    "error", "failed", "stopped", "given_up", "no_lifelines", "user_answer",
+]  # fmt: skip
+
+
+class Transition(NamedTuple):
+    sources: tuple[State, ...]
+    target: State
+    # What the history shows for the task afterwards.
+    task_status: TaskStatus
+
+
+# A plan can be submitted, or can follow another, in any state.
+_ANY: tuple[State, ...] = (*RESTING, "planning", *WAITING, "executing")
+
+TRANSITIONS: dict[Trigger | Ending, Transition] = {
+    "plan_requested":    Transition(_ANY,                               "planning",          "running"),
+    "preview_requested": Transition(_ANY,                               "planning",          "running"),
+    "presented":         Transition(_ANY,                               "awaiting_approval", "waiting"),
+    "approved":          Transition(("awaiting_approval", "executing"), "executing",         "running"),
+    "help_needed":       Transition(("executing", "planning"),          "awaiting_help",     "waiting"),
+    "accepted":          Transition(("awaiting_help",),                 "awaiting_approval", "waiting"),
+
+    "completed":         Transition(("executing",),                     "done",              "done"),
+    # Every call succeeded, but reading back did not show a write.
+    "unconfirmed":       Transition(("executing",),                     "done",              "unknown"),
+    # Every call succeeded, but the API only took one on, with no way to learn how it ended.
+    "queued":            Transition(("executing",),                     "done",              "unknown"),
+    "answered":          Transition(("planning",),                      "done",              "done"),
+    "marked_done":       Transition(("awaiting_help",),                 "done",              "done"),
+
+    "question":          Transition(("planning",),                      "idle",              "waiting"),
+    "no_plan":           Transition(_ANY,                               "idle",              "failed"),
+    "rejected":          Transition(("planning", "awaiting_approval"),  "idle",              "rejected"),
+    "withdrawn":         Transition(("planning", "awaiting_approval"),  "idle",              "rejected"),
+    "denied":            Transition(_ANY,                               "idle",              "denied"),
+    "expired":           Transition(WAITING,                            "idle",              "expired"),
+    # Stopped after its lookups, so nothing was changed.
+    "cancelled":         Transition(("executing",),                     "idle",              "stopped"),
+
+    "error":             Transition(_ANY,                               "failed",            "failed"),
+    # The failure goes back to a caller who asked for no replanning.
+    "failed":            Transition(("executing",),                     "failed",            "failed"),
+    "stopped":           Transition(("executing",),                     "failed",            "stopped"),
+    "given_up":          Transition(("awaiting_help",),                 "failed",            "failed"),
+    "no_lifelines":      Transition(("executing",),                     "failed",            "failed"),
+    "user_answer":       Transition(("awaiting_help",),                 "failed",            "failed"),
+}  # fmt: skip
