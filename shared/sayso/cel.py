@@ -113,24 +113,47 @@ def _to_cel(value: Any) -> Any:
     return json_to_cel(value)
 
 
-def _comparison(compare: Callable[[Any, Any], bool], standard: Callable[..., Any]) -> Callable[[Any, Any], Any]:
+def _comparison(sign: str, compare: Callable[[Any, Any], bool]) -> Callable[[Any, Any], Any]:
     def compared(left: Any, right: Any) -> Any:
         if isinstance(left, _NUMBERS) and isinstance(right, _NUMBERS):
             return celtypes.BoolType(compare(_plain(left), _plain(right)))
-        if isinstance(left, CELEvalError) or isinstance(right, CELEvalError):
-            return CELEvalError("not known")
-        if type(left) is not type(right) and left is not None and right is not None:
-            return CELEvalError("different types")
-        return standard(left, right)
+        return base_functions[f"_{sign}_"](left, right) if _comparable(left, right) else CELEvalError("no answer")
 
     return compared
+
+
+def _contains(item: Any, container: Any) -> Any:
+    if not isinstance(container, celtypes.ListType | celtypes.MapType):
+        return CELEvalError("no answer")
+    answers = [_FUNCTIONS["_==_"](item, each) for each in container]
+    known = [answer for answer in answers if not isinstance(answer, CELEvalError)]
+    return celtypes.BoolType(any(known)) if any(known) or len(known) == len(answers) else CELEvalError("no answer")
+
+
+def _comparable(left: Any, right: Any) -> bool:
+    """Both are known and of one type, all the way down. Anything can be compared with null."""
+    if isinstance(left, CELEvalError) or isinstance(right, CELEvalError):
+        return False
+    if isinstance(left, list) and isinstance(right, list):
+        return all(map(_comparable, left, right))
+    if isinstance(left, dict) and isinstance(right, dict):
+        return all(_comparable(left[key], right[key]) for key in left.keys() & right.keys())
+    return type(left) is type(right) or left is None or right is None
 
 
 def _plain(number: Any) -> int | float:
     return float(number) if isinstance(number, float) else int(number)
 
 
-_OPERATORS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
+_SIGNS = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 _FUNCTIONS: dict[str, Any] = {
-    f"_{sign}_": _comparison(getattr(operator, name), base_functions[f"_{sign}_"]) for sign, name in _OPERATORS.items()
+    "_in_": _contains,
+    **{f"_{sign}_": _comparison(sign, test) for sign, test in _SIGNS.items()},
 }

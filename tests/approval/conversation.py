@@ -1,17 +1,28 @@
 """Drives `decide` with no I/O, standing in for the planner and the executor."""
 
 import itertools
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cache
 
 from sayso.config import Config
 from sayso.contracts.commands import Decide, Say, Submit
-from sayso.contracts.events import PlanApproved, PlanCompleted, PlanFailed, PlanProposed, PlanRequested
+from sayso.contracts.events import (
+    PlanApproved,
+    PlanCompleted,
+    PlanFailed,
+    PlanPreviewed,
+    PlanProposed,
+    PlanRequested,
+    PreviewRequested,
+)
 from sayso.contracts.planning import Draft
-from sayso.model.runs import StepReport
+from sayso.model.changes import Preview
+from sayso.model.jsontext import from_json, to_json
+from sayso.model.runs import Run, StepReport, StepRun
 from sayso.openapi import load_catalog
-from sayso_approval.domain.change import World
-from sayso_approval.domain.decide import Tick, decide
+from sayso_approval.domain.change import PastPlan, World
+from sayso_approval.domain.decide import Tick, decide, past_plans_needed
 from sayso_approval.domain.session import Session
 from tests.harness.target import DOCUMENT
 
@@ -25,8 +36,9 @@ def catalog():
     return load_catalog(Config(apis=_APIS))
 
 
-def world(missing_credentials=None, **settings):
-    return World(Config(apis=_APIS, **settings), catalog(), missing_credentials or {})
+def world(missing_credentials=None, shop=None, duplicates=None, **settings):
+    config = Config(apis={"shop": _APIS["shop"] | (shop or {})}, **settings)
+    return World(config, catalog(), missing_credentials or {}, duplicates=duplicates or {})
 
 
 class Conversation:
@@ -34,20 +46,44 @@ class Conversation:
         self.world = world(**settings)
         self.session = Session(id=SESSION, user="ada")
         self.now = datetime(2030, 1, 1, tzinfo=UTC)
-        self.messages, self.events, self.outcomes, self.plans = [], [], [], {}
+        self.messages, self.events, self.outcomes, self.erasures = [], [], [], []
+        self.plans, self.tasks, self.runs = {}, {}, {}
         self._ids = itertools.count()
 
     def apply(self, input):
         self.now += timedelta(milliseconds=10)
         before = self.session.model_dump_json()
-        change = decide(self.session, input, self.now, self.world)
+        past = [
+            PastPlan(self.plans[id], self.runs.get(id))
+            for id in past_plans_needed(self.session, input)
+            if id in self.plans
+        ]
+        change = decide(self.session, input, self.now, replace(self.world, past_plans=past))
         assert self.session.model_dump_json() == before, "decide changed its argument"
-        self.session = Session.model_validate_json(change.session.model_dump_json())
+        self.session = from_json(Session, to_json(change.session))
         self.messages += change.messages
         self.events += change.events
         self.outcomes += change.outcomes
+        self.erasures += change.erasures
         self.plans |= change.plans
+        self.tasks |= change.tasks
         return self.session.turn()
+
+    @property
+    def task(self):
+        return self.tasks[self.session.task_id]
+
+    def restore(self):
+        self.session.restored = True
+
+    def command(self, kind, user="ada", roles=BOTH, **fields):
+        """The kind of refusal, or None."""
+        return self._refusal(kind(**self.stamp(user, roles), **fields))
+
+    def _refusal(self, command):
+        self.apply(command)
+        refusal = self.session.receipts[-1].refusal
+        return refusal and refusal.kind
 
     def stamp(self, user="ada", roles=BOTH):
         return {"id": f"input-{next(self._ids)}", "session_id": SESSION, "user": user, "roles": roles}
@@ -58,8 +94,8 @@ class Conversation:
     def say(self, message, **fields):
         return self.apply(self.saying(message, **fields))
 
-    def submit(self, *steps, user="ada", **fields):
-        return self.apply(Submit(**self.stamp(user), description="Do it", steps=steps, **fields))
+    def submit(self, *steps, user="ada", description="Do it", **fields):
+        return self.apply(Submit(**self.stamp(user), description=description, steps=steps, **fields))
 
     def deciding(self, decision="approve", user="ada", roles=BOTH, **fields):
         plan = self.session.plan
@@ -68,9 +104,7 @@ class Conversation:
 
     def decide(self, *arguments, **fields):
         """The kind of refusal, or None."""
-        self.apply(self.deciding(*arguments, **fields))
-        refusal = self.session.receipts[-1].refusal
-        return refusal and refusal.kind
+        return self._refusal(self.deciding(*arguments, **fields))
 
     def draft(self, *steps, **fields):
         """Answer the latest request to the planner."""
@@ -78,15 +112,24 @@ class Conversation:
         draft = Draft(**{"kind": "plan", "steps": steps, **fields})
         return self.apply(PlanProposed(id=f"d-{request.id}", session_id=SESSION, plan_id=request.plan_id, draft=draft))
 
-    def ending(self, plan_id, *reports, values=None):
+    def previewed(self, **fields):
+        plan_id = self.last(PreviewRequested).plan_id
+        return PlanPreviewed(id=f"v-{plan_id}", session_id=SESSION, plan_id=plan_id, preview=Preview(**fields))
+
+    def preview(self, **fields):
+        return self.apply(self.previewed(**fields))
+
+    def ending(self, plan_id, *reports, **fields):
         """How a run ends: `reports` are its steps up to the one that stops it, or none if all succeed."""
         count = len(self.plans[plan_id].proposal.steps)
         steps = [*reports, *[StepReport()] * (count - len(reports))] if reports else [OK] * count
-        kind = PlanFailed if reports else PlanCompleted
-        return kind(id=f"end-{plan_id}", session_id=SESSION, plan_id=plan_id, steps=steps, values=values or {})
+        kept = [StepRun(**dict(step)) for step in steps]
+        self.runs[plan_id] = Run(plan_id=plan_id, session_id=SESSION, owner="", deadline=self.now, steps=kept)
+        kind = PlanCompleted if steps[-1].status == "completed" else PlanFailed
+        return kind(id=f"end-{plan_id}", session_id=SESSION, plan_id=plan_id, steps=steps, **fields)
 
-    def run(self, *reports, values=None):
-        return self.apply(self.ending(self.last(PlanApproved).plan_id, *reports, values=values))
+    def run(self, *reports, **fields):
+        return self.apply(self.ending(self.last(PlanApproved).plan_id, *reports, **fields))
 
     def wait(self, seconds, *, sweep=False):
         self.now += timedelta(seconds=seconds)
@@ -110,6 +153,7 @@ def lines(proposal):
 
 
 OK = StepReport(status="completed", attempts=1, http_status=200)
+SKIPPED = StepReport(status="skipped")
 REFUSED = StepReport(status="failed", attempts=1, http_status=409, summary="out of stock")
 BROKEN = StepReport(status="failed", attempts=1, http_status=500, uncertain=True)
 UNKNOWN = StepReport(status="unknown", attempts=1, uncertain=True)

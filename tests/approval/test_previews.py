@@ -1,0 +1,182 @@
+"""What the approver is shown, in whose words, and what follows from a stale plan or an undo."""
+
+import pytest
+
+from sayso.contracts.commands import AskAgain, Undo
+from sayso.contracts.events import PlanRequested
+from sayso.model.changes import FieldChange, PlanWarning, StepChange
+from sayso.model.runs import Reversal, StepRun
+from tests.approval.conversation import OK, REFUSED, SKIPPED, Conversation
+from tests.harness.client import create, delete
+
+LIST = {"method": "GET", "path": "/orders"}
+STALE = PlanWarning(kind="stale", step=1, text="Step 1: state was open, and is now held.")
+
+
+def closing(step=1, before="open", after="closed"):
+    fields = [FieldChange(pointer="/state", before=before, after=after)]
+    return StepChange(
+        step=step, action="update", subject=f"order {step}, Mug", known=True, undoable=True, fields=fields
+    )
+
+
+def previewing(**settings):
+    return Conversation(shop={"preview": True}, **settings)
+
+
+def test_the_plan_waits_for_its_preview_and_leads_with_the_change():
+    chat = previewing()
+    assert (chat.submit(delete(7)).state, chat.decide()) == ("planning", "conflict")
+    turn = chat.preview(changes=[closing()], labels={1: {"/path_params/id": "Mug"}}, baseline={"1": "seen"})
+    assert (
+        turn.reply.index("state: open → closed") < turn.reply.index("**Goal:**") < turn.reply.index("DELETE /orders/7")
+    )
+    assert (turn.proposal.title, turn.proposal.steps[0].labels) == (
+        "Update order 1, Mug: state open → closed",
+        {"/path_params/id": "Mug"},
+    )
+    assert chat.session.plan.baseline == {"1": "seen"}
+
+
+def test_a_preview_that_never_comes_does_not_block_the_plan():
+    chat = previewing()
+    chat.submit(delete(7))
+    turn = chat.wait(10, sweep=True)
+    assert (turn.state, turn.proposal.changes[0].known, "not known" in turn.reply) == ("awaiting_approval", False, True)
+    assert chat.preview(changes=[closing()]) == turn
+
+
+def test_reads_are_not_previewed():
+    assert previewing().submit(LIST).state == "awaiting_approval"
+
+
+def test_thirty_like_steps_are_a_table_with_every_request():
+    chat = previewing()
+    chat.submit(*map(delete, range(1, 31)))
+    reply = chat.preview(changes=[closing(step) for step in range(1, 31)]).reply
+    assert len(reply.splitlines()) < 100
+    assert all(
+        f"| {n} | `DELETE /orders/{n}` |" in reply and f"| order {n}, Mug | open → closed |" in reply
+        for n in range(1, 31)
+    )
+
+
+def test_long_text_is_a_diff():
+    chat, text = previewing(), "".join(f"line {number}\n" for number in range(50))
+    chat.submit(delete(7))
+    reply = chat.preview(changes=[closing(before=text, after=text.replace("line 30", "rm -rf"))]).reply
+    assert ("-line 30" in reply, "+rm -rf" in reply, "line 10" in reply) == (True, True, False)
+
+
+def test_a_stale_plan_is_proposed_again_to_a_person_at_no_cost():
+    chat = previewing(policy=[{"match": "*", "approvals": 0}])
+    chat.submit(delete(7))
+    old = chat.preview(changes=[closing()]).plan_id
+    chat.run(SKIPPED, reason="stale", stale=[STALE])
+    turn = chat.preview(changes=[closing(before="held")])
+    assert (chat.plans[old].status, chat.plans[old].reason, chat.plans[old].replaced_by) == (
+        "failed",
+        "stale",
+        turn.plan_id,
+    )
+    assert (turn.state, turn.proposal.warnings, chat.session.task.lifelines_used) == ("awaiting_approval", [STALE], 0)
+    assert turn.proposal.steps[0].id == chat.plans[old].proposal.steps[0].id
+
+
+@pytest.mark.parametrize(
+    ("found", "lead"), [({"confirmed": False}, "**Not confirmed:**"), ({"accepted": True}, "**Accepted:**")]
+)
+def test_done_is_said_only_of_what_is_known_to_be(found, lead):
+    chat = Conversation()
+    chat.submit(delete(7)), chat.decide()
+    reply = chat.run(OK.model_copy(update=found)).reply
+    assert (reply.startswith(lead), "Done" in reply, chat.task.status) == (True, False, "unknown")
+
+
+def test_a_callers_words_are_marked_and_are_not_what_was_done():
+    chat = Conversation()
+    turn = chat.submit(delete(7) | {"description": "Tidy up"})
+    assert ("*(in ada's words)*" in turn.reply, "In ada's words: Tidy up" in turn.reply) == (True, True)
+    chat.decide()
+    assert not any(words in chat.run().reply + chat.task.title for words in ("Tidy up", "Do it"))
+
+
+def test_a_models_words_are_marked():
+    chat = Conversation()
+    chat.say("Delete the mug")
+    assert "In the model's words: Harmless" in chat.draft(delete(7) | {"description": "Harmless"}, by_model=True).reply
+    chat.say("How many are there?")
+    turn = chat.draft(kind="answer", reply="**Three**", by_model=True)
+    assert (turn.state, turn.reply) == ("done", r"**In the model's words:** \*\*Three\*\*")
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        None,
+        "modify 1: DELETE /orders/8",
+        "custom DELETE /orders/8",
+        'json {"steps": [{"method": "DELETE", "path": "/orders/8", "description": "Delete the mug"}]}',
+    ],
+)
+def test_an_edited_plan_is_titled_from_its_calls(edit):
+    chat = Conversation()
+    chat.say("Delete the mug")
+    old = chat.draft(delete(7) | {"description": "Delete the mug"}).proposal
+    if edit:
+        chat.decide(), chat.run(REFUSED)
+        turn = chat.say(edit)
+    else:
+        turn = chat.submit(delete(8) | {"description": "Delete the mug"}, replaces=old.plan_id, description=old.goal)
+    assert turn.proposal.steps[0].id == old.steps[0].id
+    chat.decide()
+    said = [turn.reply, chat.run().reply, chat.task.title, chat.plans[turn.plan_id].description]
+    assert all("/orders/8" in words and "mug" not in words for words in said)
+
+
+def test_an_edited_lookup_is_planned_on_from_the_edit():
+    chat = Conversation()
+    chat.say("Delete the mug")
+    old = chat.draft(LIST, phase="resolution").proposal
+    chat.submit({"method": "GET", "path": "/orders/8"}, replaces=old.plan_id, description=old.goal)
+    chat.decide(), chat.run()
+    assert chat.last(PlanRequested).ask.edited
+    assert "mug" not in chat.draft(delete(8), goal="Delete the mug").reply
+
+
+def reversed_by(*steps, note=""):
+    return StepRun(status="completed", attempts=1, undoable=bool(steps), reversal=Reversal(steps=steps, note=note))
+
+
+@pytest.mark.parametrize("typed", [True, False])
+def test_undo_reverses_what_ran_last_first_and_names_the_rest(typed):
+    chat = Conversation()
+    plan_id = chat.submit(create("a"), delete(5), create("b"), create("c")).plan_id
+    chat.decide()
+    chat.run(reversed_by(delete(1)), reversed_by(note="it cannot be made again."), reversed_by(delete(2)), REFUSED)
+    chat.command(Undo, plan_id=plan_id) if typed else chat.say("Undo that")
+    turn = chat.session.turn()
+    assert (turn.state, [call.target for call in turn.proposal.steps]) == (
+        "awaiting_approval",
+        ["/orders/2", "/orders/1"],
+    )
+    assert ("it cannot be made again" in turn.reply, chat.session.plan.undoes) == (True, [plan_id])
+
+
+def test_an_undo_with_nothing_to_reverse_says_why():
+    chat = Conversation()
+    plan_id = chat.submit(delete(5)).plan_id
+    chat.decide(), chat.run()
+    assert (chat.command(Undo, plan_id=plan_id), chat.session.state) == ("conflict", "done")
+    assert "preview = true" in chat.say("undo").reply
+
+
+def test_an_expired_plan_is_asked_for_again_before_any_sweep():
+    chat = Conversation()
+    old = chat.submit(delete(7)).proposal
+    chat.wait(4000)
+    assert chat.command(AskAgain, plan_id=old.plan_id) is None
+    assert (chat.session.turn().proposal.digest, [task.status for task in chat.tasks.values()]) == (
+        old.digest,
+        ["expired", "waiting"],
+    )
