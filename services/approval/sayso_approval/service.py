@@ -1,5 +1,6 @@
 """Wires the approval service together."""
 
+import asyncio
 from contextlib import AsyncExitStack
 from functools import partial
 
@@ -11,7 +12,10 @@ from sayso.contracts.commands import AnyCommand
 from sayso.contracts.events import PlanCompleted, PlanFailed, PlanPreviewed, PlanProposed, RunEnded, RunProgressed
 from sayso.infra.bus import topology
 from sayso.infra.bus.delivery import parse
-from sayso.infra.runtime.service import Runtime
+from sayso.infra.runtime import maintenance
+from sayso.infra.runtime.service import Runtime, until_available
+from sayso.infra.store import Store
+from sayso.infra.store.backfill import backfill_tasks
 from sayso.openapi import Catalog
 from sayso_approval import metrics
 from sayso_approval.engine import Engine
@@ -42,6 +46,8 @@ async def serve(config: Config, catalog: Catalog, host: str, port: int | None) -
     if any(api.preview for api in config.apis.values()):
         bus.consume(topology.PREVIEWS, partial(on_event, PlanPreviewed), at_once=256)
         bus.provides.append(topology.PREVIEW_REQUESTS)
+    Sweeper(config.approval, store, engine).schedule(runtime)
+    maintenance.schedule(runtime, config.approval)
     runtime.gauges.append(partial(metrics.count_pending, store))
 
     async with AsyncExitStack() as stack:
@@ -50,4 +56,14 @@ async def serve(config: Config, catalog: Catalog, host: str, port: int | None) -
             from sayso_approval.notifications import webhooks
 
             await stack.enter_async_context(webhooks.attach(runtime, config))
-        await runtime.run(prepare=store.create_indexes, background=Sweeper(config.approval, store, engine).run)
+        await runtime.run(prepare=store.create_indexes, background=partial(_list_earlier_tasks, store))
+
+
+async def _list_earlier_tasks(store: Store) -> None:
+    """Gives the plans of release 0.1.0 their rows in the history, while the service is already serving."""
+
+    async def backfill() -> None:
+        await backfill_tasks(store)
+
+    await until_available(backfill)
+    await asyncio.Future()

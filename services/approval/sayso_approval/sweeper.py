@@ -10,7 +10,7 @@ import structlog
 from sayso.config.approval import ApprovalConfig
 from sayso.contracts.events import RunEnded, ending_of
 from sayso.errors import UnavailableError
-from sayso.infra.runtime.service import Job
+from sayso.infra.runtime.service import Runtime
 from sayso.infra.store import Store
 from sayso.model import ids
 from sayso.model.formats import utc_now
@@ -22,7 +22,6 @@ from sayso_approval.engine import Engine
 log = structlog.get_logger()
 
 _BATCH = 50
-_RETRY_SECONDS = 2
 _STRANDED_SECONDS = 5
 # For a preview that does not come, and a stopped run that no executor holds.
 _URGENT_SECONDS = 1
@@ -38,12 +37,10 @@ class Sweeper:
         self._store = store
         self._engine = engine
 
-    async def run(self) -> None:
-        await asyncio.gather(
-            _every(self._config.sweep_seconds, self._sweep),
-            _every(_STRANDED_SECONDS, self._flush_stranded),
-            _every(_URGENT_SECONDS, lambda: self._wake_all(self._store.sessions.urgent(utc_now()))),
-        )
+    def schedule(self, runtime: Runtime) -> None:
+        runtime.every(self._config.sweep_seconds, self._sweep)
+        runtime.every(_STRANDED_SECONDS, self._flush_stranded)
+        runtime.every(_URGENT_SECONDS, lambda: self._wake_all(self._store.sessions.urgent(utc_now())))
 
     async def _sweep(self) -> None:
         await self._wake_all(self._store.sessions.due(utc_now()))
@@ -101,14 +98,3 @@ class Sweeper:
                 reason = "Its executor stopped, and no other took over. Check that one is running."
                 run.stop(reason, write=calls[index].write)
         return ending_of(run) if await runs.take_over(run, ids.fresh()) else None
-
-
-async def _every(seconds: float, sweep: Job) -> None:
-    while True:
-        try:
-            await sweep()
-        except UnavailableError as error:
-            log.warning("sweep interrupted", cause=str(error))
-            await asyncio.sleep(min(_RETRY_SECONDS, seconds))
-        else:
-            await asyncio.sleep(seconds)

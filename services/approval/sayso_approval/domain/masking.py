@@ -35,7 +35,7 @@ def _forget(change: Change) -> None:
     """With the task over, the planner's context gives up the real values too."""
     session, secrets = change.session, change.session.secrets
     session.history = [
-        said.model_copy(update={"content": mask_text(said.content, secrets)}) for said in session.history
+        said.model_copy(update={"content": _masked_markdown(said.content, secrets)}) for said in session.history
     ]
     session.previous = [
         step.model_copy(
