@@ -1,6 +1,9 @@
 """Builds small documents and catalogs."""
 
 import json
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -74,3 +77,27 @@ def refusal(catalog, method, path, **values):
     with pytest.raises(StepError) as caught:
         catalog.check([Step(method=method, path=path, **values)])
     return str(caught.value).removeprefix("Step 1, ")
+
+
+@contextmanager
+def serving(answer):
+    """The URL of a server on loopback. `answer(path, headers)` gives a status, a document and any headers."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            status, document, *headers = answer(self.path, self.headers)
+            self.send_response(status)
+            for header in headers:
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(json.dumps(document).encode())
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

@@ -9,12 +9,13 @@ from urllib.parse import unquote, urlsplit
 
 from sayso.config.apis import ApiConfig
 from sayso.errors import ConfigError, StepError
+from sayso.model import jsontext
 from sayso.model.plans import Call, digest_of
-from sayso.model.steps import Step, replace_references
+from sayso.model.steps import Step, follow_pointer, replace_references
 from sayso.openapi import Catalog
 from sayso.openapi.load.parsing import parse
 from sayso.openapi.templates import Template
-from tests.catalog.support import BASE, INTEGER, WAREHOUSE, parameter, swagger, taking, write
+from tests.catalog.support import BASE, INTEGER, WAREHOUSE, openapi, parameter, swagger, taking, write
 
 ROUNDS = int(os.environ.get("SAYSO_FUZZ_ROUNDS", "400"))
 KEYS = """$ref $id $anchor type enum const items prefixItems properties patternProperties additionalProperties required
@@ -22,15 +23,23 @@ KEYS = """$ref $id $anchor type enum const items prefixItems properties patternP
     pattern minimum maxLength multipleOf uniqueItems nullable default format name in schema content style explode
     encoding contentType collectionFormat consumes produces parameters requestBody responses links operationRef 200
     servers url variables host schemes get post patch securitySchemes flow x-ms-paths application/json
-    multipart/form-data */* /a/{b} /a?b={c} /{bin}.{id} /items?q=1 /items#x /{ /..""".split()  # noqa: SIM905
+    multipart/form-data */* /a/{b} /a?b={c} /{bin}.{id} /items?q=1 /items#x /{ /..
+    /a/{+id} /{id+}/x query additionalOperations x-multi-segment writeOnly image/* text/csv headers
+    application/merge-patch+json application/json-patch+json""".split()  # noqa: SIM905
 WORDS = """. .. / // % %2e%2e %ff a/b a?b#c { {bin} {{ | , ; é 😀 \\ 7 007 1.5 true # #/ #/paths
     #/components/schemas/Bin #/components/schemas/Bin/properties ( http://[ string integer array object file path
-    query header cookie body formData matrix label deepObject pipeDelimited multi tsv apiKey me bin id""".split()  # noqa: SIM905
+    query header cookie body formData matrix label deepObject pipeDelimited multi tsv apiKey me bin id
+    querystring password a/../b a/b/me value op""".split()  # noqa: SIM905
 SCALARS = [None, True, False, 0, -1, 7, 2**64, 10**400, 1.5, 1e308, "", " ", "a\r\nb", "\x00", *WORDS]
+SCALARS += jsontext.loads("[1.50, 1E3, 1e-9999999999999999999, 0.1000000000000000000001]")
 REFERENCES = [{"$step": 1, "$pointer": "/id"}, {"$step": 1}, {"$step": 2}, {"$pointer": 1}]
+REFERENCES += [{"$step": 1, "$header": "ETag"}, {"$file": "f"}, {"$file": "f", "name": "a.png", "size": "x"}]
+TYPES = [None] * 12 + ["application/json", "multipart/form-data", "image/png", "text/csv", "*/*", "a\r\nb"]
 FIELDS = {"path": "path_params", "query": "query", "header": "headers"}
 
 ARRAY = {"type": "array", "items": INTEGER, "collectionFormat": "pipes"}
+RECORD = {"schema": {"properties": {"id": INTEGER, "bin": {"format": "binary"}, "to": {"writeOnly": True}}}}
+OFFERS = {"requestBody": {"content": dict.fromkeys(["application/json", "multipart/form-data", "image/*"], RECORD)}}
 SEEDS = [
     parse(WAREHOUSE.read_bytes(), WAREHOUSE.name)[0],
     swagger(
@@ -45,6 +54,13 @@ SEEDS = [
             },
         },
         securityDefinitions={"key": {"type": "apiKey", "in": "query", "name": "me"}},
+    ),
+    openapi(
+        {
+            "/f/{+id}": {"put": OFFERS, "query": OFFERS, "additionalOperations": {"PURGE": {}}},
+            "/f/{+id}/me": {"put": taking({"name": "q", "in": "querystring", "content": {"application/json": {}}})},
+        },
+        "3.2.0",
     ),
 ]
 
@@ -89,23 +105,28 @@ def wild_step(rng, operation):
             path = path.replace(f"{{{name}}}", rng.choice(WORDS))
         path += rng.choice(["", f"?{rng.choice(['q', 'ids', 'filter[a]', 'filter', 'f[a]'])}={rng.choice(WORDS)}"])
     body = value(rng, ["id", "bin", "to", "name", "count", "children"], REFERENCES) if operation.body else None
-    return Step(method=operation.method, path=path, body=body, **values)
+    return Step(method=operation.method, path=path, body=body, content_type=rng.choice(TYPES), **values)
 
 
 def exercise(rng, catalog):
     """Sends what it can of one wild step, and holds the request to what was checked."""
     step = wild_step(rng, rng.choice(catalog.operations))
     calls = catalog.check([Step(method="GET", path="/first"), step])
-    stored = [Call.model_validate(json.loads(json.dumps(call.model_dump()))) for call in calls]
+    stored = [jsontext.from_json(Call, jsontext.to_json(call)) for call in calls]
     try:
         assert digest_of(catalog.check([call.as_step() for call in stored])) == digest_of(calls)
     except StepError as error:
         raise AssertionError(step) from error
-    request = catalog.request(catalog.recheck(replace_references(calls[1], lambda _: value(rng, WORDS, REFERENCES))))
+    call = catalog.recheck(replace_references(calls[1], lambda _: value(rng, WORDS, REFERENCES)))
+    request = catalog.request(call, {"f": b"\xff"})
+    catalog.unknown_fields(call)
+    assert all(follow_pointer(dict(call), pointer) is not None for pointer in call.secrets)
+    spans = any(each.spans_segments for each in catalog.find(call).parameters)
     url = urlsplit(request.url)
     segments = url.path.split("/")[2:]
     assert request.url.startswith(f"{BASE}/") and request.url.isascii() and not set(request.url) & set(" #\r\n\\")
-    assert len(segments) == len(Template(calls[1].path).texts) and not {".", ".."} & set(map(unquote, segments))
+    assert spans or len(segments) == len(Template(calls[1].path).texts)
+    assert not {".", ".."} & set(map(unquote, segments))
     assert not set("".join(request.headers.values())) & set("\r\n\x00")
 
 

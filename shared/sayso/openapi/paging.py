@@ -58,7 +58,8 @@ def detect_body_paging(schema: Schema) -> Paging | None:
 
 
 def _paging_among(fields: dict[str, Schema]) -> Paging | None:
-    parameters = [Parameter(name, "query", False, rule, rule.get("description", "")) for name, rule in fields.items()]
+    plain = {name: rule for name, rule in fields.items() if not properties_of(rule)}
+    parameters = [Parameter(name, "query", False, rule, rule.get("description", "")) for name, rule in plain.items()]
     paging = detect_paging(parameters)
     if paging is None:
         is_window = all("integer" in types_of(fields.get(name, {})) for name in ("from", "size"))

@@ -1,5 +1,6 @@
 """The headers and query parameters that no step may set, even where the document declares them."""
 
+import re
 from typing import Any
 
 from sayso.config.apis import ApiConfig
@@ -8,6 +9,8 @@ from sayso.openapi.tolerant import text
 _CREDENTIAL = "is a credential, which a step cannot set; put it in the API's configuration"
 _CONFIGURED = "is set by the API's configuration, so a step cannot set it"
 _TRANSPORT = "decides where or how the request travels, so a step cannot set it"
+
+_LOGIN = re.compile(r"\s*(your |the |an )?(authentication|authorization|auth) (token|key)\s*($|[.(])", re.IGNORECASE)
 
 _CREDENTIAL_HEADERS = ("authorization", "proxy-authorization", "cookie")
 _TRANSPORT_HEADERS = (
@@ -30,6 +33,11 @@ class Reserved:
             **{("header", name): _TRANSPORT for name in _TRANSPORT_HEADERS},
         }
         self.has_cookie = "cookie" in (name.lower() for name in config.headers)
+        self._has_scheme = bool(security_schemes)
+
+    def repeats_login(self, description: str) -> bool:
+        """Whether a field only offers another place for the credential that a security scheme already carries."""
+        return self._has_scheme and bool(_LOGIN.match(description))
 
     def reason(self, location: str, name: str) -> str | None:
         return self._reasons.get((location, name.lower()))

@@ -126,7 +126,7 @@ class _Walk:
             rules = [rule for pattern, rule in patterns.items() if matches(pattern, name)]
             rules += [properties[name]] if name in properties else []
             if not rules:
-                rules = [schema.get("additionalProperties", True)]
+                rules = [True if _is_inherited(name, schema) else schema.get("additionalProperties", True)]
                 if "unevaluatedProperties" in schema and not _is_declared(name, schema):
                     rules.append(schema["unevaluatedProperties"])
             for rule in rules:
@@ -176,6 +176,12 @@ def _is_tag(schema: Schema) -> bool:
 def _is_read_only(name: str, whole: Schema) -> bool:
     rules = [branch["properties"][name] for branch in branches(whole) if name in branch.get("properties", ())]
     return any(part.get("readOnly") for rule in rules for part in (rule, *rule.get("allOf", ())))
+
+
+def _is_inherited(name: str, schema: Schema) -> bool:
+    """Authors who forbid other fields beside an `allOf` mean those that it does not declare either."""
+    is_closed = schema.get("additionalProperties") is False
+    return is_closed and any(name in properties_of(part) for part in schema.get("allOf", ()))
 
 
 def _is_declared(name: str, schema: Schema) -> bool:

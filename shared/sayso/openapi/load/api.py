@@ -1,6 +1,7 @@
 """Loads one API from its Swagger 2.0 or OpenAPI 3 document."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from sayso.config.apis import ApiConfig
@@ -28,11 +29,19 @@ class UnreadableDocumentError(ConfigError):
 
 def load_api(name: str, config: ApiConfig) -> Api:
     """Raises ConfigError if nothing can be made of the document. Lesser flaws become warnings."""
+    return read_api(name, config, open_documents(name, config))
+
+
+def open_documents(name: str, config: ApiConfig, login: Mapping[str, str] | None = None) -> Documents:
     try:
-        documents = Documents(config)
+        documents = Documents(config, login)
         _check_version(documents.root)
     except DocumentError as error:
         raise UnreadableDocumentError(f"apis.{name}.spec: cannot load {shown(config.spec)}: {error}.") from None
+    return documents
+
+
+def read_api(name: str, config: ApiConfig, documents: Documents) -> Api:
     info = mapping(documents.follow(documents.root.get("info")))
     schemes = _security_schemes(documents)
     servers = Servers(name, config, documents.root, documents.location)

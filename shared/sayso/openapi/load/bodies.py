@@ -46,6 +46,9 @@ def read_bodies(request_body: dict[str, Any], documents: Documents, schemas: Sch
     for name in offered:
         if not media.is_media_type(name):
             documents.flaws.append(f"the body's type {quoted(name)} is ignored: it is not a media type")
+    # Converters call a body's type octet-stream where the original named none, even when its schema is a record.
+    if offered.keys() == {media.BYTES} and properties_of(schemas.read(offered[media.BYTES].get("schema"))):
+        offered[media.JSON] = offered[media.BYTES]
     bodies: dict[str, Body] = {}
     for media_type in sorted(filter(media.is_media_type, offered), key=media.preference) or [media.JSON]:
         entry = offered.get(media_type, {})

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import unquote, urljoin
 
@@ -27,8 +28,11 @@ def is_ref(node: Any) -> bool:
 class Documents:
     """Reads each file once, when a `$ref` first names it."""
 
-    def __init__(self, config: ApiConfig) -> None:
+    def __init__(self, config: ApiConfig, login: Mapping[str, str] | None = None) -> None:
+        """`login` holds headers for the document's own origin. With them, `downloads` keeps each file by its URL."""
         self._config = config
+        self._login = login or {}
+        self.downloads: dict[str, bytes] = {}
         self._files: dict[str, Any] = {}
         self._homes: dict[int, str] = {}
         self._named: dict[str, Any] = {}
@@ -124,7 +128,10 @@ class Documents:
         if fetching.is_url(location):
             if time.monotonic() > self._deadline:
                 raise DocumentError(f"the document's parts took more than {_DOWNLOAD_SECONDS} seconds to download")
-            content, location = fetching.download(location, self._config.ca_file, redirect_anywhere)
+            login = self._login if fetching.origin(location) == fetching.origin(self._config.spec) else {}
+            content, location = fetching.download(location, self._config.ca_file, redirect_anywhere, login)
+            if login:
+                self.downloads[location] = content
         else:
             content = fetching.read_file(location)
         self._bytes += len(content)

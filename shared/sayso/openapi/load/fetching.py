@@ -7,6 +7,7 @@ import time
 import urllib.error
 import urllib.request
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -15,6 +16,7 @@ from sayso.openapi.tolerant import DocumentError
 
 DOCUMENT_BYTES = 128 * 1024 * 1024
 FETCH_SECONDS = 30.0
+LOGIN_ADVICE = "if it needs a login, save a copy with `sayso init URL --header 'Name: value'`"
 _TOO_LARGE = f"it is larger than {DOCUMENT_BYTES // 2**20} MiB; cut it down to the operations that you need"
 
 
@@ -62,20 +64,20 @@ class _Redirects(urllib.request.HTTPRedirectHandler):
         return super().redirect_request(req, fp, code, msg, headers, newurl)
 
 
-def download(url: str, ca_file: str | None, redirect_anywhere: bool) -> tuple[bytes, str]:
-    """The content, and the URL that it came from after redirects."""
+def download(url: str, ca_file: str | None, redirect_anywhere: bool, login: Mapping[str, str]) -> tuple[bytes, str]:
+    """The content, and the URL that it came from after redirects. The `login` headers go to no other origin."""
     try:
         if "@" in urlsplit(url).netloc:
             raise DocumentError("its URL holds a user name, which every service would see; save it to a file instead")
         secure = urllib.request.HTTPSHandler(context=_trust(ca_file))
-        opener = urllib.request.build_opener(secure, _Redirects(redirect_anywhere))
-        headers = {"Accept": "application/json, application/yaml, */*;q=0.5", "User-Agent": "sayso"}
+        opener = urllib.request.build_opener(secure, _Redirects(redirect_anywhere and not login))
+        headers = {"Accept": "application/json, application/yaml, */*;q=0.5", "User-Agent": "sayso", **login}
         with opener.open(urllib.request.Request(url, headers=headers), timeout=FETCH_SECONDS) as reply:
             return _content(reply), reply.url
     except urllib.error.HTTPError as error:
         error.close()
-        advice = "; no credentials are sent for a document, so save it to a file" if error.code in (401, 403) else ""
-        raise DocumentError(f"the server answered {error.code}{advice}") from None
+        advice = "; check the value of --header" if login else f"; {LOGIN_ADVICE}"
+        raise DocumentError(f"the server answered {error.code}{advice if error.code in (401, 403) else ''}") from None
     except (ValueError, http.client.InvalidURL):
         raise DocumentError("it is not a valid URL") from None
     except (OSError, http.client.HTTPException, zlib.error) as error:

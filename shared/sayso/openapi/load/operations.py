@@ -52,7 +52,7 @@ class OperationReader:
             tags=tuple(texts(node.get("tags"))),
             deprecated=flag(node.get("deprecated")),
             parameters=tuple(parameters),
-            bodies=self._bodies(node, declared),
+            bodies=tuple(map(self._without_required_login, self._bodies(node, declared))),
             reply=replies[0] if replies else None,
             links=tuple(link for response in successes for link in self._links(response)),
             paging=detect_paging(parameters),
@@ -80,7 +80,8 @@ class OperationReader:
                 variables.append(variable[1])
         parameters = read_parameters(declared, variables, self.schemas, self.reserved, self.documents.flaws)
         for index, parameter in enumerate(parameters):
-            if parameter.location == "query" and parameter.name in fixed.values():
+            is_fixed = parameter.location == "query" and parameter.name in fixed.values()
+            if is_fixed or (parameter.location != "path" and self.reserved.repeats_login(parameter.description)):
                 parameters[index] = replace(parameter, required=False)
             elif parameter.location == "path" and parameter.name in template.spanning:
                 parameters[index] = replace(parameter, spans_segments=True)
@@ -95,6 +96,13 @@ class OperationReader:
         consumes = texts(node.get("consumes", self.documents.root.get("consumes")))
         request_body = swagger_request_body(declared, consumes)
         return read_bodies(request_body, self.documents, self.schemas) if request_body else ()
+
+    def _without_required_login(self, body: Body) -> Body:
+        fields, required = body.schema.get("properties", {}), body.schema.get("required", [])
+        kept = [
+            name for name in required if not self.reserved.repeats_login(fields.get(name, {}).get("description", ""))
+        ]
+        return body if kept == required else replace(body, schema=body.schema | {"required": kept})
 
     def _responses(self, node: dict[str, Any]) -> dict[str, dict[str, Any]]:
         responses = mapping(self.documents.follow(node.get("responses")))
