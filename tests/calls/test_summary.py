@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from sayso.model.replies import Reply
-from sayso_executor.summary import excerpt, summarise
+from sayso_executor.steps.summary import excerpt, summarise
 
 
 def reply(body, kind="json", **fields):
@@ -51,7 +51,7 @@ def test_a_record_shows_its_key_fields_first_even_if_it_owns_a_list():
         (reply({"total": 0, "things": []}), "The list is empty."),
         (reply([], complete=False), "The pages fetched are empty, but the list may go on."),
         (reply(["a", "b"]), "2 items.\n\n- a\n- b"),
-        (reply({"data": {"id": 1, "name": "Mug"}}), "- data.name: Mug\n- data.id: 1"),
+        (reply({"data": {"id": 1, "name": "Mug"}}), "- id: 1\n- name: Mug"),
         (reply({"status": "queued", "jobs": []}), "- status: queued\n\nOther fields in the full reply: 1."),
         (reply({"status": "paid", "lines": [{"sku": "A"}]}), "- status: paid\n\n1 item.\n\n| sku |\n| --- |\n| A |"),
         (reply(None, "empty"), "The reply has no content."),

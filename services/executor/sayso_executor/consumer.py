@@ -2,109 +2,142 @@
 
 import asyncio
 import contextlib
-from collections import Counter
-from collections.abc import Iterator
+from datetime import timedelta
 
 from nats.aio.msg import Msg
 
-from sayso.contracts.events import PlanApproved, RunProgressed, ending_of
-from sayso.errors import StepError, UnavailableError
+from sayso.contracts.events import PlanApproved, RunProgressed
+from sayso.errors import UnavailableError
 from sayso.infra.bus.delivery import BadMessageError, NotNowError, parse
 from sayso.infra.runtime import logs
 from sayso.model import ids
 from sayso.model.formats import utc_now
-from sayso.model.plans import Proposal, digest_of
+from sayso.model.plans import Proposal
 from sayso.model.runs import Run
-from sayso.model.sessions import SessionView
 from sayso_executor import retries
-from sayso_executor.runner import Runner, Tools
+from sayso_executor.admission import Admission, Place
+from sayso_executor.endings import ending_event
+from sayso_executor.guard import LivePlan, pause_reason
+from sayso_executor.jobs.following import is_following
+from sayso_executor.lease import LOST_SECONDS
+from sayso_executor.objections import objection
+from sayso_executor.replica import Replica
+from sayso_executor.runner import TOO_LATE, Runner
+from sayso_executor.steps.references import Unstored
+from sayso_executor.tools import Tools
 
 _PROGRESS_SECONDS = 1
-_CROWDED_SECONDS = 0.5
+# How often a plan that waits looks for a stop.
+_WAIT_SECONDS = 1
+_UNSTORED_RUNS = 1000
 
 
 class Executor:
-    def __init__(self, tools: Tools) -> None:
+    def __init__(self, tools: Tools, replica: Replica) -> None:
         self._tools = tools
-        self._running: Counter[str] = Counter()
+        self._replica = replica
+        limits = {name: api.max_concurrent_plans for name, api in tools.config.apis.items()}
+        self._admission = Admission(limits, lambda apis: tools.guard.known_pause(apis) is not None)
+        # By plan, for runs that were given back to the queue and may return here.
+        self._unstored: dict[str, Unstored] = {}
 
     async def on_approved(self, message: Msg) -> None:
         approved = parse(PlanApproved, message)
         logs.about(session_id=approved.session_id, plan_id=approved.plan_id)
-        store = self._tools.store
+        tools = self._tools
         # The event alone is not trusted: the session has to say that this plan is the one to run.
-        stored = await store.sessions.get(approved.session_id, SessionView)
-        record = stored.session.plan if stored and stored.session.state == "executing" else None
-        if stored is None or record is None or record.id != approved.plan_id or record.proposal is None:
-            if await store.runs.get(approved.plan_id) is None:
+        live = LivePlan(tools.store, approved.session_id, approved.plan_id)
+        record, run = await asyncio.gather(live.record(), self._earlier_run(approved, message))
+        if record is None or record.proposal is None:
+            if run is None and await tools.store.runs.get(approved.plan_id) is None:
                 raise BadMessageError("No session is waiting for this plan to run, so it was not.")
             return
-        plan = record.proposal
-        # A first delivery seldom has a run. If it has, the claim fails and the message comes again.
-        run = await store.runs.get(approved.plan_id) if message.metadata.num_delivered > 1 else None
-        # Even a run that has ended is saved again before it is announced: what was read may not be journaled yet.
-        with self._room_for(plan):
+        plan = record.proposal.model_copy(update={"requester": record.proposal.requester or record.user})
+        if run:
+            _wait_for_lease(run, stopped=record.stopped_by is not None)
+        apis = {call.api for call in plan.steps[_first_left(run, plan) :]}
+        deadline = approved.start_by
+        if run and run.steps[0].attempts:
+            deadline = run.deadline + timedelta(seconds=tools.config.approval.start_seconds)
+        if not record.stopped_by and utc_now() < deadline:
+            await self._replica.defer_unless_able(plan, apis)
+        await tools.guard.refresh()
+        with self._admission.place(approved.start_by, apis) as place, tools.guard.watching(live):
+            while not await self._is_turn(place, live) and utc_now() <= deadline:
+                pass
+            if await live.record() is None:
+                return
             run = await self._own(approved, plan, run)
-            await self._work(Runner(self._tools, plan, run, stored.session.retry_key, approved.start_by), run)
-        await self._tools.bus.announce(ending_of(run))
+            if not await live.stop_reason():
+                self._end_if_refused(approved, plan, run, place)
+            await self._work(approved, plan, run, live)
+        await tools.bus.announce(await ending_event(tools, plan, run, preview=record.replan))
 
-    @contextlib.contextmanager
-    def _room_for(self, plan: Proposal) -> Iterator[None]:
-        """A plan for a crowded API goes back to the queue, so that one that hangs cannot take every worker."""
-        apis = self._tools.config.apis
-        needed = Counter({call.api for call in plan.steps} & apis.keys())
-        if any(self._running[api] >= apis[api].max_concurrent_plans for api in needed):
-            raise NotNowError(_CROWDED_SECONDS)
-        self._running += needed
-        try:
-            yield
-        finally:
-            self._running -= needed
+    async def _earlier_run(self, approved: PlanApproved, message: Msg) -> Run | None:
+        """A first delivery seldom has a run. If it has, the claim fails and the message comes again."""
+        return await self._tools.store.runs.get(approved.plan_id) if message.metadata.num_delivered > 1 else None
+
+    async def _is_turn(self, place: Place, live: LivePlan) -> bool:
+        """Waits a little. A plan that was stopped needs no slot to be ended."""
+        if await place.is_admitted(_WAIT_SECONDS):
+            return True
+        if self._tools.stopping.is_set():
+            raise NotNowError(0.2)
+        return await live.stop_reason() is not None
+
+    async def admit_after_pauses(self) -> None:
+        """Starts the plans that waited, if their pause has ended."""
+        if self._admission.has_waiting:
+            await self._tools.guard.refresh()
+            self._admission.admit()
 
     async def _own(self, approved: PlanApproved, plan: Proposal, run: Run | None) -> Run:
-        """The run under this executor's name. A new one is first stored with its first step's intent."""
-        if run is None:
-            run = Run.begin(approved.plan_id, approved.session_id, len(plan.steps), ids.fresh(), utc_now())
-        else:
-            await self._take_over(plan, run)
-        if (index := run.current) is None:
-            return run
-        call = plan.steps[index]
-        if objection := self._objection(approved, plan):
-            run.stop(f"It was refused, and not sent: {objection}", write=call.write)
-        elif run.steps[index].uncertain and not self._tools.config.apis[call.api].idempotency_header:
-            run.stop("It was not tried again, since the API no longer has an idempotency_header.", write=True)
-        return run
+        """The run under this executor's name. A new one is first stored with its first step's intent.
 
-    async def _take_over(self, plan: Proposal, run: Run) -> None:
-        if (wait := (run.deadline - utc_now()).total_seconds()) > 0:
-            raise NotNowError(wait)
+        Even a run that has ended is saved again before it is announced: what was read may not be journaled yet.
+        """
+        if run is None:
+            return Run.begin(approved.plan_id, approved.session_id, len(plan.steps), ids.fresh(), utc_now())
         for call, step in zip(plan.steps, run.steps, strict=False):
-            if step.status == "in_progress":
+            if step.status == "in_progress" and not is_following(step):
                 retries.judge(step, retries.ABANDONED, write=call.write)
                 step.error = retries.ABANDONED.error
         if not await self._tools.store.runs.take_over(run, ids.fresh()):
-            raise NotNowError(_CROWDED_SECONDS)
+            raise NotNowError(LOST_SECONDS)
+        return run
 
-    def _objection(self, approved: PlanApproved, plan: Proposal) -> str | None:
-        if digest_of(plan.steps) != approved.digest:
-            return "the stored plan is not the one that was approved."
-        try:
-            if digest_of(self._tools.catalog.check(plan.steps)) == approved.digest:
-                return None
-        except StepError as error:
-            return f"the plan no longer fits the API's document ({error})."
-        return "the API's base URL, document or settings have changed since the plan was approved."
+    def _end_if_refused(self, approved: PlanApproved, plan: Proposal, run: Run, place: Place) -> None:
+        if (index := run.current) is None:
+            return
+        tools, call, step = self._tools, plan.steps[index], run.steps[index]
+        if not place.decision.done():
+            pause = tools.guard.known_pause(place.apis)
+            why = f"It was not sent in time, and the approval is stale. {pause_reason(pause)}" if pause else TOO_LATE
+        elif cause := self._replica.obstacle(plan, place.apis):
+            why = f"It was not sent. {cause}"
+        elif cause := objection(plan, approved.digest, tools.config, tools.catalog):
+            why = f"It was refused, and not sent: {cause}"
+        elif step.uncertain and not is_following(step) and not tools.config.apis[call.api].idempotency_header:
+            why = "It was not tried again, since the API no longer has an idempotency_header."
+        else:
+            return
+        run.stop(
+            f"Its job ({step.job}) could not be followed to its end." if is_following(step) else why, write=call.write
+        )
 
-    async def _work(self, runner: Runner, run: Run) -> None:
+    async def _work(self, approved: PlanApproved, plan: Proposal, run: Run, live: LivePlan) -> None:
+        unstored = self._unstored.pop(run.plan_id, {})
         reporting = asyncio.create_task(self._report_progress(run))
         try:
-            finished = await runner.finish()
+            await Runner(self._tools, plan, run, live, approved.start_by, unstored).finish()
+        except NotNowError:
+            if unstored:
+                self._unstored = dict([*self._unstored.items(), (run.plan_id, unstored)][-_UNSTORED_RUNS:])
+            if (index := run.current) is not None and is_following(run.steps[index]):
+                await self._announce_step(run, index)
+            raise
         finally:
             reporting.cancel()
-        if not finished:
-            # The message stays in the queue until someone has seen the run end: its new owner may die too.
-            raise NotNowError(_CROWDED_SECONDS)
 
     async def _report_progress(self, run: Run) -> None:
         """Only a run that keeps someone waiting is worth messages of its own."""
@@ -113,8 +146,23 @@ class Executor:
             await asyncio.sleep(_PROGRESS_SECONDS)
             if (index := run.current) is not None and index != reported:
                 reported = index
-                event = RunProgressed(
-                    id=f"progress:{run.plan_id}:{index}", session_id=run.session_id, plan_id=run.plan_id, step=index + 1
-                )
-                with contextlib.suppress(UnavailableError):
-                    await self._tools.bus.announce(event)
+                await self._announce_step(run, index)
+
+    async def _announce_step(self, run: Run, index: int) -> None:
+        event = RunProgressed(
+            id=f"progress:{run.plan_id}:{index}", session_id=run.session_id, plan_id=run.plan_id, step=index + 1
+        )
+        with contextlib.suppress(UnavailableError):
+            await self._tools.bus.announce(event)
+
+
+def _first_left(run: Run | None, plan: Proposal) -> int:
+    return 0 if run is None else len(plan.steps) if run.current is None else run.current
+
+
+def _wait_for_lease(run: Run, stopped: bool) -> None:
+    """Raises NotNowError until the run's deadline. For a job that is its next read, which a stop need not wait for."""
+    wait = (run.deadline - utc_now()).total_seconds()
+    following = any(map(is_following, run.steps))
+    if wait > 0 and not (following and stopped):
+        raise NotNowError(min(wait, _WAIT_SECONDS) if following else wait)

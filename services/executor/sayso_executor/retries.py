@@ -1,8 +1,5 @@
 """When a call may be sent again without asking anyone."""
 
-import asyncio
-import contextlib
-
 from sayso.model.replies import Attempt
 from sayso.model.runs import StepRun
 
@@ -22,16 +19,12 @@ def judge(step: StepRun, attempt: Attempt, *, write: bool) -> float | None:
     # Stays true: a later refusal says nothing about an earlier attempt.
     step.uncertain = write and (step.uncertain or attempt.verdict != "refused")
     harmless = not step.uncertain or step.idempotency_key is not None
-    # Under a key, even an error that does not look passing is worth another try.
-    passing = attempt.transient or (step.uncertain and attempt.verdict != "refused")
+    # Under a key, any error is worth another try, except one that the API reported in a reply of 2xx.
+    reported = attempt.reply is not None and attempt.reply.status < 300
+    temporary = attempt.transient or (step.uncertain and attempt.verdict != "refused" and not reported)
     delay = attempt.retry_after if attempt.retry_after is not None else _FIRST_DELAY_SECONDS * 2 ** (step.attempts - 1)
-    if harmless and passing and step.attempts < ATTEMPTS and delay <= _LONGEST_DELAY_SECONDS:
+    if harmless and temporary and step.attempts < ATTEMPTS and delay <= _LONGEST_DELAY_SECONDS:
         step.status = "pending"
         return delay
     step.status = "unknown" if step.uncertain and attempt.verdict != "failed" else "failed"
     return None
-
-
-async def pause(seconds: float, stopping: asyncio.Event) -> None:
-    with contextlib.suppress(TimeoutError):
-        await asyncio.wait_for(stopping.wait(), seconds)

@@ -1,195 +1,212 @@
 """Runs one approved plan. A step is sent only by whoever has stored the intent to send it."""
 
 import asyncio
-import json
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+import time
+from datetime import datetime
 
 import structlog
 from prometheus_client import Counter
 
 from sayso import limits
-from sayso.config import Config
-from sayso.contracts.events import RunProgressed
-from sayso.errors import SaysoError, UnavailableError
-from sayso.infra.bus.client import Bus
-from sayso.infra.bus.delivery import NotNowError
+from sayso.errors import SaysoError
 from sayso.infra.runtime import tracing
-from sayso.infra.runtime.service import until_available
-from sayso.infra.store import Store
 from sayso.model import ids
+from sayso.model.changes import PlanWarning
 from sayso.model.formats import utc_now
 from sayso.model.plans import Call, Proposal
-from sayso.model.replies import Attempt, Reply
-from sayso.model.runs import LateResult, Run, StepRun
-from sayso.model.steps import Reference, follow_pointer, references, replace_references
-from sayso.openapi import Catalog
-from sayso.policy import rules
-from sayso.render import text
-from sayso_executor import retries, summary
-from sayso_executor.http import ApiClient
+from sayso.model.records import PlanRecord
+from sayso.model.replies import Reply
+from sayso.model.runs import Run
+from sayso.policy.authorization import authorize, describe
+from sayso_executor import retries
+from sayso_executor.guard import LivePlan, stop_reason
+from sayso_executor.http import Result
+from sayso_executor.jobs.following import Jobs, is_following
+from sayso_executor.lease import GRACE_SECONDS, Lease, despite_outages
+from sayso_executor.steps.files import files_of
+from sayso_executor.steps.recording import Recorder
+from sayso_executor.steps.references import References, Unstored
+from sayso_executor.tools import Tools
 
 log = structlog.get_logger()
 
-# Time to store the intent and the result, on top of the call's own timeout.
-GRACE_SECONDS = 3
-# Summaries travel in one NATS message, so only the last steps get one.
-_SUMMARISED_STEPS = 5
+TOO_LATE = "It was not sent: no executor started it in time, and the approval is stale."
+_STOP_CHECK_SECONDS = 0.25
 _CALLS = Counter("sayso_calls", "Attempts at calls to an API.", ["api", "verdict"])
 
 
-@dataclass(frozen=True)
-class Tools:
-    config: Config
-    catalog: Catalog
-    store: Store
-    bus: Bus
-    client: ApiClient
-    stopping: asyncio.Event
-
-
 class Runner:
-    def __init__(self, tools: Tools, plan: Proposal, run: Run, retry_key: str | None, start_by: datetime) -> None:
+    def __init__(
+        self, tools: Tools, plan: Proposal, run: Run, live: LivePlan, start_by: datetime, unstored: Unstored
+    ) -> None:
         self._tools = tools
         self._plan = plan
         self._run = run
-        self._retry_key = retry_key
+        self._live = live
         self._start_by = start_by
-        # The step whose result is in memory but not yet stored. It is stored with the next step's intent.
-        self._unsaved: int | None = None
+        self._lease = Lease(tools, run)
+        self._references = References(tools, plan, run, unstored)
+        self._recorder = Recorder(tools, plan, run, self._references)
+        self._jobs = Jobs(tools, plan, run, self._recorder, unstored)
+        # The votes and filled calls under which the steps left were last authorized.
+        self._authorized: object = None
 
-    async def finish(self) -> bool:
-        """Work until the run has ended and is stored. False if another executor has it."""
-        run = self._run
-        while (index := run.current) is not None:
-            if self._tools.stopping.is_set():
-                await self._save(lease_seconds=0)
-                raise NotNowError(0.2)
-            if self._too_late_to_start(run.steps[0]):
-                run.stop("It was not sent: no executor started it in time, and the approval is stale.", write=False)
-                break
-            try:
-                call = self._filled(index)
-            except SaysoError as error:
-                run.stop(f"It was not sent. {text.shorten(str(error), 1000)}", write=self._plan.steps[index].write)
-                break
-            if not await self._try(index, call):
-                return False
-        return await self._save(lease_seconds=0)
+    async def finish(self) -> None:
+        """Work until the run has ended and is stored. Raises NotNowError if it is to go on later, or elsewhere."""
+        while (index := self._run.current) is not None:
+            if record := await self._clearance(index):
+                await (self._follow if is_following(self._run.steps[index]) else self._attempt)(index, record)
+                self._live.expire()
+        await self._lease.save(0)
 
-    def _too_late_to_start(self, first: StepRun) -> bool:
-        return not first.attempts and utc_now() > self._start_by
+    async def _clearance(self, index: int) -> PlanRecord | None:
+        """The plan's present record if the step may go ahead. Otherwise the run is ended, or given back to wait."""
+        run, tools, step = self._run, self._tools, self._run.steps[index]
+        job = f" The job that it started ({step.job}) may still be running." if is_following(step) else ""
+        if tools.stopping.is_set():
+            await self._lease.release()
+        record = await despite_outages(self._live.record)
+        if record is None or record.stopped_by:
+            run.skip_rest("stopped", f"{stop_reason(record)}{job}")
+        elif denial := self._denial(record, index):
+            run.skip_rest("denied", denial + job)
+        elif not run.steps[0].attempts and utc_now() > self._start_by:
+            run.stop(TOO_LATE, write=False)
+        elif await despite_outages(lambda: tools.guard.pause_of({call.api for call in self._plan.steps[index:]})):
+            await self._lease.release()
+        return record if run.current is not None else None
 
-    def _filled(self, index: int) -> Call:
-        call = self._plan.steps[index]
-        if not references(call):
-            return call
-        call = self._tools.catalog.recheck(replace_references(call, self._value_of))
-        if self._plan.policy.approvals < rules.requirement(self._tools.config.policy, [call]).approvals:
-            raise SaysoError("With its values filled in, the policy asks for more approval than the plan had.")
-        self._run.steps[index].sent, self._run.steps[index].target = call, text.shorten(call.target, 300)
-        return call
+    def _denial(self, record: PlanRecord, index: int) -> str | None:
+        """Why the policy, as it is now, forbids the steps that are left."""
+        plan = self._plan
+        steps = [*plan.steps[:index], *map(self._references.filled_if_known, range(index, len(plan.steps)))]
+        filled = [number for number, call in enumerate(steps) if call is not plan.steps[number]]
+        # Judging every step left before each one would cost the square of their number.
+        if self._authorized == (record.votes, filled):
+            return None
+        config = self._tools.config
+        standing = authorize(plan.model_copy(update={"steps": steps}), record.votes, config, first_step=index + 1)
+        if standing.denial:
+            return str(standing.denial)
+        if standing.still_needed:
+            cause = "With its values filled in, the policy" if filled else "The policy now"
+            return f"{cause} asks for more approval than the plan had: {describe(standing.still_needed)} more."
+        self._authorized, plan.approved_by = (record.votes, filled), standing.approved_by
+        return None
 
-    def _value_of(self, reference: Reference) -> object:
+    async def _attempt(self, index: int, record: PlanRecord) -> None:
+        """One attempt at a step, and the wait after it if it is to be repeated."""
+        run, step = self._run, self._run.steps[index]
         try:
-            return self._run.values[reference.key]
-        except KeyError:
-            raise SaysoError(
-                f"The reply to step {reference.step} has nothing at {reference.pointer or 'its root'}, "
-                f"or more than {limits.PLAN_BYTES // 1024} KiB."
-            ) from None
-
-    async def _try(self, index: int, call: Call) -> bool:
-        """One attempt, and the wait after it if it is to be repeated. False if the run was lost."""
-        run, step, api = self._run, self._run.steps[index], self._tools.config.apis[call.api]
-        if call.write and api.idempotency_header and not step.idempotency_key:
-            step.idempotency_key = (index == 0 and self._retry_key) or ids.derived(run.plan_id, str(index))
-        untried = step.model_copy()
-        step.status, step.attempts, step.sent_at = "in_progress", step.attempts + 1, utc_now()
-        if not await self._claim(api.timeout_seconds):
-            return False
-        # The claim may have waited out an outage, so the reasons not to send are looked at again.
-        if self._tools.stopping.is_set() or (index == 0 and self._too_late_to_start(untried)):
-            run.steps[index] = untried
-            return True
-        with tracing.span(f"{call.method} {call.path}"):
-            attempt = await self._tools.client.send(call, plan=self._plan, idempotency_key=step.idempotency_key)
+            call = self._references.filled(index)
+            files = await despite_outages(lambda: files_of(self._plan, index, self._tools.store.files))
+        except SaysoError as error:
+            run.stop(self._recorder.error_text(f"It was not sent. {error}"), write=self._plan.steps[index].write)
+            return
+        if call.write and await self._is_stale(record):
+            return
+        conditions = await self._conditions(index, call)
+        if (result := await self._send(index, call, conditions, files)) is None:
+            return
         stalled = utc_now() > run.deadline
-        _CALLS.labels(call.api, attempt.verdict).inc()
-        log.info("called", step=index + 1, verdict=attempt.verdict, status=attempt.reply and attempt.reply.status)
-        delay = retries.judge(step, attempt, write=call.write)
-        await self._note(index, attempt)
+        delay = retries.judge(step, result, write=call.write)
+        self._lease.unsaved = index
+        await self._recorder.attempt(index, result)
+        if conditions and step.http_status == 412 and not step.uncertain:
+            self._end_as_changed(index)
+        elif step.status == "completed":
+            await self._succeeded(index, call, result, record)
         if stalled and (following := run.current) is not None:
             reason = "Its executor was paused past its deadline, and so went no further."
             run.stop(reason, write=self._plan.steps[following].write)
         elif delay is not None:
-            if not await self._save(lease_seconds=delay + GRACE_SECONDS):
-                return False
-            await retries.pause(delay, self._tools.stopping)
-        return True
+            await self._wait(delay)
 
-    async def _claim(self, timeout_seconds: float) -> bool:
-        """Store the intent, again if that took so long that the call could outlast the claim."""
-        while await self._save(lease_seconds=timeout_seconds + GRACE_SECONDS):
-            if utc_now() + timedelta(seconds=timeout_seconds + 1) <= self._run.deadline:
-                return True
-        return False
+    async def _send(self, index: int, call: Call, headers: dict[str, str], files: dict[str, bytes]) -> Result | None:
+        """Store the intent, and send. None if there turned out to be a reason not to."""
+        run, step, api = self._run, self._run.steps[index], self._tools.config.apis[call.api]
+        untried = step.model_copy()
+        if call.write and api.idempotency_header and not step.idempotency_key:
+            step.idempotency_key = (index == 0 and self._live.retry_key) or ids.derived(run.plan_id, str(index))
+        step.status, step.attempts, step.sent_at = "in_progress", step.attempts + 1, utc_now()
+        self._recorder.sending(index)
+        await self._lease.claim(api.timeout_seconds)
+        # The claim may have waited out an outage. The client itself looks for a stop or a pause.
+        too_late = index == 0 and not untried.attempts and utc_now() > self._start_by
+        if not too_late and not self._tools.stopping.is_set():
+            with tracing.span(f"{call.method} {call.path}"):
+                result = await self._tools.client.send(
+                    call, plan=self._plan, idempotency_key=step.idempotency_key, headers=headers, files=files
+                )
+            if not result.held_back:
+                _CALLS.labels(call.api, result.verdict).inc()
+                log.info("called", step=index + 1, verdict=result.verdict, status=result.reply and result.reply.status)
+                return result
+        run.steps[index] = untried
+        return None
 
-    async def _note(self, index: int, attempt: Attempt) -> None:
-        step, reply = self._run.steps[index], attempt.reply
-        self._unsaved = index
-        step.answered_at, step.error = utc_now(), text.shorten(attempt.error, 1000)
-        step.http_status, step.summary, step.reply, step.reply_id = None, "", None, None
-        if reply is None:
-            return
-        step.http_status = reply.status
+    async def _succeeded(self, index: int, call: Call, result: Result, record: PlanRecord) -> None:
+        step = self._run.steps[index]
+        if step.http_status == 202 and (wait := self._jobs.begin(index, call, result, record.votes)) is not None:
+            await self._lease.release(wait)
         if step.status == "completed":
-            self._keep_values(index + 1, reply)
-            if index >= len(self._run.steps) - _SUMMARISED_STEPS and reply.kind != "empty":
-                step.summary = summary.summarise(reply)
-        elif excerpt := summary.excerpt(reply):
-            step.summary = text.block(excerpt)
-        await until_available(lambda: self._tools.store.runs.keep_reply(self._run, index, reply))
+            await self._confirm(index, call, result.reply)
 
-    def _keep_values(self, number: int, reply: Reply) -> None:
-        """With these in the run, whoever carries it on needs no reply."""
-        for reference in {found for call in self._plan.steps[number:] for found in references(call)}:
-            if reference.step != number or reply.kind not in ("json", "text"):
-                continue
-            try:
-                values = {**self._run.values, reference.key: follow_pointer(reply.body, reference.pointer)}
-            except LookupError:
-                continue
-            if len(json.dumps(values)) <= limits.PLAN_BYTES:
-                self._run.values = values
+    async def _follow(self, index: int, record: PlanRecord) -> None:
+        call = self._references.filled_if_known(index)
+        await self._lease.extend(self._tools.config.apis[call.api].timeout_seconds)
+        if (wait := await self._jobs.poll(index, call, record.votes)) is not None:
+            await self._lease.release(wait)
+        if self._run.steps[index].status == "completed":
+            # Without the reply: an id in it is the job's, not that of what the job made.
+            await self._confirm(index, call, None)
 
-    async def _save(self, lease_seconds: float) -> bool:
-        """Waits out an outage, since giving up would turn a known result into an unknown one."""
-        while True:
-            self._run.deadline = utc_now() + timedelta(seconds=lease_seconds)
-            try:
-                saved = await self._tools.store.runs.save(self._run)
-                if not saved and self._unsaved is not None:
-                    await self._keep_as_evidence(self._unsaved + 1, self._run.steps[self._unsaved])
-            except UnavailableError as error:
-                log.warning("cannot store the run yet", cause=str(error))
-                await asyncio.sleep(0.5)
-            else:
-                self._unsaved = None
-                return saved
+    async def _wait(self, seconds: float) -> None:
+        """Before another attempt. A stop or a shutdown cuts it short."""
+        await self._lease.save(seconds + GRACE_SECONDS)
+        until = time.monotonic() + seconds
+        while (left := until - time.monotonic()) > 0 and not self._tools.stopping.is_set():
+            await asyncio.sleep(min(left, _STOP_CHECK_SECONDS))
+            if await despite_outages(self._live.stop_reason):
+                return
 
-    async def _keep_as_evidence(self, number: int, step: StepRun) -> None:
-        run, runs = self._run, self._tools.store.runs
-        stored = await runs.get(run.plan_id)
-        if step.http_status is None or stored is None or stored.steps[number - 1].status != "unknown":
-            return
-        await runs.keep_late(run.plan_id, LateResult(step=number, result=step))
-        await self._tools.bus.announce(
-            RunProgressed(
-                id=f"late:{run.plan_id}:{number}",
-                session_id=run.session_id,
-                plan_id=run.plan_id,
-                step=number,
-                late_status=step.http_status,
-            )
+    def _is_previewed(self, call: Call) -> bool:
+        return call.write and self._tools.config.apis[call.api].preview
+
+    async def _is_stale(self, record: PlanRecord) -> bool:
+        """Reads again, unless one of the plan's own writes may have changed things. Ends the run if so."""
+        run, calls = self._run, self._plan.steps
+        wrote = (
+            call.write and (s.uncertain or s.status == "completed") for call, s in zip(calls, run.steps, strict=True)
         )
+        if any(wrote) or not any(map(self._is_previewed, calls)):
+            return False
+        await self._lease.extend(2 * limits.PREVIEW_SECONDS)
+        warnings = await self._tools.previewer.recheck(record.model_copy(update={"proposal": self._plan}), run)
+        run.stale = [warning for warning in warnings if warning.kind == "stale"]
+        if run.stale:
+            run.skip_rest("stale", "It was not sent, since what the plan showed has changed.")
+        return bool(run.stale)
+
+    async def _conditions(self, index: int, call: Call) -> dict[str, str]:
+        """The headers that Sayso adds to make a write conditional. One that the step sets itself is the step's."""
+        if not self._is_previewed(call):
+            return {}
+        await self._lease.extend(limits.PREVIEW_SECONDS)
+        headers = await self._tools.previewer.before_write(self._plan, self._run, index, call)
+        return {name: value for name, value in headers.items() if name.lower() not in map(str.lower, call.headers)}
+
+    def _end_as_changed(self, index: int) -> None:
+        text = f"What step {index + 1} writes to changed after it was last read, so the API refused the write (412)."
+        self._run.stale = [PlanWarning(kind="stale", step=index + 1, text=text)]
+        self._run.steps[index].status = "pending"
+        self._run.skip_rest("stale", text)
+
+    async def _confirm(self, index: int, call: Call, reply: Reply | None) -> None:
+        if self._is_previewed(call):
+            # The result is stored first, so that a crash while reading back cannot make it unknown.
+            await self._lease.claim(2 * limits.PREVIEW_SECONDS)
+            self._live.expire()
+            await self._tools.previewer.after_write(self._plan, self._run, index, call, reply)
+            step = self._run.steps[index]
+            step.note = self._recorder.error_text(step.note)

@@ -1,33 +1,47 @@
 """Wires the executor together."""
 
-import structlog
+from functools import partial
 
+from sayso import limits
 from sayso.config import Config
 from sayso.infra.bus import topology
 from sayso.infra.runtime.service import Runtime
+from sayso.infra.store.status import REPORT_SECONDS
 from sayso.openapi import Catalog
+from sayso_executor.admission import WAITING_PLANS
 from sayso_executor.consumer import Executor
-from sayso_executor.http import ApiClient, missing_credentials
-from sayso_executor.runner import GRACE_SECONDS, Tools
-
-log = structlog.get_logger()
+from sayso_executor.guard import PAUSE_SECONDS, Guard
+from sayso_executor.http import ApiClient
+from sayso_executor.lease import GRACE_SECONDS
+from sayso_executor.preview import Previewer
+from sayso_executor.previewing import on_preview_requested
+from sayso_executor.replica import Replica
+from sayso_executor.tools import Tools
 
 # Room beyond what the APIs may take, so that there is always some for turning a message away.
 _SPARE_WORKERS = 16
+_PREVIEW_WORKERS = 64
 
 
 async def serve(config: Config, catalog: Catalog, host: str, port: int | None) -> None:
     runtime = Runtime("executor")
-    apis = config.apis.values()
-    missing = missing_credentials(config)
-    for api, variables in missing.items():
-        log.warning("no plan will be made for this API until these variables are set", api=api, variables=variables)
+    apis, guard = config.apis.values(), Guard(runtime.store)
+    previews = any(api.preview for api in apis)
 
-    async with runtime.probes(host, port), ApiClient(config, catalog) as caller:
-        executor = Executor(Tools(config, catalog, runtime.store, runtime.bus, caller, runtime.stopping))
-        workers = sum(api.max_concurrent_plans for api in apis) + _SPARE_WORKERS
+    async with runtime.probes(host, port), ApiClient(config, catalog, guard) as client:
+        previewer = Previewer(config, catalog, client)
+        tools = Tools(config, catalog, runtime.store, runtime.bus, client, previewer, guard, runtime.stopping)
+        replica = Replica(tools)
+        executor = Executor(tools, replica)
+        workers = sum(api.max_concurrent_plans + WAITING_PLANS for api in apis) + _SPARE_WORKERS
         runtime.bus.consume(topology.APPROVALS, executor.on_approved, at_once=workers)
-        await runtime.run(
-            prepare=lambda: runtime.store.report_missing_credentials(missing),
-            grace_seconds=max(api.timeout_seconds for api in apis) + GRACE_SECONDS,
-        )
+        if previews:
+            handler = partial(on_preview_requested, tools, replica)
+            runtime.bus.consume(topology.PREVIEW_REQUESTS, handler, at_once=_PREVIEW_WORKERS)
+        runtime.every(REPORT_SECONDS, replica.report)
+        runtime.every(PAUSE_SECONDS, executor.admit_after_pauses)
+        longest_step = max(api.timeout_seconds for api in apis) + previews * limits.PREVIEW_SECONDS
+        try:
+            await runtime.run(prepare=replica.report, grace_seconds=longest_step + GRACE_SECONDS)
+        finally:
+            await replica.withdraw()

@@ -1,6 +1,7 @@
 """Sends one call, once. The only code that calls an API or reads its credentials."""
 
-from sayso_executor.http.auth.credentials import missing_credentials
+from sayso_executor.http.auth.identity import missing_credentials
 from sayso_executor.http.client import ApiClient
+from sayso_executor.http.exchange import Result
 
-__all__ = ["ApiClient", "missing_credentials"]
+__all__ = ["ApiClient", "Result", "missing_credentials"]

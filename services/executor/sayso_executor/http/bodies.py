@@ -1,82 +1,66 @@
-"""Turns a response's bytes into a Reply that holds no credential and can always be stored as JSON."""
+"""Turns a response's bytes into a Reply that can always be stored as JSON."""
 
 import base64
-import codecs
-import contextlib
 import json
 import math
 import re
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from pydantic_core import from_json
 
 from sayso import limits
+from sayso.decoding import decode
 from sayso.model import jsontext
 from sayso.model.replies import Reply
-from sayso_executor.http.auth.redaction import Redactor
 from sayso_executor.http.transport import Response
 
 # Of a reply over the limit, enough to show what it was.
 _KEPT_BYTES = 1024 * 1024
 # pydantic reads JSON 200 levels deep, and a reply is stored inside other documents.
 _DEPTH = 100
-_BOMS = {
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_ALWAYS_KEPT = ("Location", "Operation-Location", "ETag")
 _TEXT_TYPE = re.compile(r"^text/|json|xml|yaml|javascript|urlencoded")
 _BINARY_TYPE = re.compile(r"^(image|audio|video|font)/|pdf|zip|protobuf")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def to_reply(response: Response, redactor: Redactor) -> Reply:
-    content_type = _clean(response.headers.get("Content-Type", ""), redactor)[:200]
+def to_reply(response: Response, declared_headers: Iterable[str]) -> Reply:
+    """As the API gave it, so it may hold credentials."""
+    content_type = _storable_text(response.headers.get("Content-Type", ""))
     data = response.data[:_KEPT_BYTES] if response.cut else response.data
     complete = response.cut is None
     kind: Literal["json", "text", "binary", "empty"]
     body: Any
     if not data:
         kind, body = "empty", None
-    elif (text := _decoded(data, content_type.lower(), response.charset, complete)) is None:
-        kind, body = "binary", base64.b64encode(redactor.data(data)).decode()
+    elif (text := _decoded(data, content_type.lower(), response.charset)) is None:
+        kind, body = "binary", base64.b64encode(data).decode()
     else:
         try:
-            kind, body = "json", _cleaned(_parsed(text, content_type.lower(), complete), redactor)
+            kind, body = "json", _storable(_parsed(text, content_type.lower(), complete))
         except (ValueError, RecursionError):
             # Decoding can treble a text's size.
             if len(text.encode(errors="replace")) > limits.REPLY_BYTES:
                 text, complete = text[:_KEPT_BYTES], False
-            kind, body = "text", _clean(text if complete else redactor.cut_text(text), redactor)
-    kept = [name for name in ("Location", "ETag") if name in response.headers]
-    headers = {name: _clean(response.headers[name], redactor) for name in kept}
+            kind, body = "text", _storable_text(text)
+    names = {name.lower(): name for name in (*declared_headers, *_ALWAYS_KEPT)}.values()
+    headers = {name: _storable_text(response.headers[name]) for name in names if name in response.headers}
     return Reply(
         status=response.status, content_type=content_type, kind=kind, body=body, complete=complete, headers=headers
     )
 
 
-def _decoded(data: bytes, content_type: str, charset: str | None, complete: bool) -> str | None:
+def _decoded(data: bytes, content_type: str, charset: str | None) -> str | None:
     """The body as text, or None if it is not text."""
     said_to_be_text = _TEXT_TYPE.search(content_type) and "openxml" not in content_type
-    if not said_to_be_text and _BINARY_TYPE.search(content_type):
+    if not said_to_be_text and (_BINARY_TYPE.search(content_type) or b"\0" in data[:1024]):
         return None
-    marked = next((encoding for bom, encoding in _BOMS.items() if data.startswith(bom)), None)
-    text = None
-    if declared := marked or charset:
-        with contextlib.suppress(LookupError, ValueError):
-            text = data.decode(declared, "replace")
-    if text is None:
-        try:
-            # A body that was cut may end in the middle of a character.
-            text = codecs.getincrementaldecoder("utf-8")().decode(data, final=complete)
-        except ValueError:
-            if not said_to_be_text:
-                return None
-            text = data.decode("cp1252", "replace")
-    return None if _CONTROL.search(text, 0, 1024) else text
+    text = data.decode(charset, "replace").removeprefix("\ufeff") if charset else decode(data)
+    # A body that was cut may end in the middle of a character.
+    has_bad_bytes = "\ufffd" in text[:-1]
+    return None if _CONTROL.search(text, 0, 1024) or (has_bad_bytes and not said_to_be_text) else text
 
 
 def _parsed(text: str, content_type: str, complete: bool) -> Any:
@@ -89,20 +73,17 @@ def _parsed(text: str, content_type: str, complete: bool) -> Any:
     return from_json(text[: max(text.rfind(","), 0)].encode(errors="replace"), allow_partial=True)
 
 
-def _cleaned(value: Any, redactor: Redactor, depth: int = 0) -> Any:
+def _storable(value: Any, depth: int = 0) -> Any:
     if isinstance(value, str):
-        return _clean(value, redactor)
+        return _storable_text(value)
     if depth > _DEPTH:
         raise RecursionError
     if isinstance(value, dict):
-        return {_clean(key, redactor): _cleaned(item, redactor, depth + 1) for key, item in value.items()}
+        return {_storable_text(key): _storable(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list):
-        return [_cleaned(item, redactor, depth + 1) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return json.dumps(value)
-    return redactor.number(value) if type(value) is int else value
+        return [_storable(item, depth + 1) for item in value]
+    return json.dumps(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _clean(text: str, redactor: Redactor) -> str:
-    text = redactor.text(text)
+def _storable_text(text: str) -> str:
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)

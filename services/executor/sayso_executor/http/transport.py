@@ -25,6 +25,9 @@ _HEADER_BYTES = 64 * 1024
 _LINK = re.compile(r"<([^<>]*)>([^<]*)")
 _RELATION = re.compile(r';\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))', re.IGNORECASE)
 
+# OpenSSL's codes for a certificate that is not yet valid, has expired, or is for another name or address.
+_OUT_OF_DATE, _WRONG_HOST = (9, 10), (62, 64)
+
 Cut = Literal["size", "time", "connection"]
 
 
@@ -53,6 +56,8 @@ def tls_context(ca_file: str | None) -> ssl.SSLContext | Literal[True]:
     if ca_file is None:
         return True
     context = ssl.create_default_context()
+    # From Python 3.13 the default is strict, and refuses an authority made by a plain `openssl req -x509`.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     try:
         context.load_verify_locations(ca_file)
     except OSError as error:
@@ -62,7 +67,10 @@ def tls_context(ca_file: str | None) -> ssl.SSLContext | Literal[True]:
 
 
 class Transport:
-    def __init__(self, ca_file: str | None) -> None:
+    def __init__(self, ca_file: str | None, timeout_seconds: float) -> None:
+        """`timeout_seconds` is for the words of an error. Each request has its own deadline."""
+        self._ca_file = ca_file
+        self._timeout_seconds = timeout_seconds
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(ssl=tls_context(ca_file), limit=0, keepalive_timeout=_IDLE_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),
@@ -93,10 +101,10 @@ class Transport:
                     timeout=timeout,
                 )
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise NoResponse(_explained(error, origin(request.url))) from None
+            raise NoResponse(_explained(error, origin(request.url), self._ca_file, self._timeout_seconds)) from None
         async with response:
             data, cut = await _read(response, deadline, most)
-        return Response(request.url, response.status, response.headers, _links(response), response.charset, data, cut)
+        return Response(request.url, response.status, response.headers, _links(response), _charset(response), data, cut)
 
 
 @contextlib.asynccontextmanager
@@ -142,6 +150,15 @@ async def _read(response: aiohttp.ClientResponse, deadline: float, most: int) ->
     return bytes(data), None
 
 
+def _charset(response: aiohttp.ClientResponse) -> str | None:
+    """None unless the reply names a text encoding that Python has."""
+    try:
+        b"a".decode(response.charset or "ascii", "replace")
+    except (LookupError, ValueError):
+        return None
+    return response.charset
+
+
 def _links(response: aiohttp.ClientResponse) -> dict[str, str]:
     """Each relation's target as written. aiohttp's own parser would escape it afresh."""
     header = ",".join(response.headers.getall("Link", ()))
@@ -153,12 +170,13 @@ def _links(response: aiohttp.ClientResponse) -> dict[str, str]:
     }
 
 
-def _explained(error: Exception, server: str) -> Attempt:
+def _explained(error: Exception, server: str, ca_file: str | None, timeout_seconds: float) -> Attempt:
     """In our own words, since aiohttp's messages quote the URL and so any key in its query."""
     match error:
         case aiohttp.ClientConnectorCertificateError():
             cause = getattr(error.certificate_error, "verify_message", "")
-            text = f"The certificate of {server} is not trusted: {cause}. For a private authority, set ca_file."
+            advice = _certificate_advice(getattr(error.certificate_error, "verify_code", 0), ca_file)
+            text = f"The certificate of {server} is not trusted: {cause.rstrip('.')}. {advice}"
             return Attempt(verdict="refused", error=text)
         case aiohttp.ClientSSLError():
             return Attempt(
@@ -171,9 +189,19 @@ def _explained(error: Exception, server: str) -> Attempt:
             text = f"Could not connect to {server}, so nothing was sent. Check {advice}."
             return Attempt(verdict="refused", error=text, transient=True)
         case TimeoutError():
-            text = f"The request timed out: {server} did not reply within timeout_seconds."
+            text = f"The request timed out: {server} did not reply within {timeout_seconds:g} seconds."
         case aiohttp.ClientResponseError():
             text = f"The reply from {server} was not valid HTTP."
         case _:
             text = f"The connection to {server} closed before a reply came."
     return Attempt(verdict="unanswered", error=text, transient=True)
+
+
+def _certificate_advice(code: int, ca_file: str | None) -> str:
+    if code in _OUT_OF_DATE:
+        return "Renew it, or correct this machine's clock."
+    if code in _WRONG_HOST:
+        return "Use a name in base_url that the certificate lists."
+    if ca_file:
+        return "Check that ca_file holds the authority that signed it, and any between the two."
+    return "For a private authority, set ca_file."

@@ -32,3 +32,7 @@ def with_query(url: str, values: dict[str, str]) -> str:
     address, _, query = url.partition("?")
     kept = [pair for pair in query.split("&") if pair and unquote_plus(pair.partition("=")[0]) not in values]
     return f"{address}?{'&'.join([*kept, urlencode(values, quote_via=quote)])}"
+
+
+def path_and_query(url: str) -> str:
+    return urlsplit(url)._replace(scheme="", netloc="", fragment="").geturl()

@@ -49,10 +49,15 @@ class Runs:
         packed = await asyncio.to_thread(zlib.compress, text, 1)
         await self.replies.insert({"_id": step.reply_id, "format": FORMAT, "plan_id": run.plan_id, "zlib": packed})
 
-    async def reply_of(self, step: StepRun) -> Reply | None:
+    async def reply_of(self, step: StepRun, most_bytes: int | None = None) -> Reply | None:
+        """None if the step has no reply, or a large one that takes more than `most_bytes` as JSON."""
         if step.reply_id is None or (document := await self.replies.get(step.reply_id)) is None:
             return step.reply
-        return unpack(Reply, {**document, "data": await asyncio.to_thread(zlib.decompress, document["zlib"])})
+        inflating = zlib.decompressobj()
+        data = await asyncio.to_thread(
+            inflating.decompress, document["zlib"], 0 if most_bytes is None else most_bytes + 1
+        )
+        return unpack(Reply, {**document, "data": data}) if inflating.eof else None
 
     async def keep_late(self, plan_id: str, late: LateResult) -> None:
         await self.replies.insert(pack(f"{plan_id}:late:{late.step}", late, plan_id=plan_id))

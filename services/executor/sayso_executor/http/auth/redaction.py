@@ -5,8 +5,11 @@ import contextlib
 import re
 from collections.abc import Iterable, Iterator
 from html.entities import codepoint2name
+from typing import Any
 
+from sayso.config.apis import PLACEHOLDER
 from sayso.config.variables import expand, value_of, variables_in
+from sayso.model.replies import Reply
 
 MARK = "[redacted]"
 
@@ -17,6 +20,13 @@ _SECRET_NAME = re.compile(
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=.~-]{16,}")
 # Below the first length a value is too common to mean anything. Below the second it counts only as a whole word.
 _SHORTEST, _DISTINCTIVE = 4, 8
+
+
+def is_credential(name: str, setting: str) -> bool:
+    """Whether a header or query parameter logs in, judging by its name, its variables' names or its literal value."""
+    if _HARMLESS_NAME.fullmatch(name) or PLACEHOLDER.fullmatch(setting.strip()):
+        return False
+    return any(map(_SECRET_NAME.search, (name, *variables_in(setting)))) or any(map(_RANDOM.fullmatch, setting.split()))
 
 
 def secrets_in(name: str, setting: str) -> set[str]:
@@ -55,13 +65,31 @@ class Redactor:
     def text(self, text: str) -> str:
         return self._pattern.sub(MARK, text) if self._pattern else text
 
-    def data(self, data: bytes) -> bytes:
-        return self.text(data.decode("latin-1")).encode("latin-1")
+    def value(self, value: Any) -> Any:
+        """A JSON value with credentials removed from its strings, keys and whole numbers."""
+        if self._pattern is None:
+            return value
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, dict):
+            return {self.text(key): self.value(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.value(item) for item in value]
+        return MARK if type(value) is int and str(value) in self._secrets else value
 
-    def number(self, number: int) -> int | str:
-        return MARK if str(number) in self._secrets else number
+    def reply(self, reply: Reply) -> Reply:
+        if reply.kind == "binary" and self._pattern:
+            text = self.text(base64.b64decode(reply.body).decode("latin-1"))
+            body = base64.b64encode(text.encode("latin-1")).decode()
+        elif reply.kind == "text" and not reply.complete:
+            body = self._cut_text(reply.body)
+        else:
+            body = self.value(reply.body)
+        content_type = self.text(reply.content_type)[:200]
+        headers = {name: self.text(value) for name, value in reply.headers.items()}
+        return reply.model_copy(update={"body": body, "content_type": content_type, "headers": headers})
 
-    def cut_text(self, text: str) -> str:
+    def _cut_text(self, text: str) -> str:
         """As `text`, for a reply that may have been cut in the middle of a secret."""
         text = self.text(text)
         starts = (secret[:size] for secret in self._secrets for size in range(_SHORTEST, len(secret)))

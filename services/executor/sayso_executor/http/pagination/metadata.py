@@ -1,4 +1,4 @@
-"""What one page of a list says about the rest, in its wrapper and its headers. There is no standard, only habits."""
+"""What one page of a list says about the rest, in its wrapper and its headers. APIs differ, so many names are known."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -14,18 +14,19 @@ _PAGES = re.compile(rf"{_GROUP}(totalpages|pagecount|lastpage)")
 _PAGE = re.compile(rf"{_GROUP}(current)?page(number)?")
 
 
-class Signs:
+class PageMetadata:
     def __init__(self, body: Any, rows: list[Any], headers: Mapping[str, str], sent: Collection[str]) -> None:
-        """`sent` holds the values of the request's query, since a cursor that is only echoed leads nowhere."""
+        """`sent` holds the request's own values: a cursor that is only echoed is not the next one."""
         self._values = {plain(name[2:]): value for name, value in headers.items() if name.lower().startswith("x-")}
         self._collect(body, rows, "", depth=3)
         self._next = self._matching(_NEXT)
         # Addresses, cursors or numbers that lead to the next page.
-        self.leads = [
+        self.next_values = [
             value
             for value in (*self._next, *self._matching(_CURSOR))
             if value and type(value) in (str, int) and str(value) not in sent
         ]
+        self.has_cursor = any(isinstance(value, str) for value in self.next_values)
         self.page = self._number(_PAGE)
 
     def more(self, pages_seen: int, rows_seen: int) -> bool | None:
@@ -39,7 +40,7 @@ class Signs:
         if (total := self._number(_TOTAL)) is not None:
             return rows_seen < total
         # `count` is the total to some APIs, and the size of this page to others.
-        return True if self.leads or (integer(self._values.get("count")) or 0) > rows_seen else None
+        return True if self.next_values or (integer(self._values.get("count")) or 0) > rows_seen else None
 
     def _collect(self, wrapper: Any, rows: list[Any], prefix: str, depth: int) -> None:
         if not isinstance(wrapper, dict) or not depth:
@@ -59,7 +60,7 @@ class Signs:
         return next((number for number in map(integer, self._matching(pattern)) if number is not None), None)
 
 
-def leads_on(name: str) -> bool:
+def is_about_next_page(name: str) -> bool:
     """Whether a wrapper's field of this name speaks of the next page."""
     return any(pattern.fullmatch(plain(name)) for pattern in (_MORE, _NEXT, _CURSOR))
 

@@ -2,12 +2,12 @@
 
 import html
 import itertools
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from sayso.model.lists import find_rows
+from sayso.model import jsontext
+from sayso.model.lists import contents_of, find_rows
 from sayso.model.replies import Reply
 from sayso.render.text import block, inline, shorten, visible
 
@@ -15,8 +15,8 @@ _ROOM = 1800
 _ROWS, _COLUMNS, _FIELDS = 25, 5, 10
 _CELL, _VALUE, _EXCERPT = 60, 200, 1000
 
-# Names of fields, the most telling first. Other names come after these, and dull ones last.
-_TELLING = [
+# Names of fields, the most informative first. Other names come after these, and links and foreign ids last.
+_INFORMATIVE = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         r"id|number|key|code|sku",
@@ -26,14 +26,15 @@ _TELLING = [
     )
 ]
 _NAME, _STATE = 1, 2
-_OTHER, _BLANK, _DULL = range(len(_TELLING), len(_TELLING) + 3)
-_DULL_NAME = re.compile(r".*(url|uri|href|link|path|hash|_at|[_-]ids?)|_.*", re.IGNORECASE)
+_OTHER, _BLANK, _MINOR = range(len(_INFORMATIVE), len(_INFORMATIVE) + 3)
+_MINOR_NAME = re.compile(r".*(url|uri|href|link|path|hash|_at|[_-]ids?)|_.*", re.IGNORECASE)
 _ABOUT_PAGES = re.compile(r"total.|count|page|next|prev|limit|offset|more|cursor|^(total|ok|href|object)$", re.I)
 _TAGS = re.compile(r"<(script|style|head)\b.*?(</\1>|$)|<[^<>]*>", re.DOTALL | re.IGNORECASE)
 
 
 def summarise(reply: Reply) -> str:
     """Markdown of about 2,000 characters at most."""
+    reply = reply.model_copy(update={"body": contents_of(reply.body)})
     if (rows := find_rows(reply.body, paged=reply.pages > 1)) is not None:
         beside = {} if rows is reply.body else _fields(reply.body, nested=False)
         facts = _field_lines({name: beside[name] for name in beside if not _ABOUT_PAGES.search(name)}, _ROOM // 4)
@@ -89,10 +90,10 @@ def _columns(records: list[dict[str, Any]]) -> list[str]:
     ranks = {name: _rank(name, records) for name in names}
     for name in names if len(records) > 1 else ():
         if ranks[name] > _STATE and all(record.get(name) == records[0].get(name) for record in records):
-            ranks[name] = _DULL
+            ranks[name] = _MINOR
     columns: list[str] = []
     for name in sorted(names, key=ranks.__getitem__):
-        if len(columns) == _COLUMNS or (ranks[name] == _DULL and len(columns) > 1):
+        if len(columns) == _COLUMNS or (ranks[name] == _MINOR and len(columns) > 1):
             break
         if not any(all(record.get(name) == record.get(other) for record in records) for other in columns):
             columns.append(name)
@@ -131,17 +132,17 @@ def _fields(record: dict[str, Any], nested: bool = True) -> dict[str, Any]:
 def _name_of(value: Any) -> Any:
     if isinstance(value, dict):
         return next(
-            (item for key, item in value.items() if _TELLING[_NAME].fullmatch(key) and isinstance(item, str)), None
+            (item for key, item in value.items() if _INFORMATIVE[_NAME].fullmatch(key) and isinstance(item, str)), None
         )
     return None if isinstance(value, list) else value
 
 
 def _rank(name: str, records: list[dict[str, Any]]) -> int:
-    for rank, pattern in enumerate(_TELLING):
+    for rank, pattern in enumerate(_INFORMATIVE):
         if pattern.fullmatch(name.rpartition(".")[2]):
             return _OTHER if "." in name and rank != _NAME else rank
-    if _DULL_NAME.fullmatch(name):
-        return _DULL
+    if _MINOR_NAME.fullmatch(name):
+        return _MINOR
     return _OTHER if any(record.get(name) for record in records) else _BLANK
 
 
@@ -168,7 +169,7 @@ def _bounded(text: str, most: int) -> str:
 
 
 def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return value if isinstance(value, str) else jsontext.dumps(value)
 
 
 def _binary(reply: Reply) -> str:

@@ -1,0 +1,53 @@
+"""The event that says how a run ended, within the size that NATS carries."""
+
+from sayso import limits
+from sayso.contracts.events import RunEnded, ending_of
+from sayso.errors import StepError
+from sayso.model.changes import Preview
+from sayso.model.jsontext import to_json
+from sayso.model.plans import Proposal, digest_of
+from sayso.model.renumbering import remaining
+from sayso.model.replies import Reply
+from sayso.model.runs import Run
+from sayso.model.secrets import masked_reply
+from sayso_executor.previewing import preview_of
+from sayso_executor.tools import Tools
+
+
+async def ending_event(tools: Tools, plan: Proposal, run: Run, *, preview: bool) -> RunEnded:
+    """`preview` is false where no retry will be proposed."""
+    event = ending_of(run)
+    event.replies = await _replies(tools, run)
+    # A plan that was refused before its first call gets no reads either.
+    if preview and run.reason is None and run.steps[0].attempts:
+        event.preview = await _preview_of_rest(tools, plan, event)
+    # Each part is bounded, but together they may not fit. The run keeps them whole.
+    expendable: list[dict[str, object]] = [{"replies": {}}, {"preview": None}, {"stale": event.stale[:5]}]
+    for dropped in expendable:
+        if len(to_json(event).encode()) <= limits.EVENT_BYTES:
+            break
+        event = event.model_copy(update=dropped)
+    return event
+
+
+async def _replies(tools: Tools, run: Run) -> dict[int, Reply]:
+    """Those that fit, masked. The last step's goes first, since it is usually the answer."""
+    replies, room = {}, limits.EVENT_PART_BYTES
+    for number, step in reversed(list(enumerate(run.steps, 1))):
+        if reply := await tools.store.runs.reply_of(step, most_bytes=room):
+            reply = masked_reply(reply)
+            if (size := len(to_json(reply).encode())) <= room:
+                replies[number], room = reply, room - size
+    return dict(sorted(replies.items()))
+
+
+async def _preview_of_rest(tools: Tools, plan: Proposal, event: RunEnded) -> Preview | None:
+    done = sum(step.status == "completed" for step in event.steps)
+    apis = tools.config.apis
+    if not any(call.write and call.api in apis and apis[call.api].preview for call in plan.steps[done:]):
+        return None
+    try:
+        calls = tools.catalog.check([call.as_step() for call in remaining(plan.steps, done, event.values)])
+    except StepError:
+        return None
+    return await preview_of(tools, plan.model_copy(update={"steps": calls, "digest": digest_of(calls)}))

@@ -1,0 +1,144 @@
+"""Asks after a job, one read at a time. All that it needs in between is in the run, so any executor can go on."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from sayso.errors import SaysoError
+from sayso.model.formats import utc_now
+from sayso.model.plans import Call, Proposal
+from sayso.model.records import Vote
+from sayso.model.runs import Run, StepRun
+from sayso.render.text import shorten
+from sayso_executor.http import Result
+from sayso_executor.jobs.addresses import address_in, check_policy, read_of
+from sayso_executor.jobs.states import State, state_of
+from sayso_executor.steps.recording import Recorder
+from sayso_executor.steps.references import Unstored
+from sayso_executor.tools import Tools
+
+_SHORTEST_WAIT, _LONGEST_WAIT = 0.25, 10
+_ADDRESS_CHARACTERS = 1000
+
+
+def is_following(step: StepRun) -> bool:
+    return step.status == "in_progress" and step.job is not None
+
+
+class Jobs:
+    """`begin` and `poll` return the seconds until the next read, or None once the step has its final status."""
+
+    def __init__(self, tools: Tools, plan: Proposal, run: Run, recorder: Recorder, unstored: Unstored) -> None:
+        self._tools = tools
+        self._plan = plan
+        self._run = run
+        self._recorder = recorder
+        self._unstored = unstored
+
+    def begin(self, index: int, call: Call, result: Result, votes: Sequence[Vote]) -> float | None:
+        """For a step that got a 202."""
+        step, api = self._run.steps[index], self._tools.config.apis[call.api]
+        address = address_in(result.unredacted, call, api) if result.unredacted else None
+        if address is None:
+            step.accepted = True
+            return None
+        step.job = self._shown(address, call)
+        if step.job != address:
+            self._unstored[f"job:{index}"] = address
+            self._run.secret_keys.append(f"job:{index}")
+        try:
+            self._read(address, call, votes)
+        except SaysoError as error:
+            if any(later.write for later in self._plan.steps[index + 1 :]):
+                self._give_up(index, f"Sayso cannot follow it, since {error}, and the next steps may depend on it.")
+            else:
+                step.accepted = True
+            return None
+        step.status, step.uncertain = "in_progress", call.write
+        return self._wait(index, result)
+
+    async def poll(self, index: int, call: Call, votes: Sequence[Vote]) -> float | None:
+        step = self._run.steps[index]
+        try:
+            read = self._read(self._address(index), call, votes)
+        except SaysoError as error:
+            self._give_up(index, f"Sayso can no longer follow it, since {error}.")
+            return None
+        result = await self._tools.client.send(read, plan=self._plan)
+        if result.held_back:
+            return 0
+        state, word = _state_in(result, call, read)
+        if state == "running":
+            if result.reply and result.reply.status in (400, 401, 403, 405) and not result.transient:
+                self._give_up(index, f"Asked how it went, the API answered {result.reply.status}.")
+            elif self._seconds_left(index) <= 0:
+                said = f' It last said "{word}".' if word else f" {result.error}".rstrip()
+                self._give_up(index, f"It had not ended after {self._job_seconds(index):g} seconds.{said}")
+            else:
+                return self._wait(index, result)
+            return None
+        if result.reply and result.reply.kind != "empty" and result.reply.status < 300:
+            await self._recorder.reply(index, result, succeeded=state == "succeeded")
+        step.answered_at = utc_now()
+        if state == "succeeded":
+            step.status, step.uncertain = "completed", False
+        else:
+            said = f', with the status "{word}"' if word else ""
+            step.status, step.error = "failed", self._recorder.error_text(f"Its job ({step.job}) failed{said}.")
+        return None
+
+    def _shown(self, address: str, call: Call) -> str:
+        """The base URL is in the plan anyway, so only what follows it is redacted."""
+        base = call.base_url if address.startswith(call.base_url) else ""
+        rest = self._tools.client.credentials(call.api, self._plan).redactor.text(address.removeprefix(base))
+        return shorten(base + self._recorder.masker.text(rest), _ADDRESS_CHARACTERS)
+
+    def _address(self, index: int) -> str:
+        address: str = self._unstored.get(f"job:{index}") or self._run.steps[index].job or ""
+        if f"job:{index}" in self._run.secret_keys and f"job:{index}" not in self._unstored:
+            raise SaysoError("its whole address could not be stored, and the executor that had it has gone")
+        return address
+
+    def _read(self, address: str, call: Call, votes: Sequence[Vote]) -> Call:
+        read = read_of(address, call, self._tools.catalog)
+        check_policy(read, self._plan, votes, self._tools.config)
+        return read
+
+    def _job_seconds(self, index: int) -> float:
+        call = self._plan.steps[index]
+        api = self._tools.config.apis[call.api]
+        return call.job_seconds or api.job_seconds or api.timeout_seconds
+
+    def _seconds_left(self, index: int) -> float:
+        started = self._run.steps[index].answered_at or utc_now()
+        return (started + timedelta(seconds=self._job_seconds(index)) - utc_now()).total_seconds()
+
+    def _wait(self, index: int, result: Result) -> float:
+        """As the API asks, or else longer the longer the job has taken. The last read is at the end of its time."""
+        left = self._seconds_left(index)
+        wait = result.retry_after or min((self._job_seconds(index) - left) / 4, _LONGEST_WAIT)
+        return max(min(wait, left), _SHORTEST_WAIT)
+
+    def _give_up(self, index: int, why: str) -> None:
+        step, write = self._run.steps[index], self._plan.steps[index].write
+        step.status, step.uncertain = "unknown" if write else "failed", write
+        step.error = self._recorder.error_text(f"The API accepted it as a job ({step.job}). {why}")
+
+
+def _state_in(result: Result, call: Call, read: Call) -> tuple[State, str]:
+    """A read that fails says nothing of the job, so it counts as still running."""
+    if (reply := result.reply) is None:
+        return "running", ""
+    state, word = state_of(reply.body) if reply.kind in ("json", "text") else ("succeeded", "")
+    if call.method == "DELETE" and read.target.partition("?")[0] == call.target.partition("?")[0]:
+        # The address is the thing itself, which is there until the job has ended.
+        if reply.status in (404, 410):
+            return "succeeded", ""
+        return ("failed" if state == "failed" and reply.status < 300 else "running"), word
+    if reply.status == 303:
+        return "succeeded", ""
+    if reply.status >= 300 or result.transient:
+        return "running", ""
+    if reply.status == 202 and not word:
+        return "running", ""
+    # The reply's own flag, or the API's `failed_when`, may report a failure. An unfinished job has no success yet.
+    return ("failed" if result.verdict == "failed" and (state != "running" or not word) else state), word

@@ -1,0 +1,42 @@
+"""Answers the approval service's requests for a preview."""
+
+from nats.aio.msg import Msg
+
+from sayso import limits
+from sayso.contracts.events import PlanPreviewed, PreviewRequested
+from sayso.infra.bus.delivery import parse
+from sayso.infra.runtime import logs
+from sayso.model.changes import Preview
+from sayso.model.jsontext import to_json
+from sayso.model.plans import Proposal
+from sayso.model.sessions import SessionView
+from sayso_executor.replica import Replica
+from sayso_executor.tools import Tools
+
+
+async def on_preview_requested(tools: Tools, replica: Replica, message: Msg) -> None:
+    asked = parse(PreviewRequested, message)
+    logs.about(session_id=asked.session_id, plan_id=asked.plan_id)
+    stored = await tools.store.sessions.get(asked.session_id, SessionView)
+    # The session may have moved on, or gone ahead without the preview.
+    if stored is None or (plan := stored.session.previewing) is None or plan.plan_id != asked.plan_id:
+        return
+    apis = tools.config.apis
+    await replica.defer_unless_able(
+        plan, {call.api for call in plan.steps if call.api in apis and apis[call.api].preview}
+    )
+    preview = await preview_of(tools, plan)
+    await tools.bus.announce(
+        PlanPreviewed(
+            id=f"previewed:{asked.id}"[:256], session_id=asked.session_id, plan_id=asked.plan_id, preview=preview
+        )
+    )
+
+
+async def preview_of(tools: Tools, plan: Proposal) -> Preview:
+    """One that fits an event. If it would not, the plan says that the state is not known."""
+    preview = await tools.previewer.preview(plan)
+    if len(to_json(preview).encode()) <= limits.EVENT_PART_BYTES:
+        return preview
+    unknown = {"known": False, "undoable": False, "fields": [], "note": "The present state is too large to show."}
+    return Preview(changes=[change.model_copy(update=unknown) for change in preview.changes], reads=preview.reads)

@@ -1,0 +1,81 @@
+"""Puts what came of an attempt into the run, with secrets masked in all that is published."""
+
+import asyncio
+
+from sayso.model.formats import utc_now
+from sayso.model.plans import Proposal
+from sayso.model.replies import Reply
+from sayso.model.runs import Run
+from sayso.model.secrets import secret_values
+from sayso.render import text
+from sayso_executor.http import Result
+from sayso_executor.lease import despite_outages
+from sayso_executor.steps import summary
+from sayso_executor.steps.masking import Masker
+from sayso_executor.steps.references import References
+from sayso_executor.tools import Tools
+
+# Every step's report travels in one NATS message, so only the last steps get a summary, and headers are bounded.
+_SUMMARISED_STEPS = 5
+_HEADER_BYTES = 3000
+
+
+class Recorder:
+    def __init__(self, tools: Tools, plan: Proposal, run: Run, references: References) -> None:
+        self.masker = Masker([*secret_values(plan.steps), *(run.values.get(key) for key in run.secret_keys)])
+        self._tools = tools
+        self._plan = plan
+        self._run = run
+        self._references = references
+
+    def sending(self, index: int) -> None:
+        step = self._run.steps[index]
+        if shown := self._references.shown(index, self.masker.secrets):
+            step.sent, step.target = shown, text.shorten(shown.target, 300)
+
+    async def attempt(self, index: int, result: Result) -> None:
+        step = self._run.steps[index]
+        step.answered_at = utc_now()
+        step.http_status = result.reply.status if result.reply else None
+        step.summary, step.reply, step.reply_id, step.headers = "", None, None, {}
+        await self.reply(index, result, succeeded=result.verdict == "succeeded")
+        step.error = self.error_text(result.error)
+
+    async def reply(self, index: int, result: Result, *, succeeded: bool) -> None:
+        """A job's last reply takes the place of the 202, whose headers stay."""
+        if (reply := result.reply) is None:
+            return
+        step, api = self._run.steps[index], self._tools.config.apis[self._plan.steps[index].api]
+        if self.masker.secrets or reply.secrets:
+            shown = await asyncio.to_thread(self.masker.reply, reply, api.secret_fields)
+        else:
+            shown = self.masker.reply(reply, api.secret_fields)
+        step.headers = step.headers or _fitting(shown.headers)
+        if succeeded and result.unredacted:
+            self._references.keep(index, result.unredacted, shown)
+        step.summary = self.masker.text(self._summary(index, shown, succeeded))
+        stored = reply.model_copy(update={"headers": step.headers})
+        await despite_outages(lambda: self._tools.store.runs.keep_reply(self._run, index, stored))
+
+    def error_text(self, error: str) -> str:
+        return text.shorten(self.masker.text(error), 1000)
+
+    def _summary(self, index: int, shown: Reply, succeeded: bool) -> str:
+        if not succeeded:
+            return text.block(excerpt) if (excerpt := summary.excerpt(shown)) else ""
+        if index < len(self._run.steps) - _SUMMARISED_STEPS:
+            return ""
+        location = shown.headers.get("Location") if shown.status != 202 else None
+        # The body of a redirect is only there for browsers.
+        if shown.kind == "empty" or (location and shown.status >= 300):
+            return f"Location: {text.code(text.shorten(location, 500))}" if location else ""
+        return summary.summarise(shown)
+
+
+def _fitting(headers: dict[str, str]) -> dict[str, str]:
+    """The shortest are kept first."""
+    room, kept = _HEADER_BYTES, set()
+    for name in sorted(headers, key=lambda name: len(headers[name])):
+        if (room := room - len(name) - len(headers[name].encode())) >= 0:
+            kept.add(name)
+    return {name: value for name, value in headers.items() if name in kept}

@@ -1,0 +1,24 @@
+"""What the parts of the executor share."""
+
+import asyncio
+from dataclasses import dataclass
+
+from sayso.config import Config
+from sayso.infra.bus.client import Bus
+from sayso.infra.store import Store
+from sayso.openapi import Catalog
+from sayso_executor.guard import Guard
+from sayso_executor.http import ApiClient
+from sayso_executor.preview import Previewer
+
+
+@dataclass(frozen=True)
+class Tools:
+    config: Config
+    catalog: Catalog
+    store: Store
+    bus: Bus
+    client: ApiClient
+    previewer: Previewer
+    guard: Guard
+    stopping: asyncio.Event
