@@ -1,59 +1,18 @@
-import json
-import socket
-import sys
-
 import pytest
 
 from sayso.config import load_config
 from sayso.openapi import load_catalog
-from sayso_cli.main import main
 from tests.harness.data import shared_file
 
-READ = {"get": {"responses": {}}}
-ID = [{"name": "id", "in": "path", "required": True, "schema": {"type": "integer"}}]
-
-
-@pytest.fixture
-def sayso(tmp_path, monkeypatch, capsys):
-    """Runs a command in an empty folder. Gives its exit code and all that it printed."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("SAYSO_CONFIG", raising=False)
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["sayso", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        code = ended.value.code
-        return (1, code) if isinstance(code, str) else (code, capsys.readouterr().out)
-
-    return run
-
-
-@pytest.fixture
-def listener():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        yield listener
-
-
-@pytest.fixture
-def url(listener):
-    return f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
-
-
-@pytest.fixture
-def document(tmp_path, url):
-    def write(schemes=(), **more):
-        content = {
-            "openapi": "3.0.0",
-            "info": {"title": "The Café API"},
-            "servers": [{"url": url}],
-            "paths": {"/cups": READ, "/cups/{id}": {"parameters": ID, "delete": {"responses": {}}}},
-            "components": {"securitySchemes": {f"way{n}": scheme for n, scheme in enumerate(schemes)}},
-        }
-        (tmp_path / "doc.json").write_text(json.dumps(content | more))
-        return "doc.json"
-
-    return write
+TEAM = """
+[users.ada]
+roles = ["request", "approve"]
+[users.cy]
+roles = ["request", "approve"]
+groups = ["finance"]
+[[policy]]
+match = "*"
+"""
 
 
 def test_what_init_writes_passes_check_with_no_request_sent(sayso, document, listener, url, tmp_path):
@@ -137,6 +96,22 @@ def test_init_on_a_public_document(sayso, tmp_path, name):
         ('[[policy]]\nmatch = "DELETE /cup/*"\ndeny = true', 0, 'warning  policy[1] "DELETE /cup/*": matches no'),
         ('[[policy]]\nmatch = "DELETE /cups/7"\napprovals = 0', 0, "can match 1 operation"),
         ('[[policy]]\nmatch = "*"\napprovals = 2', 1, "needs more approvers than there are"),
+        ('content_types = { "PUT /cups" = ["text/plain"] }', 1, "content_types: the document has no operation"),
+        ('preview_reads = { "DELETE /cups/{id}" = "GET /cup" }', 1, "did you mean GET /cups?"),
+        ('preview_reads = { "GET /cups" = false }', 1, "GET /cups is a read"),
+        ('preview_reads = { "DELETE /cups/{id}" = "DELETE /cups/{id}" }', 1, "is a write. Name a read"),
+        ('preview = true\npreview_reads = { "DELETE /cups/{id}" = "GET /cups" }', 0, "no problems, no warnings"),
+        ('[apis.other]\nspec = "http://127.0.0.1:9/doc"', 1, "problem  apis.other.spec: cannot load"),
+        (f'{TEAM}approvers = ["finance"]', 0, "no problems, no warnings"),
+        (f'{TEAM}approvers = ["finanse"]', 1, "can have 0 in finanse"),
+        (f'{TEAM}approvers = ["ada", "finanse"]', 0, "is, or is in, finanse"),
+        (f'{TEAM}approvers = ["finance"]\napprovals = 2', 1, "asks for 2, and can have 1 in finance"),
+        (f'{TEAM}approvers = ["finance"]\nself_approval = false', 0, "when cy asks"),
+        (f"{TEAM}approvals = 2\nself_approval = false", 1, "when ada, cy asks"),
+        ('[[policy]]\nmatch = "*"\nself_approval = false', 1, "when local asks"),
+        ('act_as = "requester"', 1, "no user has credentials for it"),
+        (f'act_as = "requester"\n{TEAM}[users.cy.credentials.cafe]\nbearer = "${{SECRET}}"', 0, "refuses ada, for"),
+        (f'act_as = "requester"\n{TEAM}[users.cy.credentials.cafe]\nbearer = "${{UNSET_CY}}"', 1, "variable UNSET_CY"),
         ('[[webhooks]]\nurl = "${UNSET_HOOK}"', 1, "UNSET_HOOK"),
         ('[[webhooks]]\nurl = "http://127.0.0.1:9/${SECRET}"', 0, "is not signed"),
     ],

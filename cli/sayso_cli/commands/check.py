@@ -1,22 +1,26 @@
 """`sayso check`."""
 
 from collections import Counter
+from typing import Annotated
 
 import typer
 
 from sayso.render.text import visible
 from sayso_cli.options import DEFAULT_CONFIG, ConfigOption
 
-_COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
+_COLOURS = {"ok": "green", "note": "cyan", "warning": "yellow", "problem": "red"}
 
 
-def check(config: ConfigOption = DEFAULT_CONFIG) -> None:
+def check(
+    config: ConfigOption = DEFAULT_CONFIG,
+    try_model: Annotated[bool, typer.Option("--try-model", help="Send the planner's model one small request.")] = False,
+) -> None:
     """Say what is wrong with the configuration, documents, servers and keys. Exits 1 on a problem."""
     from sayso.config import load_config
     from sayso_cli.configuring.findings import findings
 
     levels: Counter[str] = Counter()
-    for level, text in findings(load_config(config)):
+    for level, text in findings(load_config(config), try_model=try_model):
         levels[level] += 1
         typer.echo(f"{typer.style(f'{level:8}', fg=_COLOURS[level])} {visible(' '.join(text.split()))}")
     counts = (f"{levels[level] or 'no'} {level}{'s' * (levels[level] != 1)}" for level in ("problem", "warning"))

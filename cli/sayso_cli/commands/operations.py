@@ -19,7 +19,7 @@ def operations(config: ConfigOption = DEFAULT_CONFIG, as_json: JsonOption = Fals
     from sayso.openapi import load_catalog
 
     catalog = load_catalog(load_config(config))
-    for warning in catalog.warnings:
+    for warning in (*catalog.unavailable.values(), *catalog.warnings):
         print(f"warning: {_one_line(warning)}", file=sys.stderr)
     if as_json:
         print(json.dumps([_described(operation) for operation in catalog.operations], indent=2))

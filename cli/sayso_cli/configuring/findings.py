@@ -1,35 +1,30 @@
 """Looks over a configuration for what would go wrong once Sayso runs. Sends no request to any API."""
 
+import asyncio
 import socket
 import ssl
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
 from sayso.config import Config
 from sayso.config.apis import ApiConfig
-from sayso.config.approval import Rule
 from sayso.config.variables import expand, value_of
-from sayso.errors import ConfigError
-from sayso.model.plans import Call
-from sayso.model.steps import Reference
-from sayso.openapi import Api, Operation, load_api
-from sayso.policy import rules
+from sayso.errors import ConfigError, SaysoError
+from sayso.openapi import Api, load_api
+from sayso.openapi.hints import listed
+from sayso.openapi.load.settings import find_route
 from sayso_approval.notifications.webhooks import Receiver
+from sayso_cli.configuring import access
+from sayso_cli.configuring.finding import Finding
+from sayso_cli.configuring.reads import likely_reads, route_of
 from sayso_executor.http.auth.credentials import Credentials
 from sayso_executor.http.transport import tls_context
-from sayso_query_api.auth.users import Tokens
 
 _CONNECT_SECONDS = 5
 _WARNINGS_SHOWN = 10
 
 
-class Finding(NamedTuple):
-    level: Literal["ok", "warning", "problem"]
-    text: str
-
-
-def findings(config: Config) -> Iterator[Finding]:
+def findings(config: Config, *, try_model: bool = False) -> Iterator[Finding]:
     apis: dict[str, Api] = {}
     for name, settings in config.apis.items():
         try:
@@ -38,12 +33,14 @@ def findings(config: Config) -> Iterator[Finding]:
             yield Finding("problem", str(error))
         else:
             yield from _document(apis[name], settings)
+            yield from _preview_reads(apis[name], settings)
         yield from _server(name, settings, apis.get(name))
         yield _credentials(name, settings, apis.get(name))
-    yield _planner(config)
-    yield _users(config)
-    if len(apis) == len(config.apis):
-        yield from _policy(config, [operation for api in apis.values() for operation in api.operations])
+    yield _planner(config, try_model)
+    yield access.users(config)
+    yield from access.own_credentials(config)
+    operations = [operation for api in apis.values() for operation in api.operations]
+    yield from access.policy(config, operations if len(apis) == len(config.apis) else None)
     yield from _webhooks(config)
 
 
@@ -55,8 +52,27 @@ def _document(api: Api, settings: ApiConfig) -> Iterator[Finding]:
     yield from (Finding("warning", warning) for warning in api.warnings[:_WARNINGS_SHOWN])
     if (rest := len(api.warnings) - _WARNINGS_SHOWN) > 0:
         yield Finding("warning", f"{api.name}: {rest} more, which `sayso operations` lists")
-    for route in sorted(settings.examples.keys() - {f"{item.method} {item.path}" for item in api.operations}):
+    for route in sorted(settings.examples.keys() - set(map(route_of, api.operations))):
         yield Finding("problem", f"apis.{api.name}.examples: {route} is not among those that `sayso operations` lists.")
+    if reads := [route_of(operation) for operation in likely_reads(api.operations)]:
+        yield Finding(
+            "note", f"{api.name}: these count as writes. Add any that only read to read_only: {listed(reads)}"
+        )
+
+
+def _preview_reads(api: Api, settings: ApiConfig) -> Iterator[Finding]:
+    place = f"apis.{api.name}.preview_reads"
+    by_route = {route_of(operation): operation for operation in api.operations}
+    for write, read in settings.preview_reads.items():
+        try:
+            if not by_route[find_route(write, by_route, place)].write:
+                yield Finding("problem", f"{place}: {write} is a read, which has no preview. Name a write.")
+            if read and by_route[find_route(read, by_route, place)].write:
+                yield Finding("problem", f"{place}: {read} is a write. Name a read, or add it to read_only.")
+        except ConfigError as error:
+            yield Finding("problem", str(error))
+    if settings.preview_reads and not settings.preview:
+        yield Finding("warning", f"{place}: is not used. Set preview = true.")
 
 
 def _server(name: str, settings: ApiConfig, api: Api | None) -> Iterator[Finding]:
@@ -106,66 +122,28 @@ def _credentials(name: str, settings: ApiConfig, api: Api | None) -> Finding:
         return Finding("problem", str(error))
     if settings.headers or settings.query or settings.bearer or settings.basic or settings.oauth2:
         return Finding("ok", f"{name}: has {', '.join(variables) or 'its credentials'} (not tried on the API)")
-    if api and api.security_schemes:
+    if api and api.security_schemes and not settings.act_as:
         schemes = ", ".join(api.security_schemes)
         return Finding("warning", f"{name}: has no credentials, though the document describes a login ({schemes})")
-    return Finding("ok", f"{name}: has no credentials")
+    return Finding("ok", f"{name}: has no credentials{' of its own' if settings.act_as else ''}")
 
 
-def _planner(config: Config) -> Finding:
+def _planner(config: Config, try_model: bool) -> Finding:
+    place = f"planner: {config.planner.model}"
     try:
-        expand(config.planner.key_setting + (config.planner.base_url or ""), f"planner: {config.planner.model}")
+        expand(config.planner.key_setting + (config.planner.base_url or ""), place)
     except ConfigError as error:
         return Finding("problem", str(error))
-    return Finding("ok", f"planner: {config.planner.model}")
+    if config.planner.provider == "builtin":
+        return Finding("ok", place)
+    if not try_model:
+        return Finding("note", f"{place} was not tried. `sayso check --try-model` sends it one small request.")
+    from sayso_planner import model
 
-
-def _users(config: Config) -> Finding:
     try:
-        Tokens(config.users)
-    except ConfigError as error:
-        return Finding("problem", str(error))
-    if config.single_user:
-        return Finding("ok", "users: one local user, on this machine only")
-    if _approvers(config) == 0:
-        return Finding("warning", 'users: nobody has the role "approve", so only plans that a rule approves can run')
-    issuer = [f"those of {config.oidc.issuer}"] if config.oidc else []
-    return Finding("ok", f"users: {', '.join([*config.users, *issuer])}")
-
-
-def _approvers(config: Config) -> float:
-    if config.oidc:
-        return float("inf")
-    return 1 if config.single_user else sum("approve" in user.roles for user in config.users.values())
-
-
-def _policy(config: Config, operations: list[Operation]) -> Iterator[Finding]:
-    calls = [_any_call(operation) for operation in operations]
-    for number, rule in enumerate(config.policy, 1):
-        place = f'policy[{number}] "{rule.match}"'
-        # A rule that approves matches only known values. As one that asks, it matches whatever it could.
-        asking = Rule(match=rule.match, api=rule.api)
-        count = sum(rules.applies(asking, call) for call in calls)
-        approvers = _approvers(config) - (config.single_user and not rule.self_approval)
-        if not count:
-            yield Finding("warning", f"{place}: matches no operation. Compare it with `sayso operations`.")
-        elif not rule.deny and rule.approvals > approvers:
-            yield Finding("problem", f"{place}: needs more approvers than there are. Add users with that role.")
-        else:
-            yield Finding("ok", f"{place}: can match {count} operation{'s' * (count != 1)}")
-
-
-def _any_call(operation: Operation) -> Call:
-    """A call of the operation, with no value in its path known."""
-    return Call(
-        api=operation.api,
-        method=operation.method,
-        path=operation.path,
-        path_params={item.name: Reference(1, "").as_json() for item in operation.parameters if item.location == "path"},
-        base_url=operation.base_url,
-        target=operation.path,
-        write=operation.write,
-    )
+        return Finding("ok", f"{place}: {asyncio.run(model.try_model(config.planner))}")
+    except SaysoError as error:
+        return Finding("problem", f"{place}: {error}")
 
 
 def _webhooks(config: Config) -> Iterator[Finding]:
