@@ -155,6 +155,79 @@ def test_a_key_makes_every_post_safe_to_repeat(ada, bob, target):
     assert post("/api/v3/plans", plan_of(create("Mug")), key, bob).json()["plan_id"] != turns[0]["plan_id"]
 
 
+def keyed(client, path, body, key):
+    return client.http.post(f"/api/v3/{path}", json=body, headers={"Idempotency-Key": key})
+
+
+def test_a_key_is_refused_for_another_request_in_any_session_however_late(ada):
+    key, session_id = str(uuid.uuid4()), str(uuid.uuid4())
+    plan = plan_of(create("Mug"), session_id=session_id)
+    first = keyed(ada, "plans", plan, key).json()
+    ada.decide(first["plan_id"], "reject")
+    for number in range(52):
+        later = ada.submit(delete(number), session_id=session_id)
+
+    others = [
+        keyed(ada, "plans", plan_of(create("Cup"), session_id=session_id), key),
+        keyed(ada, "plans", plan | {"session_id": str(uuid.uuid4())}, key),
+        keyed(ada, "chat", {"message": "List the orders"}, key),
+        keyed(ada, f"plans/{later['plan_id']}/stop", None, key),
+    ]
+    repeat = keyed(ada, "plans", plan, key).json()
+
+    assert [(other.status_code, other.json()["detail"][:15]) for other in others] == [(422, "Idempotency-Key")] * 4
+    assert (repeat["plan_id"], repeat["state"], repeat["proposal"]) == (first["plan_id"], "idle", None)
+    assert ada.status(later["plan_id"]) == "pending"
+
+
+def test_of_requests_that_race_for_a_key_one_wins(ada):
+    key = str(uuid.uuid4())
+    plans = [plan_of(delete(number), session_id=str(uuid.uuid4())) for number in range(4)]
+
+    with ThreadPoolExecutor(4) as pool:
+        statuses = pool.map(lambda plan: keyed(ada, "plans", plan, key).status_code, plans)
+
+    assert sorted(statuses) == [200, 422, 422, 422]
+
+
+def test_a_decimal_keeps_its_digits_in_every_view(ada, target):
+    digits = "[19.90,0.12345678901234567890]"
+    target.script("POST /orders", Answer(201, f'{{"x":{digits}}}'.encode(), {"Content-Type": "application/json"}))
+    submitted = ada.http.post("/api/v3/plans", content=_with_extra(digits), headers=JSON)
+    turn = ada.approve(submitted.json())
+
+    plan = f"plans/{turn['plan_id']}"
+    views = [plan, f"{plan}/steps/1/reply", f"tasks/{turn['plan_id']}", f"plan?plan_id={turn['plan_id']}"]
+    views += [f"{route}?session_id={turn['session_id']}" for route in ("plans", "reports/audit.jsonl")]
+
+    assert digits in submitted.text
+    assert [view for view in views if digits not in ada.http.get(f"/api/v3/{view}").text] == []
+
+
+def test_a_brief_list_is_small_whatever_its_plans_hold(ada):
+    steps = [create("x" * 2000) | {"description": "y" * 300}] * 99
+    turn = ada.submit({"method": "GET", "path": "/orders"}, *steps, description="z" * 20_000)
+
+    response = ada.http.get("/api/v3/plans", params={"session_id": turn["session_id"], "brief": True})
+
+    proposal = response.json()["plans"][0]["proposal"]
+    assert len(response.content) < 10_000
+    assert (proposal["step_count"], proposal["write_count"]) == (100, 99)
+    assert proposal["digest"] == turn["proposal"]["digest"]
+
+
+def test_a_read_can_wait_for_the_plan_to_end(ada, target):
+    turn = ada.submit(delete(7))
+    path = f"/api/v3/plans/{turn['plan_id']}"
+    assert ada.get(path, wait=0.05)["status"] == "pending"
+
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(ada.get, path, wait=60)
+        ada.approve(turn)
+
+    assert waiting.result()["status"] == "completed"
+
+
 def test_a_conversation_names_its_session_for_one_user_only(ada, bob):
     opening = [{"role": "user", "content": f"Hello {uuid.uuid4()}"}]
     longer = [*opening, {"role": "assistant", "content": "Hello"}, {"role": "user", "content": "List the orders"}]

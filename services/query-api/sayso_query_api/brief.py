@@ -11,6 +11,7 @@ from sayso.model.changes import WarningKind
 from sayso.model.formats import FORMAT, Timestamp
 from sayso.model.plans import Phase, Quorum, Requirement
 from sayso.model.records import PlanStatus
+from sayso.render import titles
 from sayso.render.text import shorten
 
 # Of a plan's steps and warnings. With the cut texts, this keeps an entry under 10 KB.
@@ -25,6 +26,7 @@ class BriefCall(BaseModel):
     path: Short
     target: Short
     write: bool
+    title: Short = ""
 
 
 class BriefWarning(BaseModel):
@@ -71,6 +73,9 @@ class BriefPlan(BaseModel):
         plan = cls.model_validate_json(document["data"])
         if proposal := plan.proposal:
             proposal.step_count, proposal.warning_count = len(proposal.steps), len(proposal.warnings)
+            if not proposal.title:
+                lines = [f"{call.method} {call.target}" for call in proposal.steps]
+                proposal.title, proposal.goal_by = titles.joined(lines), plan.user
             proposal.write_count = sum(call.write for call in proposal.steps)
             del proposal.steps[LISTED:], proposal.warnings[LISTED:]
         return plan

@@ -13,7 +13,7 @@ from sayso.contracts.commands import Command
 from sayso.errors import SaysoError, UnavailableError
 from sayso.infra.runtime import logs
 from sayso.infra.store import Store
-from sayso.infra.store.keys import Keys, KeyUse
+from sayso.infra.store.keys import KeyUse
 from sayso.model import ids, jsontext
 from sayso.model.sessions import Receipt, SessionView, State, Turn
 from sayso_query_api.accepted import AcceptedCommands
@@ -65,7 +65,6 @@ class Outgoing(NamedTuple):
 class Dispatcher:
     def __init__(self, store: Store, gateway: Gateway, accepted: AcceptedCommands, plan_cache: PlanCache) -> None:
         self._store = store
-        self._keys = Keys(store.database.collection("keys"))
         self._gateway = gateway
         self._accepted = accepted
         self._plan_cache = plan_cache
@@ -87,7 +86,7 @@ class Dispatcher:
         command, behind, secrets = await make(stamp)
         if sender.idempotency_key:
             async with promptly():
-                use = await self._keys.claim(command.id, KeyUse(command.fingerprint, command.session_id))
+                use = await self._store.keys.claim(command.id, KeyUse(command.fingerprint, command.session_id))
             _check_same_request(use.fingerprint, stamp)
             command.session_id, command.new_session = use.session_id, False
         logs.about(session_id=command.session_id)
@@ -102,12 +101,14 @@ class Dispatcher:
 
     async def _handled_before(self, stamp: Stamp, wait: float) -> SessionUpdate | None:
         async with promptly():
-            if (use := await self._keys.get(stamp["id"])) is None:
+            if (use := await self._store.keys.get(stamp["id"])) is None:
                 return None
             _check_same_request(use.fingerprint, stamp)
             session = await self._gateway.session(use.session_id)
-            receipt = session and session.receipt(stamp["id"])
-        if session is None or receipt is None:
+            if session is None:
+                return None
+            receipt = session.receipt(stamp["id"]) or await self._store.receipts.get(stamp["id"])
+        if receipt is None:
             return None
         update = SessionUpdate(session, receipt)
         if update.settled or not _is_on_task(session, receipt, ""):
@@ -139,13 +140,14 @@ class Dispatcher:
             raise HTTPException(_STATUS_OF_REFUSAL[receipt.refusal.kind], receipt.refusal.detail)
         if sender.idempotency_key and not _is_on_task(session, receipt, plan_id):
             async with promptly():
-                return TurnReply(200, await self._last_turn_of_task(session, receipt))
+                return TurnReply(200, await self._last_turn_of_task(session, receipt, plan_id))
         return TurnReply(200 if update.settled else 202, session.turn())
 
-    async def _last_turn_of_task(self, session: SessionView, receipt: Receipt) -> Turn:
+    async def _last_turn_of_task(self, session: SessionView, receipt: Receipt, plan_id: str) -> Turn:
         """For a repeat that comes when its session has gone on to another task."""
-        task = await self._store.tasks.get(_task_id(receipt) or ids.derived("task", session.id, receipt.id))
-        plan = await self._store.plans.get(task.plan_ids[-1]) if task and task.plan_ids else None
+        task = await self._store.tasks.get(receipt.task_id or ids.task_id_for(session.id, receipt.id))
+        known = task.plan_ids[-1] if task and task.plan_ids else receipt.plan_id or plan_id
+        plan = await self._store.plans.get(known or ids.plan_id_for(session.id, receipt.id))
         messages = await self._store.messages.of_plan(plan) if plan else []
         said = [message.content for message in messages if message.agent_type != "human"]
         return Turn(
@@ -158,10 +160,6 @@ class Dispatcher:
         )
 
 
-def _task_id(receipt: Receipt) -> str | None:
-    return getattr(receipt, "task_id", None)
-
-
 def _check_same_request(fingerprint: str, stamp: Stamp) -> None:
     if fingerprint != stamp["fingerprint"]:
         raise HTTPException(422, "Idempotency-Key: was already used for another request; use a new key")
@@ -169,6 +167,8 @@ def _check_same_request(fingerprint: str, stamp: Stamp) -> None:
 
 def _is_on_task(session: SessionView, receipt: Receipt, plan_id: str) -> bool:
     """Whether the session's turn is still about the command's task."""
-    # A message that waited for a run starts its task after its receipt was made.
-    tasks = (_task_id(receipt), ids.derived("task", session.id, receipt.id))
-    return session.task_id in tasks or session.plan_id == plan_id
+    if receipt.session_id and receipt.task_id == session.task_id:
+        return True
+    # A message that waited for a run starts its task after its receipt is made. Receipts of format 1 name no task.
+    own_plans = (plan_id, ids.plan_id_for(session.id, receipt.id))
+    return session.task_id == ids.task_id_for(session.id, receipt.id) or session.plan_id in own_plans

@@ -173,7 +173,7 @@ class Queries:
                 await self._store.tasks.get(detail.task_id) if detail.task_id and record.status in views.ENDED else None
             )
         question_open = bool(session and session.asked and session.plan_id == record.id)
-        allowed = standing.allowed(standing.current(record, self._config), person, self._config, question_open)
+        allowed = standing.allowed(record, person, self._config, question_open)
         later = task.plan_ids[task.plan_ids.index(record.id) + 1 :] if task and record.id in task.plan_ids else []
         return views.PlanForPerson(
             **vars(detail),

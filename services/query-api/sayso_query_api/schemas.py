@@ -39,7 +39,7 @@ def brief(schema: Schema) -> Schema:
     """What it takes to write a value: names, types and rules, with descriptions and deeper levels while they fit."""
     whole = bounded(schema)
     for levels, described in ((4, True), (2, True), (2, False), (1, False)):
-        short = _brief(whole, levels, described)
+        short: Schema = _brief(whole, levels, described)
         if len(json.dumps(short)) <= _BRIEF_CHARACTERS:
             return short
     return outline(schema, 1) | {name: whole[name] for name in ("required",) if name in whole}

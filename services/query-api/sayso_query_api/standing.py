@@ -1,24 +1,21 @@
 """How a stored plan stands now, when the policy and the time may have changed since it was stored."""
 
-from typing import Any
-
 from sayso.config import Config
-from sayso.infra.store.backfill import calls_title
 from sayso.model.formats import utc_now
 from sayso.model.people import Person
 from sayso.model.records import PlanRecord
 from sayso.policy.actions import Action, Permissions, permissions
 from sayso.policy.authorization import authorize
+from sayso.render import titles
 
 
 def current(record: PlanRecord, config: Config) -> PlanRecord:
-    """With what release 0.1.0 did not store filled in, and the approvals that a pending plan needs today."""
+    """With the approvals that a pending plan needs today, and a title for a plan of release 0.1.0."""
     if (proposal := record.proposal) is None:
         return record
-    missing: dict[str, Any] = {} if proposal.requester else {"requester": record.user}
-    if not proposal.title and proposal.steps:
-        missing |= {"title": calls_title(proposal.steps), "goal_by": record.user}
-    proposal = proposal.model_copy(update=missing)
+    if not proposal.title:
+        title = titles.joined(titles.of_main_calls(proposal.steps))
+        proposal = proposal.model_copy(update={"title": title, "goal_by": record.user})
     if record.status == "pending":
         now = authorize(proposal, record.votes, config)
         needs = {"policy": now.requirement, "approved_by": now.approved_by, "still_needed": now.still_needed}

@@ -3,7 +3,7 @@
 import asyncio
 import dataclasses
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from fastapi import HTTPException
 
@@ -13,7 +13,7 @@ from sayso.infra.store.tasks import TaskFilter, cursor_of
 from sayso.model.formats import utc_now
 from sayso.model.plans import Quorum
 from sayso.model.records import PlanRecord
-from sayso.model.tasks import TaskRecord
+from sayso.model.tasks import TaskRecord, TaskStatus
 from sayso.policy.actions import Action, permissions
 from sayso_query_api import standing
 from sayso_query_api.auth.users import User
@@ -46,14 +46,18 @@ class TaskQueries:
         self._cache: dict[tuple[object, ...], _Pending] = {}
 
     async def page(self, person: User, wanted: TaskFilter, for_me: bool, limit: int, cursor: str | None) -> TaskPage:
-        statuses = set(wanted.statuses)
+        statuses: set[str] = set(wanted.statuses)
         if for_me:
             statuses = {"waiting"} & (statuses or {"waiting"})
         if not person.may_read(wanted.user or person.user) or (for_me and not statuses):
             return TaskPage(tasks=[], next_cursor=None)
         # An overdue task is stored as waiting until the sweep.
         stored = statuses | {"waiting"} if "expired" in statuses else statuses
-        wanted = dataclasses.replace(wanted, statuses=sorted(stored), user=person.only or wanted.user)
+        wanted = dataclasses.replace(
+            wanted,
+            statuses=[status for status in get_args(TaskStatus) if status in stored],
+            user=person.only or wanted.user,
+        )
         rows: list[TaskRow] = []
         batch = max(limit, 100) if for_me or stored != statuses else limit
         for _ in range(max(1, _READ_FOR_A_PAGE // batch)):

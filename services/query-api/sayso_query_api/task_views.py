@@ -64,7 +64,7 @@ class TaskMessage(Message):
     html: str = Field(description="`content` as safe HTML. Empty for a person's words and for a plan.")
 
     @classmethod
-    def of(cls, message: Message) -> Self:
+    def of(cls, message: Message) -> "TaskMessage":
         as_it_is = message.agent_type == "human" or message.metadata["kind"] == "plan"
         return cls.model_construct(**vars(message), html="" if as_it_is else to_html(message.content))
 

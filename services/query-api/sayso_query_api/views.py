@@ -60,6 +60,7 @@ class PlanPage(BaseModel):
 class PlanDetail(PlanEntry):
     request: str = Field(description="The words that started the task.")
     results: list[StepResult]
+    detail: str = Field(description="With `reason`: what was stale, or which rule denied it.")
     reads: list[PreviewRead] = Field(description="Those made for its preview, and to check and confirm its writes.")
     question: Question | None = Field(description="What was asked, if planning ended in a question.")
     lifelines_left: int | None = Field(description="Set together with `help`.")
@@ -92,9 +93,13 @@ def step_statuses(record: PlanRecord, run: Run | None) -> list[StepStatus]:
     return record.step_statuses + [untouched] * (len(calls_of(record)) - len(record.step_statuses))
 
 
+def _described(call: Call) -> str:
+    return call.description or call.title or f"{call.method} {call.target}"
+
+
 def plan(record: PlanRecord, run: Run | None) -> Plan:
     steps = [
-        PlanStep(id=str(n), description=call.description or f"{call.method} {call.target}", agent="executor", status=s)
+        PlanStep(id=str(n), description=_described(call), agent="executor", status=s)
         for n, (call, s) in enumerate(zip(calls_of(record), step_statuses(record, run), strict=False), 1)
     ]
     status = "in_progress" if run and record.status in LIVE else record.status

@@ -75,6 +75,7 @@ async def outcome(api: ApiClient, plans: list[Json], reading: Reading) -> PlanOu
         steps=await _step_outcomes(api, _steps(told), reading, with_replies=plan["status"] in _ENDED),
     )
     extra = {
+        "detail": plan["detail"],
         "replacements": [_replacement(*pair) for pair in itertools.pairwise(told)],
         "edited_by": [user for user in _editors(plan) if user != plan["user"]],
         **{name: next((each[name] for each in plans if each[name]), None) for name in ("stopped_by", "settled_by")},
@@ -152,7 +153,9 @@ def _without_reply(result: Json) -> StepOutcome:
 
 async def _reply(api: ApiClient, step: _Step, select: ParsedResult | None) -> Json:
     whole = await api.get(f"/plans/{step.plan_id}/steps/{step.number}/reply")
-    reply = {name: value for name, value in whole.items() if value or name not in ("headers", "secrets")}
+    reply = {
+        name: value for name, value in whole.items() if value or name not in ("headers", "secrets", "secret_headers")
+    }
     # An error is not in the shape that the expression was written for.
     if select and step.result["status"] == "completed" and reply["kind"] == "json":
         return await asyncio.to_thread(replies.selected, reply, select)

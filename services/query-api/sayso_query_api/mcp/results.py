@@ -61,6 +61,7 @@ class PlanOutcome(TypedDict):
     feedback: list[str]
     continued_in: str | None
     steps: list[StepOutcome]
+    detail: NotRequired[str]
     replacements: NotRequired[list[Replacement]]
     edited_by: NotRequired[list[str]]
     stopped_by: NotRequired[str]

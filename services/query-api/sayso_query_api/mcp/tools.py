@@ -126,8 +126,9 @@ class _Tools:
 
         If `finished` is false, nobody has decided yet or it is still running: call this again, and do not propose
         it again. A step that is `unknown` or `uncertain` may have taken effect: leave it to the person.
-        If a person edited the plan, or it went stale and was proposed anew, this gives the outcome of the new plan,
-        `continued_in`, and `replacements` says what changed. `feedback` has the reasons that people gave.
+        If a person edited the plan, this gives the outcome of the new one, `continued_in`, and `replacements` says
+        what changed. `feedback` has the reasons that people gave. With the reason `stale`, nothing was sent
+        because what it would change had changed meanwhile: `detail` says how.
         """
         reading = outcome.Reading(replies.compile_select(select), step, offset, max_characters)
         plans = await outcome.follow(self._api, str(plan_id), timeout_seconds)
@@ -137,7 +138,6 @@ class _Tools:
 
     async def withdraw_plan(self, plan_id: UUID) -> Annotated[CallToolResult, PlanState]:
         """Take back a plan. If it is running, the call in flight finishes and no other starts. Nothing is undone."""
-        latest = (await outcome.follow(self._api, str(plan_id), 0))[-1]
-        turn = await self._api.post(f"/plans/{latest['id']}/stop", None, TURN_SECONDS)
+        turn = await self._api.post(f"/plans/{plan_id}/stop", None, TURN_SECONDS)
         state = await plan_state(self._api, turn)
         return tool_result({**state, "reply": shorten(turn["reply"], _REPLY_CHARACTERS)})

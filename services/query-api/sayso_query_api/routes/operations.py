@@ -83,10 +83,7 @@ async def get_operation(
         raise HTTPException(404, str(error)) from None
     copy = schemas.brief if brief else schemas.bounded
     parameters = [ParameterView(**vars(one), json_schema=copy(one.schema)) for one in operation.parameters]
-    bodies = [
-        BodyView(**vars(body), json_schema=copy(body.schema))
-        for body in getattr(operation, "bodies", [operation.body] if operation.body else [])
-    ]
+    bodies = [BodyView(**vars(body), json_schema=copy(body.schema)) for body in operation.bodies]
     detail = OperationDetail(
         **vars(_entry(operation)),
         description=shorten(operation.description, 4000),

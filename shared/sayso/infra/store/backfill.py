@@ -13,10 +13,11 @@ from sayso.infra.store.mongo import Document
 from sayso.model.formats import Timestamp
 from sayso.model.plans import Call
 from sayso.model.records import Outcome, PlanRecord
-from sayso.model.secrets import is_secret_name, mask_text, masked_call, secret_values
+from sayso.model.secrets import is_secret_name, mask_text, masked_call, secret_values, typed_passwords
 from sayso.model.sessions import State
 from sayso.model.steps import leaves
 from sayso.model.tasks import TaskRecord, TaskStatus
+from sayso.render import titles
 from sayso.render.text import shorten
 
 _AT_ONCE = 20
@@ -53,13 +54,6 @@ async def backfill_tasks(store: Store) -> int:
         if len(batch) == _AT_ONCE:
             added, batch = added + await _add_all_ended(store, batch), []
     return added + await _add_all_ended(store, batch)
-
-
-def calls_title(calls: Sequence[Call]) -> str:
-    """A title for a plan of release 0.1.0, which has none."""
-    telling = next((call for call in calls if call.write), calls[0])
-    more = f" and {len(calls) - 1} more" if len(calls) > 1 else ""
-    return shorten(f"{telling.method} {masked_call(_with_secrets(telling)).target}", 200) + more
 
 
 async def _add_live(store: Store, session: _LiveSession) -> bool:
@@ -118,6 +112,7 @@ def _task(
     sent = [call for plan in plans for call in _sent(plan)]
     calls = sent + (_calls(proposed[-1])[len(_sent(proposed[-1])) :] if proposed else [])
     secrets = secret_values(call for plan in proposed for call in _calls(plan))
+    secrets += (typed for plan in plans for typed in typed_passwords(plan.description))
     shown = [masked_call(call, secrets) for call in calls]
     request = mask_text(request or plans[0].request, secrets)
     values = [str(value) for call in shown for _, value in leaves(call) if type(value) in (str, int, float)]
@@ -128,7 +123,7 @@ def _task(
         session_id=plans[0].session_id,
         user=plans[0].user,
         request=request,
-        title=calls_title([call for call in shown if call.write] or shown) if shown else shorten(request, 200),
+        title=shorten(titles.joined(titles.of_main_calls(shown)) or request, 200),
         status=status,
         approved_by=list(dict.fromkeys(voters)),
         plan_ids=[plan.id for plan in plans],
