@@ -17,9 +17,9 @@ _PATIENCE_SECONDS = 3.5
 
 _MEANINGS = {
     401: "The bearer token is missing or not accepted.",
-    403: "The caller may not do this.",
+    403: "You may not do this.",
     404: "There is no such thing, or it is another user's.",
-    409: "The plan is not pending, its digest differs, or the session is busy.",
+    409: "The plan's state does not allow this, its digest differs, or the session is busy.",
     413: "The body is too large.",
     415: "The body is not `application/json`.",
     422: "Bad input. `detail` names the field.",

@@ -20,6 +20,8 @@ _REQUEST_CHARACTERS = 400
 _LINE_CHARACTERS = 200
 _CALLS_CHARACTERS = 4000
 
+_PLAN_HEADING = "## 📋"
+
 
 class TaskRow(BaseModel):
     id: str
@@ -61,12 +63,14 @@ class TaskPage(BaseModel):
 
 
 class TaskMessage(Message):
-    html: str = Field(description="`content` as safe HTML. Empty for a person's words and for a plan.")
+    html: str = Field(description="`content` as safe HTML. Empty for a person's words. Of a plan, only its preface.")
 
     @classmethod
     def of(cls, message: Message) -> "TaskMessage":
-        as_it_is = message.agent_type == "human" or message.metadata["kind"] == "plan"
-        return cls.model_construct(**vars(message), html="" if as_it_is else to_html(message.content))
+        words = "" if message.agent_type == "human" else message.content
+        if message.metadata["kind"] == "plan":
+            words = words.partition(_PLAN_HEADING)[0]
+        return cls.model_construct(**vars(message), html=to_html(words))
 
 
 class TaskDetail(TaskRow):
