@@ -127,9 +127,13 @@ async def test_what_format_1_stored_is_listed_once_and_without_its_secrets(make_
     tasks = stack.client.get("/api/v3/tasks")["tasks"]
     by_session = {task["session_id"]: task for task in tasks}
     statuses = {name: by_session[turn["session_id"]]["status"] for name, turn in SESSIONS.items()}
-    print(json.dumps(tasks, indent=1), statuses)
     assert (added, secret) == ([len(tasks), 0], [])
-    assert statuses == {}
+    ended = {"expired": "expired", "planned": "done", "large": "done", "rejected": "rejected", "answered": "failed"}
+    # The deadlines of those that were waiting may have passed since.
+    assert {statuses.pop(name) for name in ("pending", "failed", "unknown")} <= {"waiting", "expired"}
+    assert statuses == ended | {"question": "failed", "running": "running"}
+    assert stack.client.get("/api/v3/tasks", q="kettle", writes=True)["tasks"][0]["title"] == "DELETE /orders/8"
+    assert not [call for task in tasks if task["status"] == "done" for call in task["calls"] if "{" in call]
     plans = stack.client.get("/api/v3/plans")["plans"]
     assert sorted(id for task in tasks for id in task["plan_ids"]) == sorted(plan["id"] for plan in plans)
     for task in tasks:

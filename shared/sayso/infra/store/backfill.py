@@ -15,7 +15,7 @@ from sayso.model.plans import Call
 from sayso.model.records import Outcome, PlanRecord
 from sayso.model.secrets import is_secret_name, mask_text, masked_call, secret_values, typed_passwords
 from sayso.model.sessions import State
-from sayso.model.steps import leaves
+from sayso.model.steps import leaves, references
 from sayso.model.tasks import TaskRecord, TaskStatus
 from sayso.render import titles
 from sayso.render.text import shorten
@@ -87,14 +87,23 @@ async def _add_ended(store: Store, outcome: Outcome) -> bool:
 
 
 async def _plans(store: Store, session_id: str, since: datetime, last_id: str | None) -> list[PlanRecord]:
-    """A session has one task at a time, so a task's plans are those from its start to its last."""
-    plans = []
+    """A session has one task at a time, so a task's plans are those from its start to `last_id` and its retries."""
+    plans, reached = [], False
     async for plan in store.plans.oldest_first(session_id=session_id, since=since):
-        plans.append(plan)
-        if plan.id == last_id:
-            return plans
-    # Retention has deleted them.
-    return []
+        if reached and plan.follows is None:
+            break
+        plans.append(await _as_sent(store, plan))
+        reached = reached or plan.id == last_id
+    # If it was not reached, retention has deleted them.
+    return plans if reached else []
+
+
+async def _as_sent(store: Store, plan: PlanRecord) -> PlanRecord:
+    """With the references in its calls filled in, as far as it ran."""
+    if not (plan.proposal and any(map(references, plan.proposal.steps)) and (run := await store.runs.get(plan.id))):
+        return plan
+    calls = [step.sent or call for call, step in zip(plan.proposal.steps, run.steps, strict=False)]
+    return plan.model_copy(update={"proposal": plan.proposal.model_copy(update={"steps": calls})})
 
 
 def _status(outcome: Outcome, plans: list[PlanRecord]) -> TaskStatus:
