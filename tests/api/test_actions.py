@@ -87,7 +87,7 @@ def test_an_undo_with_nothing_to_reverse_says_why(ada, target):
 
 def test_a_failure_is_answered_by_a_typed_action(ada, target):
     target.script("DELETE /orders/7", Answer(409))
-    asked = ada.approve(ada.submit(delete(7)))
+    asked = ada.approve(ada.submit(delete(7)))["proposal"]
 
     assert {"accept", "give_up"} <= set(plan(ada, asked)["actions"])
     assert post(ada, asked, "recover", action="maybe").status_code == 422

@@ -1,8 +1,7 @@
 """What an edit changed in a plan's steps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import zip_longest
 from typing import Any
 
 from sayso.model.steps import VALUE_FIELDS, Step, leaves
@@ -10,25 +9,37 @@ from sayso.render.text import shorten
 from sayso_query_api.mcp.client import Json, compact
 
 _OPERATION = ("api", "method", "path")
+_LIKENESS = ((*_OPERATION, *VALUE_FIELDS), (*_OPERATION, "path_params"), _OPERATION)
 _VALUE_CHARACTERS = 300
 
 
 def differences(before: list[Json], after: list[Json]) -> list[Json]:
     """`step` is the step's number in the new plan, or in the old one for a step that was removed."""
-    matcher = SequenceMatcher(None, list(map(_request, before)), list(map(_request, after)), autojunk=False)
     found: list[Json] = []
-    for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        if kind == "equal":
-            continue
-        for old, new in zip_longest(range(old_start, old_end), range(new_start, new_end)):
-            if old is not None and new is not None and _operation(before[old]) == _operation(after[new]):
-                found += ({"step": new + 1, **change} for change in _changed_values(before[old], after[new]))
-                continue
-            if old is not None:
-                found.append({"step": old + 1, "removed": _line(before[old])})
-            if new is not None:
-                found.append({"step": new + 1, "added": _line(after[new]), "body": _short(after[new]["body"])})
+    for old, new in _aligned(dict(enumerate(before, 1)), dict(enumerate(after, 1)), _LIKENESS):
+        if old and new:
+            found += ({"step": new, **change} for change in _changed_values(before[old - 1], after[new - 1]))
+        elif old:
+            found.append({"step": old, "removed": _line(before[old - 1])})
+        elif new:
+            found.append({"step": new, "added": _line(after[new - 1]), "body": _short(after[new - 1]["body"])})
     return found
+
+
+def _aligned(
+    before: dict[int, Json], after: dict[int, Json], likeness: Sequence[Sequence[str]]
+) -> Iterator[tuple[int | None, int | None]]:
+    """Pairs the numbers of steps that are alike in the first list of fields, and then the rest by the next list."""
+    if not likeness:
+        yield from ((number, None) for number in before)
+        yield from ((None, number) for number in after)
+        return
+    old, new = list(before.items()), list(after.items())
+    keys = ([compact([step[name] for name in likeness[0]]) for _, step in steps] for steps in (old, new))
+    matcher = SequenceMatcher(None, next(keys), next(keys), autojunk=False)
+    for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        olds, news = dict(old[old_start:old_end]), dict(new[new_start:new_end])
+        yield from zip(olds, news, strict=True) if kind == "equal" else _aligned(olds, news, likeness[1:])
 
 
 def _changed_values(old: Json, new: Json) -> Iterator[Json]:
@@ -43,14 +54,6 @@ def _changed_values(old: Json, new: Json) -> Iterator[Json]:
 def _values(step: Json) -> Json:
     values = dict(leaves(Step.model_construct(**{name: step[name] for name in (*_OPERATION, *VALUE_FIELDS)})))
     return values | {"/content_type": step["content_type"]}
-
-
-def _operation(step: Json) -> list[str]:
-    return [step[name] for name in _OPERATION]
-
-
-def _request(step: Json) -> str:
-    return compact([step[name] for name in (*_OPERATION, *VALUE_FIELDS, "content_type")])
 
 
 def _line(step: Json) -> str:

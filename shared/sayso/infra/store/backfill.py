@@ -1,7 +1,6 @@
 """Gives the plans that release 0.1.0 stored their tasks, which it did not record."""
 
 import asyncio
-from collections.abc import Sequence
 from datetime import datetime
 
 from pydantic import BaseModel
