@@ -4,6 +4,7 @@ import json
 import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -15,26 +16,48 @@ from tests.harness.servers import NatsServer
 from tests.harness.stack import SERVICES, shop
 
 PASSWORD = "for-this-test"
+RELOADED = "Reloaded server configuration"
 PERMISSIONS_OF_0_1 = Path(__file__).parents[1] / "deploy/nats-0.1.0.conf"
 
 
-@pytest.fixture
-def on_own_nats(make_stack, target, tmp_path):
-    """Gives `start(NATS configuration, login of a service) -> Stack`. The server is its `server`."""
-    settings = tmp_path / "nats.conf"
-    server = NatsServer(tmp_path, "-c", settings)
+class ConfiguredNats(NatsServer):
+    """Takes JetStream from its configuration, since a reload forgets what was given as an option."""
 
-    def start(text, login=lambda service: "", api="", **options):
-        settings.write_text(text)
-        stack = make_stack(shop(target, api), nats_url=server.start().wait().url, start=False, **options)
-        for name, processes in stack.services.items():
-            for process in processes:
+    def __init__(self, folder):
+        self._settings, self._store = folder / "nats.conf", folder / "nats"
+        super().__init__(folder)
+        self.command = [self.command[0], "-c", str(self._settings), "-a", "127.0.0.1", "-p", str(self.port)]
+
+    def configure(self, text="", *, limits="", jetstream=True):
+        """Starts the server, or reloads it."""
+        store = f'jetstream {{ store_dir: "{self._store}"\n{limits} }}\n' if jetstream else ""
+        self._settings.write_text(store + text)
+        if self.running:
+            reloads = self.output().count(RELOADED)
+            self.child.send_signal(signal.SIGHUP)
+            eventually(lambda: self.output().count(RELOADED) > reloads, 20)
+        self.start().wait()
+
+
+@pytest.fixture
+def server(tmp_path):
+    server = ConfiguredNats(tmp_path)
+    yield server
+    server.kill()
+
+
+@pytest.fixture
+def on_server(make_stack, target, server):
+    """Gives `make(login of a service) -> Stack`, which is not yet started."""
+
+    def make(login=lambda service: "", api="", **options):
+        stack = make_stack(shop(target, api), nats_url=server.url, start=False, **options)
+        for name in SERVICES:
+            for process in stack.services[name]:
                 process.env = process.env | {"SAYSO_NATS_URL": server.url.replace("//", f"//{login(name)}")}
-        stack.server, stack.settings = server, settings
         return stack
 
-    yield start
-    server.kill()
+    return make
 
 
 def readiness(process):
@@ -42,37 +65,38 @@ def readiness(process):
     return "ok" if reply.status_code == 200 else reply.json()["detail"]
 
 
-def test_a_service_whose_login_is_withdrawn_says_so_and_exits(on_own_nats, target):
-    login = f"jetstream: enabled\nauthorization {{ user: sayso, password: {PASSWORD} }}"
-    stack = on_own_nats(login, lambda _: f"sayso:{PASSWORD}@").start()
+def test_a_service_whose_login_is_withdrawn_says_so_and_exits(server, on_server):
+    login = f"authorization {{ user: sayso, password: {PASSWORD} }}"
+    server.configure(login)
+    stack = on_server(lambda _: f"sayso:{PASSWORD}@").start()
     turn = stack.client.submit(delete(7))
-    stack.settings.write_text(login.replace(PASSWORD, "another"))
-    stack.server.child.send_signal(signal.SIGHUP)
+    server.configure(login.replace(PASSWORD, "another"))
     for process in stack.processes():
         assert process.child.wait(30) == 1
         assert re.search("NATS closed the connection .*authorization", process.output(), re.IGNORECASE)
         assert "Traceback" not in process.output()
 
-    stack.settings.write_text(login)
-    stack.server.child.send_signal(signal.SIGHUP)
-    eventually(lambda: stack.server.output().count("Reloaded server configuration") == 2)
+    server.configure(login)
     assert stack.start().client.approve(turn)["state"] == "done"
 
 
-def with_old_permissions(on_own_nats, **options):
-    text = re.sub(r"\$NATS_PASSWORD_\w+", f'"{PASSWORD}"', PERMISSIONS_OF_0_1.read_text())
-    return on_own_nats(text, lambda service: f"sayso.{service}:{PASSWORD}@", **options)
+@pytest.fixture
+def on_old_permissions(server, on_server):
+    text = PERMISSIONS_OF_0_1.read_text().replace("jetstream: enabled", "")
+    server.configure(re.sub(r"\$NATS_PASSWORD_\w+", f'"{PASSWORD}"', text))
+    return partial(on_server, lambda service: f"sayso.{service}:{PASSWORD}@")
 
 
-def test_permissions_written_for_0_1_still_serve_its_configuration(on_own_nats, target):
-    stack = with_old_permissions(on_own_nats).start()
+def test_permissions_written_for_0_1_still_serve_its_configuration(on_old_permissions):
+    stack = on_old_permissions().start()
     assert stack.client.approve(stack.client.chat("Delete order 7"))["state"] == "done"
     assert [readiness(process) for process in stack.processes()] == ["ok"] * len(SERVICES)
     assert "refused" not in stack.logs()
 
 
-def test_a_full_nats_store_is_named_in_the_refusal_and_by_the_probe(on_own_nats):
-    stack = on_own_nats("jetstream { max_file_store: 100KB }", replicas={"planner": 0, "executor": 0}).start()
+def test_a_full_nats_store_is_named_in_the_refusal_and_by_the_probe(server, on_server):
+    server.configure(limits="max_file_store: 100KB")
+    stack = on_server(replicas={"planner": 0, "executor": 0}).start()
 
     def refusal():
         reply = stack.client.http.post("/api/v3/chat", json={"message": "x" * 30_000}, params={"wait": 0})
@@ -82,11 +106,10 @@ def test_a_full_nats_store_is_named_in_the_refusal_and_by_the_probe(on_own_nats)
     assert "disk" in readiness(stack.services["query-api"][0])
 
 
-def test_no_service_is_ready_while_jetstream_is_off(on_own_nats):
-    stack = on_own_nats("jetstream: enabled").start()
-    stack.settings.write_text("jetstream: disabled")
-    stack.server.child.send_signal(signal.SIGHUP)
-    eventually(lambda: "JetStream Shutdown\n" in stack.server.output())
+def test_no_service_is_ready_while_jetstream_is_off(server, on_server):
+    server.configure()
+    stack = on_server().start()
+    server.configure(jetstream=False)
     with ThreadPoolExecutor() as pool:
         assert all("JetStream" in detail for detail in pool.map(readiness, stack.processes()))
 
