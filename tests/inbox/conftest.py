@@ -19,7 +19,7 @@ _QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
-_PATIENCE_MS = 40_000
+_PATIENCE_MS = 12_000
 
 
 # Playwright keeps an event loop running in this thread, so it ends with this package, before any test needs its own.

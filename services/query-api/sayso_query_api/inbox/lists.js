@@ -100,10 +100,11 @@ function summary(task) {
   const waiting = task.status === "waiting";
   const approvers = task.approved_by.join(", ");
   const needed = task.still_needed ?? [];
-  const needsOthers = approvers || needed.some((quorum) => quorum.approvals > 1 || quorum.approvers.length > 0);
+  const needsOthers =
+    (approvers && needed.length > 0) || needed.some((quorum) => quorum.approvals > 1 || quorum.approvers.length > 0);
   return [
     el("span.title", {}, task.title),
-    mainCall(task),
+    secondLine(task),
     el(
       "span.facts",
       {},
@@ -112,14 +113,15 @@ function summary(task) {
       el("span.people", {}, task.user, !waiting && approvers && `, approved by ${approvers}`),
       waiting && task.expires_at ? timeLeft(task.expires_at) : timeAgo(task.ended_at ?? task.started_at),
     ),
-    needed.length > 0 && needsOthers && el("span.facts", {}, `Still needs ${quorumsText(needed)}`),
+    task.needs === "decision" && needsOthers && el("span.facts", {}, `Still needs ${quorumsText(needed)}`),
   ];
 }
 
-/** A deletion if there is one, and else the last call, which follows any lookups. */
-function mainCall({ calls, call_count: count }) {
+/** The main call: a deletion, or else the last, which follows any lookups. If the title has it, the request. */
+function secondLine({ title, request, calls, call_count: count }) {
   const call = calls.findLast((line) => line.startsWith("DELETE ")) ?? calls.at(-1);
   if (!call) return null;
+  if (title.includes(call)) return el("q", {}, request);
   const [, method, target] = /^(\S+) ?(.*)$/s.exec(call);
   const name = el(method === "DELETE" ? "b.deletes" : "b", {}, method);
   return el("span.route", {}, el("code", {}, name, " ", target), count > 1 && `+${count - 1}`);

@@ -6,7 +6,7 @@ import { isContainer, pointerOf, stringify } from "../json.js";
 // What the server puts in the place of a secret, as in sayso.model.secrets.
 export const MASK = "••••••";
 export const PLACES = { path_params: "path", query: "query", headers: "header", body: "body" };
-const LONG_CHARACTERS = 600;
+const LONG = /^[^]{300}|\n.*\n.*\n/;
 
 /** Each scalar, reference, file and empty container, as `{keys, value}`. `keys` lead from the call to the value. */
 export function leaves(call) {
@@ -75,7 +75,7 @@ export function sourceOf(call, { keys }, tag) {
 export function valueOf(value) {
   if (typeof value === "string") {
     const text = el("code.string", {}, el("bdi", {}, value));
-    return value.length > LONG_CHARACTERS ? el("div.long", { tabindex: 0 }, text) : text;
+    return LONG.test(value) ? el("div.long", { tabindex: 0 }, text) : text;
   }
   if (isFile(value)) return el("span", {}, fileText(value), el("small", {}, `SHA-256 ${value.sha256}`));
   if (!isReference(value)) return el("code.literal", {}, stringify(value ?? null));

@@ -69,14 +69,10 @@ export class DecisionPanel {
       deletes ? armedButton("button.danger", `${verb} and delete`, act) : armedButton("button.approve", verb, act);
     const saveRoutine = async () => download(`${plan.id}.arazzo.yaml`, await getText(`plans/${plan.id}/routine`));
     const ended = !["waiting", "running"].includes(task.status);
-    const minor = [
-      Object.keys(WRITTEN_HELP)
-        .filter(has)
-        .map((action) => button("button.quiet", WRITTEN_HELP[action][0], () => this.#write(plan, action))),
-      task.status === "done" &&
-        plan.status === "completed" &&
-        button("button.quiet", "Download as a routine", () => attempt(node, saveRoutine)),
-    ];
+    const finished = task.status === "done" && plan.status === "completed" && plan.proposal;
+    const minor = Object.keys(WRITTEN_HELP)
+      .filter(has)
+      .map((action) => button("button.quiet", WRITTEN_HELP[action][0], () => this.#write(plan, action)));
     const major = [
       has("give_up") && armedButton("button", "Give up", recover("give_up")),
       has("reject") && button("button", "Reject…", () => this.#reject(plan), { "aria-keyshortcuts": "r" }),
@@ -88,6 +84,7 @@ export class DecisionPanel {
       has("stop") && button("button.stop", "Stop", send("stop")),
       ended && undoable && button("button", "Undo", send("undo", null, undoable)),
       has("ask_again") && button("button.primary", "Ask again", send("ask-again")),
+      finished && button("button", "Download as a routine", () => attempt(node, saveRoutine)),
     ];
     return fill(node, el("div.choices", {}, el("div.minor", {}, minor), major), problemLine());
   }

@@ -89,7 +89,7 @@ export function trouble(failed) {
     {},
     el("h2", {}, `Step ${number} ${heading}`),
     (result.uncertain || result.status === "unknown") && el("p", {}, UNCERTAIN),
-    headingOf(step) && el("p", {}, headingOf(step)),
+    headingOf(step) && el("h3", {}, headingOf(step)),
     requestLine(call),
     outcome(step),
     number > 1 && el("p.muted", {}, `${counted(number - 1, "step")} before it succeeded and will not be repeated.`),

@@ -22,6 +22,8 @@ export class TaskPage {
     refusal: el("div.refusal", { role: "alert" }),
     news: el("div", {}),
     remark: el("div", {}),
+    unsent: el("div", {}),
+    reply: el("div", {}),
     question: el("div", {}),
     trouble: el("div", {}),
     plans: el("div", {}),
@@ -30,8 +32,6 @@ export class TaskPage {
     (...request) => this.#act(...request),
     (text) => this.#keepUnsent(text),
   );
-  #reply = el("div", {});
-  #unsent = el("div", {});
   #timeline = new Timeline();
   #views = new Map();
   #closed = new AbortController();
@@ -46,8 +46,7 @@ export class TaskPage {
   constructor(id, me, { linkedPlanId, onChange }) {
     Object.assign(this, { taskId: id, me, linkedPlanId, onChange });
     const back = el("a.back", linking("/"), "‹ All tasks");
-    const below = [this.#panel.node, this.#unsent, this.#reply, this.#timeline.node];
-    this.node = el("article", {}, back, Object.values(this.#parts), below);
+    this.node = el("article", {}, back, Object.values(this.#parts), this.#timeline.node);
   }
 
   /** Whether it could change with no message to say so: by a deadline, a pause, a new policy, or a lost socket. */
@@ -128,7 +127,10 @@ export class TaskPage {
     update(parts.trouble, failed, () => failed && overview.trouble(failed));
     this.#showPlans(held ? [[held, "The plan that you were reading"]] : overview.leadingPlans(task));
     this.#panel.show(task, held ? null : plan);
-    update(this.#reply, mayFollowUp, () => mayFollowUp && this.#followUpBox());
+    // A decision comes after reading the plan. What can be done with an ended task comes straight after its result.
+    const above = this.unsettled ? parts.plans : parts.unsent;
+    if (above.nextSibling !== this.#panel.node) above.after(this.#panel.node);
+    update(parts.reply, mayFollowUp, () => mayFollowUp && this.#followUpBox());
     this.#timeline.show(task);
     if (hadFocus && !this.node.contains(document.activeElement)) this.focus();
   }
@@ -176,7 +178,7 @@ export class TaskPage {
 
   #keepUnsent(text) {
     const note = "The plan was settled while you were writing, so this was not sent:";
-    fill(this.#unsent, el("div.banner.unsent", { role: "status" }, el("p", {}, note), el("p.said", {}, text)));
+    fill(this.#parts.unsent, el("div.banner.unsent", { role: "status" }, el("p", {}, note), el("p.said", {}, text)));
   }
 
   #sender(plan) {
@@ -189,7 +191,7 @@ export class TaskPage {
     const reviewing = this.#reviewing;
     [this.#actedOn, this.#reviewing] = [plan.id, null];
     fill(this.#parts.refusal);
-    fill(this.#unsent);
+    fill(this.#parts.unsent);
     try {
       const turn = await post(path, body);
       if (turn.task_id && turn.task_id !== this.taskId && !this.#closed.signal.aborted) openTask(turn);

@@ -17,7 +17,9 @@ export class Timeline {
     const planOf = ({ plan_id: id, metadata }) =>
       metadata.kind === "plan" && plans.find((plan) => plan.id === (metadata.proposal?.plan_id ?? id) && plan.proposal);
     const build = (message) => entry(message, planOf(message));
-    updateEach(this.#list, "li", messages, build, (message) => [
+    // Each step's own card says that it is running.
+    const events = messages.filter(({ metadata }) => !(metadata.kind === "progress" && metadata.step));
+    updateEach(this.#list, "li", events, build, (message) => [
       message.metadata.seq,
       message.content,
       planOf(message)?.status,
