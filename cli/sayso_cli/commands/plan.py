@@ -107,7 +107,8 @@ def _answer(draft: "Draft", catalog: "Catalog", settings: "Config", user: str, g
 
     if draft.kind != "plan":
         return _Answer(draft, reply=draft.reply)
-    calls = catalog.check(draft.steps)
+    author = "the model" if draft.by_model else ""
+    calls = catalog.check([step.model_copy(update={"described_by": author}) for step in draft.steps])
     explained = tuple(verdicts(settings.policy, calls, user, groups))
     try:
         requirement = rules.requirement(settings.policy, calls, user, groups)
@@ -116,6 +117,7 @@ def _answer(draft: "Draft", catalog: "Catalog", settings: "Config", user: str, g
     proposal = Proposal(
         plan_id=ids.fresh(),
         goal=draft.goal,
+        goal_by=author,
         phase=draft.phase,
         steps=calls,
         next=draft.next,

@@ -65,7 +65,9 @@ def _ends_in_search(operation: Operation) -> bool:
 def _sounds_like_read(operation: Operation) -> bool:
     last = _last_words(operation)
     opening = _words(operation.summary or operation.description)[:1] or _words(operation.operation_id)[:1]
-    return any(_is_among(word, _READS) for word in opening) or not _READS.isdisjoint([*last[:1], *last[-1:]])
+    # After other words, as in `allow-list`, `list` is a thing and no verb.
+    is_named = not _READS.isdisjoint(last[:1]) or not (_READS - {"list"}).isdisjoint(last[-1:])
+    return is_named or any(_is_among(word, _READS) for word in opening)
 
 
 def _may_write(operation: Operation) -> bool:

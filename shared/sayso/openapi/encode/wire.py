@@ -47,7 +47,7 @@ def path_texts(values: Values) -> dict[str, str]:
 
 
 def path_segments(template: Template, texts: dict[str, str]) -> list[str]:
-    segments = []
+    segments: list[str] = []
     for parts in template.segments:
         segment = "".join(texts[part] if index % 2 else escape_literal(part) for index, part in enumerate(parts))
         # A slash inside a reference's placeholder does not end a segment.

@@ -40,7 +40,9 @@ def find_route(entry: str, routes: Collection[str], setting: str) -> str:
 def _with_content_types(operation: Operation, content_types: list[str]) -> Operation:
     """The operator's types go first, since they are named where the document's own do not work."""
     own = {body.content_type: body for body in operation.bodies}
-    added = [own.pop(name, None) or added_body(name, operation.body) for name in dict.fromkeys(content_types)]
+    added = [
+        own.pop(name) if name in own else added_body(name, operation.body) for name in dict.fromkeys(content_types)
+    ]
     return replace(operation, bodies=(*(replace(body, configured=True) for body in added), *own.values()))
 
 
