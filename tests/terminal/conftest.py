@@ -9,6 +9,7 @@ import termios
 
 import pytest
 
+from tests.harness.forking import run_sayso
 from tests.harness.processes import eventually
 
 COMMAND = [sys.executable, "-m", "sayso_cli"]
@@ -67,15 +68,8 @@ def run(sayso, tmp_path):
     """Runs a command in an empty folder, with piped input, and checks its exit code."""
 
     def run(*arguments, lines="", code=0, **env):
-        done = subprocess.run(
-            [*COMMAND, *arguments],
-            input=lines.encode(),
-            capture_output=True,
-            cwd=tmp_path,
-            env=environment(sayso.url, **env),
-            timeout=120,
-        )
-        output = (done.stdout + done.stderr).decode()
+        done = run_sayso(*arguments, input=lines, cwd=tmp_path, env=environment(sayso.url, **env))
+        output = done.stdout + done.stderr
         assert done.returncode == code and "Traceback" not in output, output
         return output
 

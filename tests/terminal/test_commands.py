@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import re
+import threading
 
 from tests.harness.client import create, delete
 from tests.harness.processes import eventually
@@ -73,3 +75,56 @@ def test_messages_that_were_set_aside_are_listed_with_the_reason(run, sayso):
     eventually(lambda: "2J not json" in str(sayso.client.get("/api/v3/set-aside")))
     output = run("set-aside")
     assert "query.submitted.local" in output and "Invalid JSON" in output and "\x1b" not in output
+
+
+def test_the_audit_cannot_reorder_a_terminal(run, sayso):
+    session_id = sayso.client.submit(create("\u202egum"))["session_id"]
+    output = run("audit", "--session", session_id)
+    assert ("\u202e" in output, json.loads(output)["proposal"]["steps"][0]["body"]["name"]) == (False, "\u202egum")
+
+
+def test_a_paused_plan_is_stopped_and_found_in_the_history(run, sayso, target):
+    try:
+        assert "paused, by local" in run("pause", "--api", "shop", "--reason", "Stocktaking")
+        turn = sayso.client.submit(create("Zither"))
+        assert "Stocktaking" in run("pending")
+        sayso.client.approve(turn, wait=0)
+        sayso.client.until(turn, "executing")
+        assert "0 of 1 steps ran" in run("stop", turn["plan_id"])
+    finally:
+        assert "Nothing is paused" in run("resume")
+    assert turn["plan_id"][:8] in run("history", "zither", "--status", "stopped", "--writes")
+    assert ("No task matches" in run("history", "zither", "--status", "done"), target.lines) == (True, [])
+
+
+def test_stop_is_heard_in_the_chat_while_a_plan_runs(terminal, sayso, target):
+    gate = threading.Event()
+    target.script("DELETE /orders/7", Answer(204, gate=gate))
+    chat = terminal("chat", "--session", sayso.client.submit(delete(7), delete(8))["session_id"])
+    chat.expect("Please review", "> ")
+    chat.type("yes\r")
+    chat.expect("Running 2 steps")
+    target.wait_for(1)
+    chat.type("stop\r")
+    chat.expect("stopped the plan")
+    gate.set()
+    chat.expect("1 of 2 steps ran")
+    assert target.lines == ["DELETE /orders/7"]
+
+
+def test_steps_from_a_file_keep_their_digits_and_hide_their_secret(run, target, tmp_path):
+    steps = '[{"method": "POST", "path": "/orders", "body": {"name": "Safe", "price": 19.90, "password": "sesame"}}]'
+    (tmp_path / "steps.json").write_text(steps, encoding="utf-16")
+    output = run("submit", "steps.json")
+    plan = re.search(r"sayso approve (\w+)", output)[1]
+    assert ("19.90" in output, "sesame" in output + run("show", plan, "--json")) == (True, False)
+    assert "sesame" in run("show", plan, "--reveal")
+    assert "is not JSON" in run("submit", "-", lines="{oops", code=1)
+
+
+def test_an_unknown_outcome_is_settled_and_the_plan_says_by_whom(run, sayso, target):
+    target.script("POST /orders", Answer(drop=True))
+    turn = sayso.client.approve(sayso.client.submit(create("Mug")))
+    assert "marked the step as done" in run("settle", turn["plan_id"], "done")
+    suggestion = json.loads(run("show", turn["plan_id"], "--json"))["continued_in"]
+    assert ("Marked as done by: local" in run("show", suggestion), len(target.lines)) == (True, 1)

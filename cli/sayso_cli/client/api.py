@@ -8,7 +8,7 @@ from typing import Any, Self
 import httpx2
 
 from sayso.errors import SaysoError
-from sayso.model import ids
+from sayso.model import ids, jsontext
 from sayso.model.messages import Message
 from sayso.model.sessions import Turn
 
@@ -55,11 +55,11 @@ class Client:
         with self._open("GET", path, params=_given(query)) as response:
             return self._json(response)
 
-    def pages(self, path: str, field: str, **query: object) -> Iterator[Any]:
+    def pages(self, path: str, field: str, size: int = _PAGE, **query: object) -> Iterator[Any]:
         """Each entry of a list that comes in pages."""
         cursor = None
         while True:
-            page = self.get(path, limit=_PAGE, cursor=cursor, **query)
+            page = self.get(path, limit=size, cursor=cursor, **query)
             yield from page[field]
             if not (cursor := page["next_cursor"]):
                 return
@@ -74,9 +74,16 @@ class Client:
     def messages(self, plan_id: str) -> list[Message]:
         return [Message.model_validate(message) for message in self.get("/plan", plan_id=plan_id)["messages"]]
 
-    def post(self, path: str, **body: object) -> Turn:
+    def send(self, path: str, **request: Any) -> Any:
+        """A POST that gives no turn."""
+        with self._open("POST", path, **request) as response:
+            return self._json(response)
+
+    def post(self, path: str, /, **body: object) -> Turn:
         """Waits until the session needs its user or rests. Every try has the same key, so it counts once."""
-        request = {"json": _given(body), "params": {"wait": _WAIT_SECONDS}, "headers": {"Idempotency-Key": ids.fresh()}}
+        headers = {"Idempotency-Key": ids.fresh(), "Content-Type": "application/json"}
+        content = jsontext.dumps(_given(body), ensure_ascii=True)
+        request = {"content": content, "params": {"wait": _WAIT_SECONDS}, "headers": headers}
         give_up = None
         while True:
             try:
@@ -127,16 +134,16 @@ class Client:
                 return "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in detail)
             return str(detail)
         except (ValueError, LookupError, TypeError):
-            return self._stranger(response)
+            return self._not_sayso(response)
 
     def _json(self, response: httpx2.Response) -> Any:
         response.read()
         try:
-            return response.json()
+            return jsontext.loads(response.content)
         except ValueError:
-            raise SaysoError(self._stranger(response)) from None
+            raise SaysoError(self._not_sayso(response)) from None
 
-    def _stranger(self, response: httpx2.Response) -> str:
+    def _not_sayso(self, response: httpx2.Response) -> str:
         return f"{self.url} answered {response.status_code}, and not as Sayso does. Check --url."
 
 

@@ -7,7 +7,7 @@ from sayso.errors import SaysoError
 from sayso.model import ids
 from sayso.model.messages import Message
 from sayso.model.sessions import RESTING, WAITING, Turn
-from sayso_cli.client import answers
+from sayso_cli.client import answers, lists
 from sayso_cli.client.api import Client, RefusedError, UnreachableError
 from sayso_cli.client.feed import Feed
 from sayso_cli.client.keyboard import Keyboard, standard_input
@@ -44,6 +44,7 @@ class _Chat:
             self._catch_up()
         elif isinstance(self._input, Keyboard):
             self._screen.note("Say what you want done. Nothing is sent until it is approved. Ctrl-D leaves.\n")
+        lists.print_pauses(self._client.get("/pauses")["pauses"])
         while answers.word_of(message := self._read()) not in ("exit", "quit"):
             if not message.strip():
                 continue
@@ -100,10 +101,17 @@ class _Chat:
         body = {"message": message, "session_id": self._session_id, "plan_id": plan_id}
         try:
             with self._input.muted():
-                self._settle(self._screen.follow(self._feed, lambda: self._client.post("/chat", **body)))
+                self._settle(
+                    self._screen.follow(self._feed, lambda: self._client.post("/chat", **body), self._stop_if_asked)
+                )
         except KeyboardInterrupt:
             self._turn = shown.model_copy(update={"state": "planning"})
             raise
+
+    def _stop_if_asked(self) -> None:
+        if self._input.typed_stop():
+            # The request that is already waiting gives the turn.
+            self._client.send("/chat", params={"wait": 0}, json={"message": "stop", "session_id": self._session_id})
 
     def _settle(self, turn: Turn) -> None:
         self._turn = turn

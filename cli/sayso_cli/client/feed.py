@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
+from sayso.model.jsontext import from_json
 from sayso.model.messages import Message
 from sayso.model.sessions import Turn
 from sayso_cli.client.api import Client
@@ -30,7 +31,7 @@ class Feed:
             time.sleep(seconds)
             return None
         try:
-            message = Message.model_validate_json(socket.recv(seconds))
+            message = from_json(Message, socket.recv(seconds))
         except TimeoutError:
             return None
         except WebSocketException:

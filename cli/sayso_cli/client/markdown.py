@@ -18,7 +18,14 @@ _PARSER = MarkdownIt("zero").enable(
 )
 _CALL = re.compile(r"(GET|HEAD|POST|PUT|PATCH|DELETE) /")
 _METHOD_STYLES = {"GET": "bold green", "HEAD": "bold green", "DELETE": "bold red"}
-_EFFECT_STYLES = {"deletes": "bold reverse red", "writes": "bold yellow"}
+_EFFECT_STYLES = {
+    "deletes": "bold reverse red",
+    "writes": "bold yellow",
+    "Delete": "bold red",
+    "Warning:": "bold reverse yellow",
+    "Not confirmed:": "bold reverse yellow",
+}
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 _NARROWEST = 20
 
 
@@ -51,15 +58,21 @@ def _block(node: SyntaxTreeNode, console: Console, width: int) -> Iterator[Text]
         case "blockquote":
             yield from (Text("│ ") + line for line in _blocks(node, console, width - 2))
         case "fence":
-            # The bar marks every line as quoted, so that none can pass for a step.
-            for line in Text(node.content.removesuffix("\n"), "cyan").wrap(console, width - 2, overflow="fold"):
-                yield Text.assemble(("│ ", "dim"), line)
+            yield from _fence(node, console, width)
         case "table":
             yield from _table(node, console, width)
         case "hr":
             yield Text("─" * min(width, 40), "dim")
         case _:
             yield from _inline(node, "bold" if node.type == "heading" else "").wrap(console, width, overflow="fold")
+
+
+def _fence(node: SyntaxTreeNode, console: Console, width: int) -> Iterator[Text]:
+    styles = _DIFF_STYLES if node.info == "diff" else {}
+    lines = (Text(line, styles.get(line[:1], "cyan")) for line in node.content.removesuffix("\n").split("\n"))
+    # The bar marks every line as quoted, so that none can pass for a step.
+    for line in Text("\n").join(lines).wrap(console, width - 2, overflow="fold"):
+        yield Text.assemble(("│ ", "dim"), line)
 
 
 def _list(node: SyntaxTreeNode, console: Console, width: int) -> Iterator[Text]:

@@ -2,22 +2,20 @@
 
 import contextlib
 import itertools
-from collections.abc import Iterable, Iterator
-from datetime import datetime
+from collections.abc import Iterator
 from typing import Any
 from uuid import UUID
 
-from rich.text import Text
+import typer
 
 from sayso.errors import SaysoError
-from sayso.model.formats import utc_now
 from sayso.model.plans import Proposal
 from sayso.model.sessions import Turn
 from sayso.render import plan_text, text
+from sayso_cli.client import lists
 from sayso_cli.client.api import Client
 from sayso_cli.client.feed import Feed
 from sayso_cli.client.keyboard import Keyboard
-from sayso_cli.client.markdown import table
 from sayso_cli.client.screen import Screen
 
 Plan = dict[str, Any]
@@ -26,8 +24,9 @@ _SHORTEST_PREFIX = 4
 _RECENT = 1000
 
 
-def waiting_plans(client: Client) -> Iterator[Plan]:
-    return (plan for plan in client.pages("/plans", "plans", status="pending") if plan["proposal"])
+def waiting_plans(client: Client, *, brief: bool = True) -> Iterator[Plan]:
+    plans = client.pages("/plans", "plans", _RECENT if brief else 100, status="pending", brief=brief)
+    return (plan for plan in plans if plan["proposal"])
 
 
 def find_plan(client: Client, name: str) -> Plan:
@@ -43,7 +42,9 @@ def find_plan(client: Client, name: str) -> Plan:
 def _complete(client: Client, prefix: str) -> str:
     if len(prefix) < _SHORTEST_PREFIX:
         raise SaysoError(f"Give at least the first {_SHORTEST_PREFIX} characters of the plan's id.")
-    plans = itertools.chain(waiting_plans(client), itertools.islice(client.pages("/plans", "plans"), _RECENT))
+    plans = itertools.chain(
+        waiting_plans(client), itertools.islice(client.pages("/plans", "plans", _RECENT, brief=True), _RECENT)
+    )
     found: list[str] = sorted({plan["id"] for plan in plans if plan["id"].startswith(prefix)})
     if not found:
         raise SaysoError(f"No pending or recent plan has an id that starts with {prefix}. See `sayso pending`.")
@@ -52,63 +53,52 @@ def _complete(client: Client, prefix: str) -> str:
     return found[0]
 
 
-def print_waiting(plans: Iterable[Plan]) -> None:
-    screen = Screen()
-    if rows := [_row(plan) for plan in plans]:
-        screen.console.print(table([Text(name) for name in ("Plan", "From", "Left", "Needs", "Goal", "Calls")], rows))
-    else:
-        screen.note("Nothing is waiting for a decision.", "")
-
-
-def _row(plan: Plan) -> list[Text]:
-    proposal = Proposal.model_validate(plan["proposal"])
-    calls = Text("\n").join(
-        Text(text.visible(f"{call.method} {call.target}"), "bold red" if call.method == "DELETE" else "")
-        for call in proposal.steps
-    )
-    missing = proposal.policy.approvals - len(proposal.approved_by)
-    needs = "help" if plan["help"] else f"{missing} approval{'s' * (missing != 1)}"
-    cells = (plan["id"][:8], plan["user"], _time_left(proposal.expires_at), needs, proposal.goal)
-    return [*(Text(text.visible(" ".join(cell.split()))) for cell in cells), calls]
-
-
-def _time_left(deadline: datetime) -> str:
-    seconds = int((deadline - utc_now()).total_seconds())
-    if seconds <= 0:
-        return "expired"
-    if seconds < 120:
-        return f"{seconds} s"
-    return f"{seconds // 60} min" if seconds < 7200 else f"{seconds // 3600} h"
-
-
 def print_plan(plan: Plan) -> None:
     facts = {
         "Plan": plan["id"],
         "Session": plan["session_id"],
-        "From": f"{plan['user']}, at {plan['created_at'][:19].replace('T', ' ')} UTC",
-        "Request": plan["request"],
+        "From": f"{plan['user']}, at {lists.moment(plan['created_at'])} UTC",
+        f"Request, in {plan['user']}'s words": plan["request"],
         "Status": plan["status"] + (f" ({plan['reason']})" if plan["reason"] else ""),
-        "Decisions": ", ".join(f"{vote['user']}: {vote['decision']}" for vote in plan["votes"]),
+        "Why": plan["detail"],
+        "Decisions": ", ".join(map(_vote, plan["votes"])),
+        "Stopped by": plan["stopped_by"],
+        "Marked as done by": plan["settled_by"],
         "After the failure of": plan["follows"],
+        "Undoes": ", ".join(plan["undoes"]),
+        "Continued in": plan["continued_in"],
     }
     proposal = Proposal.model_validate(plan["proposal"]) if plan["proposal"] else None
     if proposal:
         facts["Digest"] = proposal.digest
     if proposal and plan["status"] == "pending":
-        facts["Time left"] = _time_left(proposal.expires_at)
+        facts["Time left"] = lists.time_left(proposal.expires_at)
     screen = Screen()
-    screen.markdown("\n".join(f"**{name}:** {text.inline(fact)}" for name, fact in facts.items() if fact))
+    screen.markdown("\n".join(f"**{text.inline(name)}:** {text.inline(fact)}" for name, fact in facts.items() if fact))
     if proposal:
         # Without the closing request for a reply, which only a chat can take.
         screen.markdown(plan_text.plan_text(proposal, prompt=False))
     if plan["help"] == "unknown":
-        screen.note("The first call was sent before, and may have taken effect.\n", "bold yellow")
+        advice = f"Check the API, then: sayso settle {plan['id'][:8]} done (or resend)"
+        screen.note(f"The first call was sent before, and may have taken effect. {advice}\n", "bold yellow")
     if plan["results"] and plan["status"] not in ("pending", "rejected"):
         screen.markdown("\n".join(["**Results:**", "", *map(_result, itertools.count(1), plan["results"])]))
 
 
+def _vote(vote: dict[str, Any]) -> str:
+    return f"{vote['user']}: {vote['decision']}" + (f" (“{vote['feedback']}”)" if vote["feedback"] else "")
+
+
 def _result(number: int, result: dict[str, Any]) -> str:
-    details = (result["status"], result["http_status"] and f"HTTP {result['http_status']}", result["error"])
+    status = "accepted, with no way to learn how it ends" if result["accepted"] else result["status"]
+    read_back = {True: "confirmed", False: "not confirmed", None: ""}[result["confirmed"]]
+    details = (
+        status,
+        result["http_status"] and f"HTTP {result['http_status']}",
+        result["error"],
+        read_back,
+        result["note"],
+    )
     return f"{number}. {text.inline(', '.join(filter(None, details)))}"
 
 
@@ -128,15 +118,45 @@ def confirmed() -> bool:
 
 
 def decide(client: Client, plan: Plan, decision: str, feedback: str | None = None) -> Turn:
-    """Sends the decision, for the digest that `plan` holds, and shows what follows from it."""
-    body = {"decision": decision, "digest": plan["proposal"] and plan["proposal"]["digest"], "feedback": feedback}
+    """Sends the decision, for the digest that `plan` holds."""
+    digest = plan["proposal"] and plan["proposal"]["digest"]
+    return act(client, plan, "decision", decision=decision, digest=digest, feedback=feedback)
+
+
+def act(client: Client, plan: Plan, route: str, **body: object) -> Turn:
+    """Posts to one of the plan's routes, and shows what follows in its session as it happens."""
     earlier = client.messages(client.turn(plan["session_id"]).plan_id or plan["id"])
     seen = earlier[-1].metadata["seq"] if earlier else 0
     screen = Screen(client.get("/me")["user"])
-    with contextlib.closing(Feed(client, plan["session_id"], seen)) as feed:
-        turn = screen.follow(feed, lambda: client.post(f"/plans/{plan['id']}/decision", **body))
-    if turn.proposal and turn.proposal.plan_id != plan["id"]:
+    try:
+        with contextlib.closing(Feed(client, plan["session_id"], seen)) as feed:
+            turn = screen.follow(feed, lambda: client.post(f"/plans/{plan['id']}/{route}", **body))
+    except KeyboardInterrupt:
+        screen.note(f"Leaving does not stop the plan. This does: sayso stop {plan['id'][:8]}")
+        raise
+    _print_next_step(screen, turn, plan["id"])
+    return turn
+
+
+def start(client: Client, path: str, body: dict[str, Any]) -> Turn:
+    """Posts what starts a task, and shows where that has got to."""
+    screen, turn = Screen(), client.post(path, **body)
+    screen.markdown(
+        plan_text.plan_text(turn.proposal, prompt=False)
+        if turn.state == "awaiting_approval" and turn.proposal
+        else turn.reply
+    )
+    _print_next_step(screen, turn)
+    return turn
+
+
+def exit_on_failure(turn: Turn) -> None:
+    if turn.state in ("awaiting_help", "failed"):
+        raise typer.Exit(1)
+
+
+def _print_next_step(screen: Screen, turn: Turn, decided: str | None = None) -> None:
+    if turn.proposal and turn.proposal.plan_id != decided:
         screen.note(f"To approve the new plan: sayso approve {turn.proposal.plan_id[:8]}")
     if turn.state == "awaiting_help":
         screen.note(f"To help, as the one who asked: sayso chat --session {turn.session_id}")
-    return turn

@@ -19,6 +19,7 @@ from sayso_cli.client.feed import Feed
 _UNWRAPPED = 1_000_000
 _STYLES = {"progress": "dim", "error": "red"}
 _ACTIVITIES = {"planning": "Planning…", "executing": "Running…"}
+_HOW_TO_STOP = " Type stop and Enter to stop it."
 
 
 class Screen:
@@ -40,16 +41,19 @@ class Screen:
         elif message.agent_name != self._user:
             self.note(f"{message.agent_name}: {' '.join(message.content.split())}\n")
 
-    def follow(self, feed: Feed, request: Callable[[], Turn]) -> Turn:
+    def follow(self, feed: Feed, request: Callable[[], Turn], while_running: Callable[[], None] | None = None) -> Turn:
         """Shows the session's messages while the request waits, and every one that led to its turn."""
-        answer = _in_background(request)
+        answer, state = _in_background(request), ""
         spinner = self.console.status("Working…") if self.console.is_terminal else contextlib.nullcontext()
         with spinner as status:
             while not answer.done():
                 if message := feed.next(0.02):
                     self.message(message)
-                    if status and (activity := _ACTIVITIES.get(message.metadata["state"])):
-                        status.update(activity)
+                    state = message.metadata["state"] or state
+                    if status and (activity := _ACTIVITIES.get(state)):
+                        status.update(activity + _HOW_TO_STOP * bool(while_running and state == "executing"))
+                if while_running and state == "executing":
+                    while_running()
             for message in feed.up_to(answer.result()):
                 self.message(message)
         return answer.result()

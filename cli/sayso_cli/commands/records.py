@@ -1,5 +1,6 @@
 """`sayso export`, `audit` and `set-aside`."""
 
+import codecs
 import json
 import os
 from pathlib import Path
@@ -45,7 +46,9 @@ def audit(
     from sayso_cli.client import api, exports
 
     with api.Client(url, token) as client, exports.destination(output) as file:
-        file.writelines(client.download("/reports/audit.jsonl", since=since, session_id=session))
+        chunks = client.download("/reports/audit.jsonl", since=since, session_id=session)
+        # The escapes are JSON's own, so each line means the same, and no character can act on a terminal.
+        file.writelines(visible(part).encode() for part in codecs.iterdecode(chunks, "utf-8"))
 
 
 def set_aside(url: UrlOption = DEFAULT_URL, token: TokenOption = None, as_json: JsonOption = False) -> None:

@@ -1,41 +1,82 @@
-"""`sayso pending`, `show`, `approve` and `reject`."""
+"""`sayso pending`, `history`, `show`, `reply`, `approve` and `reject`."""
 
-import json
+import itertools
 import sys
 from typing import Annotated
 
 import typer
 
 from sayso.errors import SaysoError
-from sayso_cli.options import DEFAULT_URL, JsonOption, TokenOption, UrlOption
-
-PlanArgument = Annotated[str, typer.Argument(metavar="PLAN_ID", help="The plan's id, or the start of it.")]
+from sayso.model import jsontext
+from sayso_cli.options import DEFAULT_URL, JsonOption, PlanArgument, TokenOption, UrlOption
 
 
 def pending(url: UrlOption = DEFAULT_URL, token: TokenOption = None, as_json: JsonOption = False) -> None:
     """List the plans that wait for a decision, newest first."""
-    from sayso_cli.client import api, review
+    from sayso_cli.client import api, lists, review
 
     with api.Client(url, token) as client:
-        plans = list(review.waiting_plans(client))
+        plans = list(review.waiting_plans(client, brief=not as_json))
+        if as_json:
+            _print_json(plans)
+        else:
+            lists.print_waiting(plans)
+            lists.print_pauses(client.get("/pauses")["pauses"])
+
+
+def history(
+    words: Annotated[list[str] | None, typer.Argument(help="Words that a task must all hold.")] = None,
+    status: Annotated[str | None, typer.Option(help="Such as done, or failed,unknown.")] = None,
+    user: Annotated[str | None, typer.Option(help="Only what this user asked for.")] = None,
+    writes: Annotated[bool, typer.Option("--writes", help="Only tasks with a call that writes.")] = False,
+    limit: Annotated[int, typer.Option(min=1, help="The most tasks to list.")] = 20,
+    url: UrlOption = DEFAULT_URL,
+    token: TokenOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Search the tasks that you may read, newest first."""
+    from sayso_cli.client import api, lists
+
+    wanted = {"q": " ".join(words or ()), "status": status, "user": user, "writes": writes}
+    with api.Client(url, token) as client:
+        tasks = list(itertools.islice(client.pages("/tasks", "tasks", min(limit, 1000), **wanted), limit))
     if as_json:
-        print(json.dumps(plans))
+        _print_json(tasks)
     else:
-        review.print_waiting(plans)
+        lists.print_tasks(tasks)
 
 
 def show(
-    plan_id: PlanArgument, url: UrlOption = DEFAULT_URL, token: TokenOption = None, as_json: JsonOption = False
+    plan_id: PlanArgument,
+    reveal: Annotated[bool, typer.Option("--reveal", help="Show a pending plan's secret values.")] = False,
+    url: UrlOption = DEFAULT_URL,
+    token: TokenOption = None,
+    as_json: JsonOption = False,
 ) -> None:
-    """Show a plan in full: its calls, who decided, and how each call went."""
+    """Show a plan in full: what it changes, its calls, who decided, and how each call went."""
     from sayso_cli.client import api, review
 
     with api.Client(url, token) as client:
         plan = review.find_plan(client, plan_id)
+        if reveal and plan["proposal"]:
+            plan["proposal"]["steps"] = client.get(f"/plans/{plan['id']}/secrets")["steps"]
     if as_json:
-        print(json.dumps(plan))
+        _print_json(plan)
     else:
         review.print_plan(plan)
+
+
+def reply(
+    plan_id: PlanArgument,
+    step: Annotated[int, typer.Argument(min=1, help="Counted from 1.")] = 1,
+    url: UrlOption = DEFAULT_URL,
+    token: TokenOption = None,
+) -> None:
+    """Print the API's whole reply to a step as JSON. Only its requester sees a secret that the reply issued."""
+    from sayso_cli.client import api, review
+
+    with api.Client(url, token) as client:
+        _print_json(client.get(f"/plans/{review.find_plan(client, plan_id)['id']}/steps/{step}/reply"), indent=2)
 
 
 def approve(
@@ -53,11 +94,11 @@ def approve(
         if not plan["proposal"]:
             raise SaysoError("This plan is still being made. Try again when `sayso pending` lists it.")
         review.print_plan(plan)
+        if plan["help"] == "unknown" or "approve" in plan["refused"]:
+            raise SaysoError(plan["refused"].get("approve", "That call may already have happened. Use `sayso settle`."))
         if not yes and sys.stdin.isatty() and not review.confirmed():
             raise SaysoError("Not approved. The plan is still pending.")
-        turn = review.decide(client, plan, "approve")
-    if turn.state in ("awaiting_help", "failed"):
-        raise typer.Exit(1)
+        review.exit_on_failure(review.decide(client, plan, "approve"))
 
 
 def reject(
@@ -73,3 +114,8 @@ def reject(
         plan = review.find_plan(client, plan_id)
         review.require_pending(plan)
         review.decide(client, plan, "reject", feedback or None)
+
+
+def _print_json(value: object, indent: int | None = None) -> None:
+    # In ASCII, so that no character of a plan or a reply can act on the terminal.
+    print(jsontext.dumps(value, ensure_ascii=True, indent=indent))

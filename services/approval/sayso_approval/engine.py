@@ -41,7 +41,7 @@ log = structlog.get_logger()
 
 # An outbox still full after this long was left by a replica that died, and the sweeper flushes it.
 _STRANDED = timedelta(seconds=10)
-_CREDENTIALS_SECONDS = 1
+_WORLD_SECONDS = 1
 _NOTIFICATION_BYTES = 32 * 1024
 _VIEW_FIELDS = set(SessionView.model_fields)
 # Release 0.1.0 kept no fingerprint beyond a session's latest receipts.
@@ -150,8 +150,9 @@ class Engine:
 
     async def _current_world(self) -> World:
         if time.monotonic() >= self._world_until:
-            self._world = replace(self._world, missing_credentials=await self._store.missing_credentials())
-            self._world_until = time.monotonic() + _CREDENTIALS_SECONDS
+            missing, pauses = await asyncio.gather(self._store.missing_credentials(), self._store.pauses.in_force())
+            self._world = replace(self._world, missing_credentials=missing, pauses=pauses)
+            self._world_until = time.monotonic() + _WORLD_SECONDS
         return self._world
 
 

@@ -9,6 +9,7 @@ from sayso.config import Config
 from sayso.contracts.commands import Command, recent
 from sayso.contracts.events import PlanEvent, PlanExpired, PlanRejected
 from sayso.contracts.planning import Utterance
+from sayso.infra.store.pauses import Pause
 from sayso.model import ids
 from sayso.model.formats import PUBLIC_FORMAT
 from sayso.model.messages import AgentType, Details, Message, MessageKind
@@ -39,6 +40,7 @@ class World:
     config: Config
     catalog: Catalog
     missing_credentials: Mapping[str, list[str]] = field(default_factory=dict)
+    pauses: Sequence[Pause] = ()
     # The plans that the input asks to undo or to propose again, oldest first.
     past_plans: Sequence[PastPlan] = ()
     # The id of another pending plan, by the fingerprint of a write that it has too.

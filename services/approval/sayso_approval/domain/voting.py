@@ -71,6 +71,10 @@ def start(change: Change, notice: str) -> None:
     )
     count = len(proposal.steps)
     running = f"{notice} Running {count} step{'s' * (count > 1)}."
+    apis = {None, *(call.api for call in proposal.steps)}
+    if pause := next((pause for pause in change.world.pauses if pause.api in apis), None):
+        why = f" ({text.inline(pause.reason)})" if pause.reason else ""
+        running = f"{notice} {text.inline(pause.by)} has paused its calls{why}. It waits for up to {seconds:g} seconds."
     change.say("progress", running, digest=proposal.digest, approved_by=proposal.approved_by)
 
 

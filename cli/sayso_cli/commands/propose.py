@@ -1,0 +1,80 @@
+"""`sayso submit`, `upload`, `undo`, `ask-again`, `run` and `routine`. What they propose still needs its approval."""
+
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import quote
+
+import typer
+
+from sayso.model import jsontext
+from sayso.render.text import visible
+from sayso_cli.options import DEFAULT_URL, JsonOption, PlanArgument, TokenOption, UrlOption
+
+
+def submit(
+    file: Annotated[Path, typer.Argument(help="A JSON list of steps, or an object with `steps`. - is standard input.")],
+    description: Annotated[str | None, typer.Option(help="What the plan is for.")] = None,
+    url: UrlOption = DEFAULT_URL,
+    token: TokenOption = None,
+) -> None:
+    """Put steps of your own up for approval. A value {"$upload": "PATH"} sends that file."""
+    from sayso_cli.client import api, inputs, review
+
+    with api.Client(url, token) as client:
+        plan = inputs.read_steps(client, file)
+        plan["description"] = description or plan.get("description") or "Steps from the command line"
+        review.exit_on_failure(review.start(client, "/plans", plan))
+
+
+def upload(file: Path, url: UrlOption = DEFAULT_URL, token: TokenOption = None, as_json: JsonOption = False) -> None:
+    """Store a file, and print the value that sends it in a step."""
+    from sayso_cli.client import api, inputs
+
+    with api.Client(url, token) as client:
+        info = inputs.upload(client, file)
+    print(jsontext.dumps(info if as_json else {"$file": info["file_id"]}, ensure_ascii=True))
+
+
+def undo(plan_id: PlanArgument, url: UrlOption = DEFAULT_URL, token: TokenOption = None) -> None:
+    """Propose a plan that reverses the writes of one that ran."""
+    _follow_up(plan_id, "undo", url, token)
+
+
+def ask_again(plan_id: PlanArgument, url: UrlOption = DEFAULT_URL, token: TokenOption = None) -> None:
+    """Propose again a plan that expired, or was rejected or denied."""
+    _follow_up(plan_id, "ask-again", url, token)
+
+
+def run(
+    name: Annotated[str | None, typer.Argument(help="The routine. Without it, the routines are listed.")] = None,
+    values: Annotated[list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Its inputs.")] = None,
+    url: UrlOption = DEFAULT_URL,
+    token: TokenOption = None,
+) -> None:
+    """Propose a routine's plan."""
+    from sayso_cli.client import api, inputs, lists, review
+
+    with api.Client(url, token) as client:
+        routines = client.get("/routines")["routines"]
+        if name is None:
+            lists.print_routines(routines)
+            return
+        schema = next((routine["inputs"] for routine in routines if routine["id"] == name), {})
+        body = {"inputs": inputs.routine_inputs(values or [], schema)}
+        review.exit_on_failure(review.start(client, f"/routines/{quote(name, safe='')}", body))
+
+
+def routine(plan_id: PlanArgument, url: UrlOption = DEFAULT_URL, token: TokenOption = None) -> None:
+    """Print a finished plan as an Arazzo workflow, to review and list under [routines]."""
+    from sayso_cli.client import api, review
+
+    with api.Client(url, token) as client:
+        workflow = b"".join(client.download(f"/plans/{review.find_plan(client, plan_id)['id']}/routine"))
+    print(visible(workflow.decode()), end="")
+
+
+def _follow_up(plan_id: str, route: str, url: str, token: str | None) -> None:
+    from sayso_cli.client import api, review
+
+    with api.Client(url, token) as client:
+        review.exit_on_failure(review.start(client, f"/plans/{review.find_plan(client, plan_id)['id']}/{route}", {}))
