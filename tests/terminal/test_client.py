@@ -59,7 +59,18 @@ def test_a_bad_address_or_token_is_refused_before_anything_is_sent(url, token):
 def test_without_websockets_the_plan_is_still_shown_once(client, target, monkeypatch):
     monkeypatch.setattr(feed, "_CATCH_UP_SECONDS", 0.1)
     message = {"plan_id": "p", "agent_name": "planner", "agent_type": "planner", "content": "The plan"}
-    stored = Answer(200, {"messages": [message | {"timestamp": "2030-01-01T00:00:00Z", "metadata": {"seq": 2}}]})
+    stored = Answer(
+        200,
+        {
+            "messages": [
+                message
+                | {
+                    "timestamp": "2030-01-01T00:00:00Z",
+                    "metadata": {"format": 1, "session_id": "s", "seq": 2, "kind": "plan", "state": None},
+                }
+            ]
+        },
+    )
     target.script("GET /api/v3/plan", stored, stored)
     messages = feed.Feed(client, "s")
     assert [message.content for message in messages.up_to(Turn(**TURN))] == ["The plan"]

@@ -14,7 +14,7 @@ Action = Literal[
     "approve", "reject", "feedback", "edit", "reveal",
     # A plan that was suggested after a failure.
     "accept", "resend", "done", "give_up", "modify", "custom", "json",
-    # A plan that is being made or is running.
+    # A plan that is being made or is running, or whose question is open.
     "stop",
     # A plan that has ended. `answer` holds only while its session's question is open, which the caller knows.
     "answer", "undo", "ask_again",
@@ -69,7 +69,7 @@ def _during_help(plan: PlanRecord, person: Person, config: Config, own: bool) ->
 
 
 def _after_the_end(plan: PlanRecord, may_answer: bool, may_request: bool) -> Permissions:
-    actions: list[Action] = ["answer"] if may_answer and plan.question else []
+    actions: list[Action] = ["answer", "stop"] if may_answer and plan.question else []
     if plan.undoable:
         actions.append("undo")
     if may_request and can_be_asked_again(plan):
