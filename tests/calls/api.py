@@ -1,4 +1,4 @@
-"""An API whose every reply a test scripts, with a ApiClient pointed at it."""
+"""An API whose every reply a test scripts, with an ApiClient pointed at it."""
 
 import inspect
 import json
@@ -12,6 +12,7 @@ from sayso.model.steps import Step
 
 OK = {"responses": {"200": {"description": "OK"}}}
 FROM_ZERO = {"type": "integer", "minimum": 0}
+FIND = {"properties": {"q": {}, "cursor": {"type": "string"}, "offset": {"type": "integer"}}}
 BODY = {"requestBody": {"content": {"application/json": {"schema": {}}}}}
 
 
@@ -32,6 +33,9 @@ DOCUMENT = {
             "get": {**OK, "parameters": [{"name": "id", "in": "path", "required": True, "schema": {"type": "string"}}]}
         },
         "/search": {"post": {**OK, **BODY, **in_query(page="integer")}},
+        "/find": {"post": {**OK, "requestBody": {"content": {"application/json": {"schema": FIND}}}}},
+        "/only-302": {"post": {"responses": {"302": {"description": "Done"}}}},
+        "/also-redirects": {"post": {"responses": {code: {"description": "Any"} for code in ("200", "302", "303")}}},
         "/by-page": listing(page="integer", per_page="integer", q="string"),
         "/from-zero": {"get": {**OK, "parameters": [{"name": "page", "in": "query", "schema": FROM_ZERO}]}},
         "/by-offset": listing(offset="integer", limit="integer"),
@@ -96,7 +100,7 @@ class Client:
 
 def api_table(folder, url, name="things"):
     (folder / "things.json").write_text(json.dumps(DOCUMENT))
-    return f'[apis.{name}]\nspec = "things.json"\nbase_url = "{url}"\nread_only = ["POST /search"]\n'
+    return f'[apis.{name}]\nspec = "things.json"\nbase_url = "{url}"\nread_only = ["POST /search", "POST /find"]\n'
 
 
 def raw(body, content_type="application/json", status=200, **headers):

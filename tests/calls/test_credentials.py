@@ -14,6 +14,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from sayso.config import load_config
 from sayso_executor.http import missing_credentials
+from sayso_executor.http.transport import tls_context
 from tests.calls.api import Server, api_table, raw
 
 CORE = "Zq81xKw0pLm3"
@@ -233,3 +234,15 @@ async def test_a_private_authority_is_trusted_only_when_configured(private_serve
         attempt = await (await connect(settings, private_server.url)).send()
         assert (attempt.verdict, attempt.transient, said in attempt.error) == ("refused", False, True)
     assert (await (await connect('ca_file = "ca.pem"', private_server.url)).send()).verdict == "succeeded"
+
+
+async def test_with_ca_file_set_the_advice_names_the_real_fault(private_server, connect):
+    client = await connect('ca_file = "ca.pem"', private_server.url.replace("127.0.0.1", "localhost"))
+    assert "a name in base_url that the certificate lists" in (await client.send()).error
+
+
+async def test_a_plain_authority_is_trusted_where_python_is_strict(private_server, tmp_path, monkeypatch):
+    strict = ssl.create_default_context()
+    strict.verify_flags |= ssl.VERIFY_X509_STRICT
+    monkeypatch.setattr(ssl, "create_default_context", lambda: strict)
+    assert not tls_context(str(tmp_path / "ca.pem")).verify_flags & ssl.VERIFY_X509_STRICT

@@ -21,6 +21,7 @@ class Request:
     path: str
     headers: dict
     body: object
+    raw: bytes = b""
 
     @property
     def line(self):
@@ -82,7 +83,8 @@ class Target:
     async def _handle(self, raw):
         body = await raw.content.read()
         is_json = body and raw.content_type == "application/json"
-        request = Request(raw.method, raw.raw_path, dict(raw.headers), json.loads(body) if is_json else body or None)
+        parsed = json.loads(body) if is_json else body or None
+        request = Request(raw.method, raw.raw_path, dict(raw.headers), parsed, body)
         self.requests.append(request)
         scripted = self._scripts.get(f"{raw.method} {raw.raw_path.partition('?')[0]}")
         answer = scripted.popleft() if scripted else self.usual
@@ -97,10 +99,11 @@ class Target:
         return web.json_response(answer.body, status=answer.status, headers=answer.headers)
 
     def usual(self, request):
+        fields = request.body if isinstance(request.body, dict) else {}
         if request.method == "DELETE":
             return Answer(204)
         if request.method == "POST":
-            return Answer(201, {"id": 100 + len(self.requests), **(request.body or {})})
+            return Answer(201, {"id": 100 + len(self.requests), **fields})
         if request.path.partition("?")[0] == "/orders":
             return Answer(200, ORDERS)
-        return Answer(200, {**ORDERS[0], **(request.body or {})})
+        return Answer(200, {**ORDERS[0], **fields})

@@ -1,12 +1,12 @@
 """Keeps a run's secrets out of what is told of it: those in its calls, and those that its replies issue."""
 
-import itertools
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from sayso.model import jsontext
 from sayso.model.replies import Reply
-from sayso.model.secrets import MASK, is_secret_name, mask_text
+from sayso.model.secrets import MASK, is_secret_name, mask_pointers, mask_text
+from sayso.model.steps import escape_token, follow_pointer
 
 # A shorter value is masked where it stands, but not searched for, since it would garble ordinary words.
 _SHORTEST = 4
@@ -27,25 +27,17 @@ class Masker:
         return mask_text(text, self.secrets) if self.secrets else text
 
     def reply(self, reply: Reply, secret_fields: Collection[str]) -> Reply:
-        """A masked copy. Also adds to `reply.secrets` the places where the API echoed a secret."""
+        """A masked copy. Also marks in `reply` its secret headers, and the places where the API echoed a secret."""
         hidden = [name for name in reply.headers if name.lower() == "set-cookie" or is_secret_name(name, secret_fields)]
         self.add(reply.headers[name] for name in hidden)
         body = self._without_echoes(reply, self._without_issued(reply)) if reply.kind != "binary" else reply.body
         headers = {name: MASK if name in hidden else self.text(value) for name, value in reply.headers.items()}
+        reply.secret_headers = [name for name, value in reply.headers.items() if headers[name] != value]
         return reply.model_copy(update={"body": body, "headers": headers})
 
     def _without_issued(self, reply: Reply) -> Any:
-        pointers, issued = set(reply.secrets), []
-
-        def masked(pointer: str, value: Any) -> Any:
-            if pointer not in pointers:
-                return value
-            issued.append(value)
-            return MASK
-
-        body = _mapped(reply.body, masked) if pointers else reply.body
-        self.add(itertools.islice(issued, _SEARCHED))
-        return body
+        self.add(follow_pointer(reply.body, pointer) for pointer in reply.secrets[:_SEARCHED])
+        return mask_pointers(reply.body, reply.secrets)
 
     def _without_echoes(self, reply: Reply, body: Any) -> Any:
         whole = (body if isinstance(body, str) else jsontext.dumps(body)) if self.secrets else ""
@@ -65,10 +57,7 @@ class Masker:
 def _mapped(value: Any, change: Callable[[str, Any], Any], pointer: str = "") -> Any:
     """A copy of a JSON value with each scalar changed, given its pointer."""
     if isinstance(value, dict):
-        return {
-            key: _mapped(item, change, f"{pointer}/{key.replace('~', '~0').replace('/', '~1')}")
-            for key, item in value.items()
-        }
+        return {key: _mapped(item, change, f"{pointer}/{escape_token(key)}") for key, item in value.items()}
     if isinstance(value, list):
         return [_mapped(item, change, f"{pointer}/{index}") for index, item in enumerate(value)]
     return change(pointer, value)

@@ -50,12 +50,14 @@ class Recorder:
             shown = await asyncio.to_thread(self.masker.reply, reply, api.secret_fields)
         else:
             shown = self.masker.reply(reply, api.secret_fields)
+        stored = reply.model_copy(update={"headers": step.headers}) if step.headers else reply
         step.headers = step.headers or _fitting(shown.headers)
         if succeeded and result.unredacted:
             self._references.keep(index, result.unredacted, shown)
         step.summary = self.masker.text(self._summary(index, shown, succeeded))
-        stored = reply.model_copy(update={"headers": step.headers})
-        await despite_outages(lambda: self._tools.store.runs.keep_reply(self._run, index, stored))
+        # A secret that the 202 issued may never be given again.
+        if not (step.reply and (step.reply.secrets or step.reply.secret_headers)):
+            await despite_outages(lambda: self._tools.store.runs.keep_reply(self._run, index, stored))
 
     def error_text(self, error: str) -> str:
         return text.shorten(self.masker.text(error), 1000)

@@ -8,7 +8,7 @@ from sayso.model import jsontext
 from sayso.model.plans import Call, Proposal
 from sayso.model.replies import Reply
 from sayso.model.runs import Run
-from sayso.model.secrets import masked_call
+from sayso.model.secrets import distinctive, mask_text, masked_call
 from sayso.model.steps import VALUE_FIELDS, Reference, as_reference, follow_pointer, leaves, replace_references
 from sayso_executor.http.auth.credentials import Credentials
 from sayso_executor.http.auth.redaction import MARK
@@ -70,6 +70,7 @@ class References:
         if (call := self._filled.get(index)) is None:
             return None
         call = masked_call(call, secrets, self._plan.plan_id)
+        call = call.model_copy(update={"target": mask_text(call.target, distinctive(secrets))})
         for step in {reference.step for reference in self._of_step[index].values() if reference.key in self.unstored}:
             redactor = self._credentials(step).redactor
             redacted = {name: redactor.value(getattr(call, name)) for name in (*VALUE_FIELDS, "target")}
