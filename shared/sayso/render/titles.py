@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from sayso.model import jsontext
 from sayso.model.changes import StepChange
 from sayso.model.plans import Call
 from sayso.render import changes_text
@@ -9,6 +10,7 @@ from sayso.render.text import shorten
 
 _CHARACTERS = 200
 _FIELDS = 3
+_NAMES = ("name", "title", "subject", "username")
 
 
 def of_call(call: Call, summary: str, change: StepChange | None) -> str:
@@ -22,10 +24,21 @@ def of_call(call: Call, summary: str, change: StepChange | None) -> str:
     elif call.description and not call.described_by:
         title = call.description
     else:
-        names = f" ({', '.join(call.labels.values())})" if call.labels else ""
+        names = f" ({', '.join(found)})" if (found := [*call.labels.values(), *_name_in_body(call)]) else ""
         operation = shorten(" ".join(summary.split()).rstrip("."), 80)
         title = f"{operation}{': ' if operation else ''}{call.method} {call.target}{names}"
     return shorten(" ".join(title.split()), _CHARACTERS)
+
+
+def _name_in_body(call: Call) -> list[str]:
+    """Tells one creation from another, which their paths do not. Quoted with its field, since it is only a value."""
+    fields = call.body.items() if isinstance(call.body, dict) else ()
+    named = (
+        f"{name} {jsontext.dumps(shorten(value, 60))}"
+        for name, value in fields
+        if name.lower() in _NAMES and isinstance(value, str)
+    )
+    return list(named)[:1]
 
 
 def of_main_calls(calls: Sequence[Call]) -> list[str]:
