@@ -1,26 +1,45 @@
-"""`make bench`: approval cycles through Sayso's HTTP API and through LangGraph, in turns on one MongoDB."""
+"""`make bench`: approval cycles through Sayso's HTTP API and through its peers, in turns on the same machine."""
 
 import argparse
+import contextlib
 import os
 import statistics
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 
 import aiohttp
 import psutil
 import uvloop
 
-from benchmarks.langgraph_peer import langgraph_cycle
-from benchmarks.rig import Cycle, Load, Rig, SaysoClient, cpu_seconds, drive, megabytes, milliseconds, rig
-from tests.harness.stack import SERVICES
+from benchmarks.peers.postgres import postgres
+from benchmarks.peers.workers import workers
+from benchmarks.rig import (
+    SETTINGS,
+    Load,
+    Rig,
+    Runner,
+    SaysoClient,
+    cpu_seconds,
+    measure,
+    megabytes,
+    milliseconds,
+    rig,
+    run_cycles,
+)
+from tests.harness.releases import RELEASE_0_1, MissingReleaseError, environment_for
+from tests.harness.stack import Stack
 
 AT_ONCE = 32
+PEERS = ("0.1.0", "langgraph", "dbos")
 
 
 @dataclass
 class Contender:
     name: str
-    cycle: Cycle
+    run: Runner
+    # Its own, and its servers'.
+    processes: dict[str, psutil.Process]
     loaded: list[Load] = field(default_factory=list)
     alone: list[Load] = field(default_factory=list)
     cpu: Counter[str] = field(default_factory=Counter)
@@ -38,39 +57,80 @@ class Contender:
         }
 
 
-async def compare(setup: Rig, rounds: int, cycles: int) -> None:
-    processes = setup.processes() | {"driver (and LangGraph)": psutil.Process()}
-    async with aiohttp.ClientSession() as http:
-        sayso = Contender("Sayso", SaysoClient(http, setup.stack.url).cycle)
-        peer = Contender("LangGraph", langgraph_cycle(setup.mongod.url, http, setup.sink_url))
-        for contender in (sayso, peer):
-            await drive(contender.cycle, 4 * AT_ONCE, AT_ONCE, http, setup.sink_url)
-        for number in range(1, rounds + 1):
-            for contender in (sayso, peer):
-                before = cpu_seconds(processes)
-                contender.loaded.append(await drive(contender.cycle, cycles, AT_ONCE, http, setup.sink_url))
-                contender.cpu.update({name: used - before[name] for name, used in cpu_seconds(processes).items()})
-                contender.alone.append(await drive(contender.cycle, max(cycles // 10, 2), 1, http, setup.sink_url))
-                print(f"round {number}: {contender.name} {contender.loaded[-1].rate:.0f} cycles/s", flush=True)
+def contenders(
+    setup: Rig, peers: list[str], http: aiohttp.ClientSession, cleanup: contextlib.ExitStack
+) -> list[Contender]:
+    """This Sayso first."""
+    shared = setup.processes()
+    common = {"target": shared["target"], "driver": psutil.Process()}
 
-    print(f"\nEvery call arrived once, in order, after its approval. {os.cpu_count()} cores.\n")
-    print(f"{'':44}{'Sayso':>10}{'LangGraph':>10}{'ratio':>8}")
-    for (label, ours), theirs in zip(sayso.figures().items(), peer.figures().values(), strict=True):
-        print(f"{label:44}{ours:10.1f}{theirs:10.1f}{ours / theirs:8.2f}")
-    print(f"\n{'CPU per cycle, ms':44}{'Sayso':>10}{'LangGraph':>10}{'RSS, MB':>10}")
-    for name, process in processes.items():
-        ours, theirs = (contender.cpu[name] / (rounds * cycles) * 1000 for contender in (sayso, peer))
-        print(f"{name:44}{ours:10.2f}{theirs:10.2f}{megabytes(process):10.0f}")
-    print(f"\nThe four services hold {sum(megabytes(processes[name]) for name in SERVICES):.0f} MB together.")
+    def sayso(name: str, stack: Stack) -> Contender:
+        run = partial(run_cycles, SaysoClient(http, stack.url).cycle)
+        return Contender(name, run, Rig(setup.mongod, setup.sink, stack).processes() | common)
+
+    def library(name: str, count: int, store_url: str, store: dict[str, psutil.Process]) -> Contender:
+        group = cleanup.enter_context(workers(name.lower(), count, store_url, setup.sink_url))
+        own = {f"process {number}": process for number, process in enumerate(group.processes, 1)}
+        return Contender(f"{name} x{count}", group.run, own | store | common)
+
+    found, folder = [sayso("Sayso", setup.stack)], setup.stack.folder
+    if "0.1.0" in peers:
+        try:
+            env = SETTINGS | environment_for(RELEASE_0_1, folder / "0.1.0")
+        except MissingReleaseError as error:
+            print(f"0.1.0 is left out: it {error}.")
+        else:
+            old = Stack(folder / "0.1.0", setup.stack.config.read_text(), setup.mongod.url, env=env, forked=False)
+            cleanup.callback(old.close)
+            found.append(sayso("0.1.0", old.start()))
+    if "langgraph" in peers:
+        found += [library("LangGraph", count, setup.mongod.url, {"mongod": shared["mongod"]}) for count in (1, 2)]
+    if "dbos" in peers:
+        server, url = cleanup.enter_context(postgres(folder))
+        store = {"postgres": psutil.Process(server.child.pid)}
+        found += [library("DBOS", count, f"{url}/dbos_{count}", store) for count in (1, 2)]
+    return found
+
+
+async def compare(setup: Rig, peers: list[str], rounds: int, cycles: int) -> None:
+    async with aiohttp.ClientSession() as http:
+        with contextlib.ExitStack() as cleanup:
+            everyone = contenders(setup, peers, http, cleanup)
+            for contender in everyone:
+                await measure(contender.run, min(4 * AT_ONCE, cycles), AT_ONCE, http, setup.sink_url)
+            for number in range(1, rounds + 1):
+                for contender in everyone:
+                    before = cpu_seconds(contender.processes)
+                    contender.loaded.append(await measure(contender.run, cycles, AT_ONCE, http, setup.sink_url))
+                    after = cpu_seconds(contender.processes)
+                    contender.cpu.update({name: used - before[name] for name, used in after.items()})
+                    contender.alone.append(await measure(contender.run, max(cycles // 10, 2), 1, http, setup.sink_url))
+                    print(f"round {number}: {contender.name} {contender.loaded[-1].rate:.0f} cycles/s", flush=True)
+            report(everyone, rounds * cycles)
+
+
+def report(everyone: list[Contender], cycles: int) -> None:
+    print(f"\nEvery call arrived once, in order, after its approval. {os.cpu_count()} cores.")
+    print("x1 and x2 are a library's processes. In brackets is Sayso's figure divided by the peer's.\n")
+    ours, *others = [contender.figures() for contender in everyone]
+    print(f"{'':42}{'Sayso':>8}" + "".join(f"{contender.name:>16}" for contender in everyone[1:]))
+    for label, figure in ours.items():
+        cells = (f"{theirs[label]:.1f} ({figure / theirs[label]:.2f})" for theirs in others)
+        print(f"{label:42}{figure:8.1f}" + "".join(f"{cell:>16}" for cell in cells))
+    for contender in everyone:
+        print(f"\n{contender.name:24}{'CPU per cycle, ms':>18}{'RSS, MB':>10}")
+        for name, process in contender.processes.items():
+            print(f"  {name:22}{contender.cpu[name] / cycles * 1000:18.2f}{megabytes(process):10.0f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--cycles", type=int, default=1000, help="in each round, for each system")
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, help="all, unless some or none are given")
     options = parser.parse_args()
     with rig() as setup:
-        uvloop.run(compare(setup, options.rounds, options.cycles))
+        uvloop.run(compare(setup, options.peers, options.rounds, options.cycles))
 
 
 if __name__ == "__main__":

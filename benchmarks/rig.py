@@ -9,6 +9,7 @@ import time
 import uuid
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +22,15 @@ from tests.harness.stack import Stack
 from tests.harness.target import DOCUMENT
 
 CALLS = 3
+# The default, which the tests shorten.
+SETTINGS = {"SAYSO_NATS_ACK_SECONDS": "10"}
 
 # Runs one cycle under the given name, and returns the moment at which it approved.
 Cycle = Callable[[str], Awaitable[float]]
+# By a cycle's name: when it approved, and how long it took.
+Timings = dict[str, tuple[float, float]]
+# Runs a cycle for each name, so many at once.
+Runner = Callable[[list[str], int], Awaitable[Timings]]
 
 
 @dataclass
@@ -56,7 +63,7 @@ def rig(settings: str = "", launcher: str = "sayso_cli") -> Iterator[Rig]:
             f'[apis.{name}]\nspec = "{DOCUMENT}"\nbase_url = "http://127.0.0.1:{port}{base}"\n'
             for name, base in (("shop", ""), ("hanging", "/hanging"))
         )
-        stack = Stack(folder, apis + settings, mongod.url, env={"SAYSO_NATS_ACK_SECONDS": "10"}, forked=False)
+        stack = Stack(folder, apis + settings, mongod.url, env=SETTINGS, forked=False)
         cleanup.callback(stack.close)
         for service in stack.processes():
             service.command[service.command.index("sayso_cli")] = launcher
@@ -105,21 +112,30 @@ class Load:
         return len(self.cycle_seconds) / self.seconds
 
 
-async def drive(cycle: Cycle, count: int, at_once: int, http: aiohttp.ClientSession, sink_url: str) -> Load:
-    """Run the cycles, then check from the target's notes that each call arrived once, in order, after its approval."""
-    run = uuid.uuid4().hex[:8]
-    names, approved_at, took = iter([f"{run}-{number}" for number in range(count)]), {}, []
+async def run_cycles(cycle: Cycle, names: list[str], at_once: int) -> Timings:
+    waiting, timings = iter(names), {}
 
     async def worker() -> None:
-        for name in names:
+        for name in waiting:
             started = time.monotonic()
-            approved_at[name] = await cycle(name)
-            took.append(time.monotonic() - started)
+            timings[name] = await cycle(name), time.monotonic() - started
 
-    started = time.monotonic()
+    await asyncio.gather(*(worker() for _ in range(at_once)))
+    return timings
+
+
+async def drive(cycle: Cycle, count: int, at_once: int, http: aiohttp.ClientSession, sink_url: str) -> Load:
+    return await measure(partial(run_cycles, cycle), count, at_once, http, sink_url)
+
+
+async def measure(runner: Runner, count: int, at_once: int, http: aiohttp.ClientSession, sink_url: str) -> Load:
+    """Run the cycles, then check from the target's notes that each call arrived once, in order, after its approval."""
+    run, started = uuid.uuid4().hex[:8], time.monotonic()
     async with asyncio.timeout(600):
-        await asyncio.gather(*(worker() for _ in range(at_once)))
+        timings = await runner([f"{run}-{number}" for number in range(count)], at_once)
     seconds = time.monotonic() - started
+    approved_at = {name: moment for name, (moment, _) in timings.items()}
+    took = [duration for _, duration in timings.values()]
     async with http.get(sink_url) as response:
         notes = [note for note in await response.json() if note[0].startswith(run)]
     arrived = dict(notes)
@@ -135,7 +151,17 @@ def milliseconds(seconds: Sequence[float], percentile: int) -> float:
 
 
 def cpu_seconds(processes: dict[str, psutil.Process]) -> dict[str, float]:
-    return {name: sum(process.cpu_times()[:2]) for name, process in processes.items()}
+    """PostgreSQL's children count too, since it has a process for each connection."""
+    return {name: _cpu_seconds(process, with_children=name == "postgres") for name, process in processes.items()}
+
+
+def _cpu_seconds(process: psutil.Process, *, with_children: bool) -> float:
+    # The third and fourth times are those of children that have ended.
+    total = sum(process.cpu_times()[: 4 if with_children else 2])
+    for child in process.children() if with_children else ():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            total += sum(child.cpu_times()[:2])
+    return total
 
 
 def megabytes(process: psutil.Process) -> float:

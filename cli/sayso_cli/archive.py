@@ -16,17 +16,11 @@ from bson import json_util
 from sayso.errors import SaysoError
 from sayso.infra.store import COLLECTIONS, Store
 from sayso.infra.store.mongo import Document
-from sayso.infra.store.sessions import Stored
-from sayso.model import ids
-from sayso.model.formats import FORMAT, utc_now
-from sayso.model.runs import Run
-from sayso_approval.domain.session import Session
+from sayso.model.formats import FORMAT
+from sayso_approval.restore import mark_restored
 
 _READABLE = [{"sayso_backup": number} for number in range(1, FORMAT + 1)]
 _BATCH = 200
-_RESTORED = (
-    "The store was restored from a backup made while this plan ran, so this step and later ones may have been sent."
-)
 
 
 async def write(mongo_url: str, path: Path) -> int:
@@ -81,26 +75,7 @@ async def read(mongo_url: str, path: Path) -> tuple[int, int]:
     documents = _documents(path)
     while batch := list(itertools.islice(documents, _BATCH)):
         await asyncio.gather(*(collections[name].insert(document) for name, document in batch))
-    interrupted = 0
-    async for live in store.sessions.collection.scan({"wake_at": {"$exists": True}}, fields=["_id"]):
-        if (stored := await store.sessions.get(live["_id"], Session)) and stored.session.state == "executing":
-            interrupted += await _interrupt(store, stored)
-    return count, interrupted
-
-
-async def _interrupt(store: Store, stored: Stored[Session]) -> bool:
-    """The run may have gone on after the backup, and carrying on from here would send its writes again."""
-    session, now = stored.session, utc_now()
-    assert session.plan and session.plan.proposal
-    calls = session.plan.proposal.steps
-    run = await store.runs.get(session.plan.id) or Run.begin(session.plan.id, session.id, len(calls), ids.fresh(), now)
-    if (index := run.current) is not None:
-        run.steps[index].status = "in_progress"
-        run.stop(_RESTORED, write=any(call.write for call in calls[index:]))
-        await store.runs.save(run)
-    # Due now, so that the first sweep tells the user how the run ended.
-    await store.sessions.save(Stored(session.model_copy(update={"deadline": now}), stored.outbox), stored, now)
-    return index is not None
+    return count, await mark_restored(store)
 
 
 def _documents(path: Path) -> Iterator[tuple[str, Document]]:

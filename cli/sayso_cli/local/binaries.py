@@ -48,6 +48,7 @@ _PACKAGES = {
         in_debian=True,
     ),
     "gitea": _Package("gitea", "Install Gitea so that `gitea` is on PATH."),
+    "postgres": _Package("postgresql", "Install PostgreSQL so that `postgres` is on PATH."),
     "docker-compose": _Package("docker-compose", "Install Docker Compose so that `docker-compose` is on PATH."),
 }
 

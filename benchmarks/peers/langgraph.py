@@ -19,7 +19,7 @@ class Plan(TypedDict):
     replies: Annotated[list[Any], operator.add]
 
 
-def langgraph_cycle(mongo_url: str, http: aiohttp.ClientSession, sink_url: str) -> Cycle:
+async def connect(store_url: str, http: aiohttp.ClientSession, sink_url: str) -> Cycle:
     async def gate(plan: Plan) -> dict[str, Any]:
         assert interrupt(plan["bodies"]) == "approve"
         return {}
@@ -32,7 +32,7 @@ def langgraph_cycle(mongo_url: str, http: aiohttp.ClientSession, sink_url: str) 
         return send
 
     builder = StateGraph(Plan).add_sequence([("gate", gate), *((f"call{n}", call(n)) for n in range(CALLS))])
-    saver = MongoDBSaver(MongoClient(mongo_url, w="majority", journal=True))
+    saver = MongoDBSaver(MongoClient(store_url, w="majority", journal=True))
     graph = builder.add_edge(START, "gate").compile(checkpointer=saver)
 
     async def cycle(name: str) -> float:
