@@ -18,8 +18,8 @@ BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "bi
 LOGO = {"put": {"requestBody": {"content": BYTES}, "responses": {"204": {"description": "Stored"}}}}
 
 
-def post(client, turn, action, **body):
-    return client.http.post(f"/api/v3/plans/{turn['plan_id']}/{action}", json=body or None)
+def post(client, turn, route, **body):
+    return client.http.post(f"/api/v3/plans/{turn['plan_id']}/{route}", json=body or None)
 
 
 def plan(client, turn):

@@ -29,7 +29,7 @@ def test_every_route_but_the_probes_needs_a_token(team, token):
 
 def test_a_token_names_its_user_and_is_never_logged(team, ada, bob):
     assert ada.get("/api/v3/me") == {"user": "ada", "roles": ["request", "approve"], "groups": []}
-    assert bob.get("/api/v3/me") == {"user": "bob", "roles": ["request"]}
+    assert bob.get("/api/v3/me") == {"user": "bob", "roles": ["request"], "groups": []}
     assert team.as_user(None).http.get("/api/v3/me", params={"access_token": "ada-token"}).status_code == 401
     assert "ada-token" not in team.logs()
 

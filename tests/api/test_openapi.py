@@ -38,5 +38,7 @@ def test_no_request_breaks_the_document(team, ada, target, tmp_path):
         command + [f"--{name}={value}" for name, value in options.items()], cwd=tmp_path, capture_output=True, text=True
     )
 
+    # Other tests share the stack, and a generated request may have paused it.
+    ada.http.post("/api/v3/resume").raise_for_status()
     print(result.stdout)
     assert result.returncode == 0, result.stderr

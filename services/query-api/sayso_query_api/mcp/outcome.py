@@ -18,7 +18,7 @@ _ALWAYS_TOLD = ("method", "url", "status", "http_status", "error", "uncertain")
 _CHANGES_TOLD = 50
 # A write's reply mostly repeats what was sent. So where a plan has many, theirs share only this much.
 _MANY_WRITES = 5
-_WRITES_CHARACTERS = 4000
+_WRITES_CHARACTERS = 2000
 
 _CUT = (
     "A reply with `complete: false` is not whole. For more, call again with `select`, or with its `step` and with "
@@ -53,7 +53,9 @@ async def follow(api: ApiClient, plan_id: str, seconds: float) -> list[Json]:
     """The plan and those that followed it in its task, once the last has ended or the time is up."""
     give_up, plans = time.monotonic() + seconds, list[Json]()
     while True:
-        plans.append(await api.get(f"/plans/{plan_id}", wait=round(max(0, give_up - time.monotonic()), 3)))
+        # Never 0: only a read that waits makes sure that a plan which follows this one is known.
+        wait = round(max(0.001, give_up - time.monotonic()), 3)
+        plans.append(await api.get(f"/plans/{plan_id}", wait=wait))
         if not (plan_id := plans[-1]["continued_in"]):
             return plans
 
@@ -83,7 +85,7 @@ async def outcome(api: ApiClient, plans: list[Json], reading: Reading) -> PlanOu
     notes = {
         _EDITED: extra["edited_by"],
         _IN_DOUBT: last["help"] and last["status"] == "pending",
-        _CUT: any("reply" in step and "pages" not in step["reply"] for step in result["steps"]),
+        _CUT: any("reply" in step and not step["reply"]["complete"] for step in result["steps"]),
     }
     extra["notes"] = [note for note, applies in notes.items() if applies]
     return cast(PlanOutcome, {**result, **{name: value for name, value in extra.items() if value}})

@@ -41,7 +41,7 @@ def _growth(node: Mapping[str, Any]) -> int:
 def selected(reply: Json, select: ParsedResult) -> Json:
     """The steps have run, so an expression that does not fit one reply must not hide the outcome."""
     try:
-        return reply | {"body": select.search(reply["body"])}
+        return {"kind": "json", "body": select.search(reply["body"]), "complete": reply["complete"]}
     except JMESPathTypeError as error:
         problem = f"{error.function_name}() takes {' or '.join(error.expected_types)}, not {error.actual_type}"
     except (JMESPathError, ArithmeticError, TypeError, ValueError) as error:

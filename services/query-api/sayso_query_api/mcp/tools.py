@@ -88,7 +88,10 @@ class _Tools:
         full: Annotated[bool, Field(description="Whole descriptions and deeper schemas, which can be long.")] = False,
     ) -> Annotated[CallToolResult, OperationSchemas]:
         """Read an operation's parameters, and the schemas of its body and reply. `path` is as search gave it."""
-        return tool_result(await self._api.get("/operation", api=api, method=method, path=path, brief=not full))
+        operation = await self._api.get("/operation", api=api, method=method, path=path, brief=not full)
+        if len(operation["bodies"]) < 2:
+            del operation["bodies"]
+        return tool_result(operation)
 
     async def propose_plan(
         self,
