@@ -99,7 +99,7 @@ def test_a_failure_is_answered_by_a_typed_action(ada, target):
 def test_a_question_is_answered_from_a_form_by_its_requester(bob, kim):
     asked = bob.chat("Create an order")
 
-    assert (plan(bob, asked)["actions"], plan(kim, asked)["actions"]) == (["answer"], [])
+    assert (plan(bob, asked)["actions"], plan(kim, asked)["actions"]) == (["answer", "stop"], [])
     refused = [post(kim, asked, "answer", message="Mug"), post(bob, asked, "answer", choice=9)]
     refused.append(post(bob, asked, "answer", values={}))
     turn = post(bob, asked, "answer", values={"/body/name": "Mug"}).json()

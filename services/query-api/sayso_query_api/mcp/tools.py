@@ -29,7 +29,7 @@ TURN_SECONDS = 20
 PROPOSES = ToolAnnotations(read_only_hint=False, destructive_hint=True, idempotent_hint=False, open_world_hint=True)
 
 _REPLY_CHARACTERS = 1000
-_OF_A_PROPOSAL = ("plan_id", "title", "phase", "digest", "expires_at", "policy", "approved_by", "still_needed")
+_OF_A_PROPOSAL = ("plan_id", "phase", "digest", "expires_at", "policy", "approved_by", "still_needed")
 _NEXT_STEP = {
     "awaiting_approval": "It waits for a person, who can decide at `url`. Call wait_for_outcome.",
     "executing": "It is approved and running. Call wait_for_outcome.",
