@@ -12,8 +12,15 @@ export async function startTask(path, body) {
   openTask(await post(path, body, { wait: 1, enough: (turn) => turn.task_id ?? turn.plan_id }));
 }
 
+/** For a task whose words came to nothing. */
+export function operationPicker({ id, session_id: sessionId }) {
+  const node = folded("Pick the operation yourself", () => ownPlanForm(`${id} own`, sessionId));
+  node.className = "picker";
+  return node;
+}
+
 /** A form that proposes the steps which its user picks. */
-export function ownPlanForm(draft, sessionId) {
+function ownPlanForm(draft, sessionId) {
   const steps = editor(draft, []);
   async function propose() {
     await startTask("plans", { description: "Put together in the inbox", steps: steps.read(), session_id: sessionId });

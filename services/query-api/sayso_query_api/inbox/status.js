@@ -57,7 +57,11 @@ export function quorumsText(quorums) {
   return quorums.map(({ approvals, approvers }) => counted(approvals, "approval") + from(approvers)).join(", and ");
 }
 
+export function attribution(author) {
+  return el("p.quoted", {}, el("span", {}, `In the words of ${author}`));
+}
+
 /** Words that are not Sayso's own, with their author. */
-export function quoted(words, attribution) {
-  return el("p.quoted", {}, el("span", {}, attribution), " ", el("q", {}, words));
+export function quoted(words, introduction) {
+  return el("p.quoted", {}, el("span", {}, introduction), " ", el("q", {}, words));
 }

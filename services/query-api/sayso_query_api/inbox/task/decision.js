@@ -81,7 +81,8 @@ export class DecisionPanel {
       has("resend") && armedButton("button.danger", "Send it again", recover("resend")),
       has("accept") && go("Accept", recover("accept")),
       has("approve") && go("Approve", send("decision", { decision: "approve", digest: plan.proposal.digest })),
-      has("stop") && button("button.stop", "Stop", send("stop")),
+      has("stop") &&
+        (has("answer") ? button("button", "Dismiss", send("stop")) : button("button.stop", "Stop", send("stop"))),
       ended && undoable && button("button", "Undo", send("undo", null, undoable)),
       has("ask_again") && button("button.primary", "Ask again", send("ask-again")),
       finished && button("button", "Download as a routine", () => attempt(node, saveRoutine)),

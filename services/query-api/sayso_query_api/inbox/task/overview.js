@@ -3,7 +3,7 @@
 import { counted, el, prose } from "../dom.js";
 import { outcome } from "../plan/outcome.js";
 import { headingOf, stepsOf } from "../plan/step.js";
-import { quoted, requestLine, taskStatus } from "../status.js";
+import { attribution, quoted, requestLine, taskStatus } from "../status.js";
 import { timeAgo, timeLeft } from "../time.js";
 
 const UNCERTAIN = "Nothing proves whether it took effect. Check in the API: Sayso will not send it again by itself.";
@@ -25,9 +25,7 @@ export function facts(task, plan) {
 }
 
 export function request({ title, request: words, user }) {
-  return words === title
-    ? el("p.quoted", {}, el("span", {}, `In the words of ${user}`))
-    : quoted(words, `${user} asked`);
+  return words === title ? attribution(user) : quoted(words, `${user} asked`);
 }
 
 export function progress(plan, paused) {
@@ -47,7 +45,7 @@ export function remarkOf({ status, messages, plans }) {
 }
 
 export function remark({ html, metadata }, { status }) {
-  const author = metadata.written_by && el("p.quoted", {}, el("span", {}, `In the words of ${metadata.written_by}`));
+  const author = metadata.written_by && attribution(metadata.written_by);
   const tone = metadata.kind === "error" && status === "waiting" ? "warn" : (TONES[status] ?? "plain");
   // The address of the full reply is left out, since each call offers its own below.
   return el(`div.card.conclusion.${tone}`, {}, author, prose(html.replace(/<p>In full: <code>.*\s*$/, "")));

@@ -7,7 +7,7 @@ import { linking, openTask } from "../links.js";
 import { pausesOver } from "../pauses.js";
 import { PlanView } from "../plan/plan.js";
 import { listen } from "../socket.js";
-import { startTask } from "../start.js";
+import { operationPicker, startTask } from "../start.js";
 import { taskStatus } from "../status.js";
 import { DecisionPanel } from "./decision.js";
 import * as overview from "./overview.js";
@@ -171,9 +171,13 @@ export class TaskPage {
   }
 
   #followUpBox() {
-    const { session_id } = this.#task;
+    const { session_id, plans } = this.#task;
     const send = (message) => startTask("chat", { message, session_id });
-    return composer(`${session_id} follow-up`, "Ask a follow-up", "Send", send);
+    const unplanned = plans.at(-1)?.reason === "no_plan";
+    return [
+      composer(`${session_id} follow-up`, "Ask a follow-up", "Send", send),
+      unplanned && operationPicker(this.#task),
+    ];
   }
 
   #keepUnsent(text) {

@@ -1,15 +1,21 @@
 // A question of Sayso's, as choices and a form. Words, and a search for the operation, stay open as other ways.
 
-import { el, folded } from "../dom.js";
+import { el, prose } from "../dom.js";
 import { schemaField } from "../forms/fields.js";
 import { attempt, button, composer, form, problemLine } from "../forms/forms.js";
 import { keysOf } from "../json.js";
-import { ownPlanForm } from "../start.js";
+import { operationPicker } from "../start.js";
+import { attribution } from "../status.js";
 
 /** `send(path, body)` acts on the plan that asked. */
 export function questionCard(task, plan, send) {
   const { text, choices, fields } = plan.question;
-  const heading = el("h2", {}, text);
+  const { html, metadata } = task.messages.findLast((message) => message.metadata.kind === "question") ?? {};
+  // A question with nothing to draw as a form may have its choices in its words.
+  const heading =
+    html && choices.length + fields.length === 0
+      ? prose(html)
+      : [metadata?.written_by && attribution(metadata.written_by), el("h2", {}, text)];
   if (!plan.actions.includes("answer")) {
     const list = el(
       "ol",
@@ -32,7 +38,7 @@ export function questionCard(task, plan, send) {
     choices.length > 0 && choiceList(choices, answer),
     fields.length > 0 && fieldsForm(fields, answer),
     composer(`${plan.id} answer`, "Answer in words", "Send", (message) => answer({ message })),
-    folded("Pick the operation yourself", () => ownPlanForm(`${plan.id} own`, task.session_id)),
+    operationPicker(task),
   );
 }
 
