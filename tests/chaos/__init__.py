@@ -1,1 +1,1 @@
-"""Kills and pauses every part of Sayso under load, then checks its guarantees against what the target received."""
+"""Kills, freezes and cuts off each part of Sayso under load, then checks its guarantees against the target's log."""

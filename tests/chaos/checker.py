@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 
 from sayso.model.sessions import RESTING
 
+# No call may start later than this after a pause.
+_PAUSE_SECONDS = 1
+
 
 def call_key(method, path, body):
     """No two steps of a run have the same."""
@@ -14,7 +17,7 @@ def call_key(method, path, body):
 
 @dataclass
 class Story:
-    """One task in a session of its own, as its user saw it."""
+    """One session, as its user saw it: a task, and perhaps its undo."""
 
     session_id: str
     # Each call that the user approved, with the length of the target's log just before they did.
@@ -27,6 +30,17 @@ class Story:
     unknown_arrived: int = 0
     # The calls with an unknown outcome that had not arrived when the user looked.
     unknown_absent: list[str] = field(default_factory=list)
+    tasks: int = 1
+    stopped: bool = False
+    # The calls that had not yet started when the user was told that their stop had been taken.
+    forbidden: set[str] = field(default_factory=set)
+    # For each approved write that was previewed, the colour that the user was last shown it would replace.
+    shown_before: dict[str, str] = field(default_factory=dict)
+    # Where a preview showed another colour than the lamp had.
+    wrong_previews: list[str] = field(default_factory=list)
+    stale_warnings: int = 0
+    # A write, and the colour that the plan to undo it would set.
+    undo: tuple[str, str] | None = None
 
     @property
     def state(self):
@@ -38,6 +52,13 @@ class Evidence:
     stories: list[Story]
     # The target's log.
     received: list[str]
+    arrived_at: list[float]
+    # For each write to a lamp, the colour that it replaced.
+    replaced: dict[str, str]
+    # From the reply to each pause until the resume was sent.
+    pauses: list[tuple[float, float]]
+    # When a frozen executor was let go on.
+    thaws: list[float]
     # By session: the messages that HTTP gives afterwards, and those in the NATS stream.
     stored: dict[str, list[dict]]
     published: dict[str, list[dict]]
@@ -60,6 +81,32 @@ def _unapproved(evidence):
 
 def _repeated(evidence):
     return (f"{call}, {count} times" for call, count in Counter(evidence.received).items() if count > 1)
+
+
+def _after_stop(evidence):
+    received = set(evidence.received)
+    return (call for story in evidence.stories for call in story.forbidden & received)
+
+
+def _during_pause(evidence):
+    """An executor that was frozen between its last check and sending is beyond the guarantee."""
+    for call, moment in zip(evidence.received, evidence.arrived_at, strict=False):
+        excused = any(0 <= moment - thaw <= _PAUSE_SECONDS for thaw in evidence.thaws)
+        if not excused and any(start + _PAUSE_SECONDS < moment < end for start, end in evidence.pauses):
+            yield call
+
+
+def _overwritten(evidence):
+    for story in evidence.stories:
+        for call, shown in story.shown_before.items():
+            if evidence.replaced.get(call, shown) != shown:
+                yield f"{call} replaced {evidence.replaced[call]}, and its approver saw {shown}"
+
+
+def _wrong_undo(evidence):
+    for call, colour in (story.undo for story in evidence.stories if story.undo):
+        if evidence.replaced.get(call) != colour:
+            yield f"{call} replaced {evidence.replaced.get(call)}, and its undo sets {colour}"
 
 
 def _lost(evidence):
@@ -96,13 +143,18 @@ def _numbers(messages):
 
 def _miscounted(evidence):
     rows = Counter(evidence.rows)
-    rows.subtract(story.session_id for story in evidence.stories if story.state in RESTING)
+    rows.subtract({story.session_id: story.tasks for story in evidence.stories if story.state in RESTING})
     return (f"{session_id}: {surplus:+} rows" for session_id, surplus in rows.items() if surplus)
 
 
 _CHECKS = {
     "calls without approval": _unapproved,
     "repeated writes": _repeated,
+    "calls after a stop": _after_stop,
+    "calls during a pause": _during_pause,
+    "wrong previews": lambda evidence: (case for story in evidence.stories for case in story.wrong_previews),
+    "writes over an unseen change": _overwritten,
+    "undos to a wrong value": _wrong_undo,
     "accepted requests lost": _lost,
     "sessions stuck": _stuck,
     "gaps or duplicates in messages": _garbled,

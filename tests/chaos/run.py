@@ -14,26 +14,21 @@ import aiohttp
 import nats
 
 from tests.chaos.checker import Evidence
+from tests.chaos.doors import Doors
 from tests.chaos.mayhem import Mayhem, schedule
-from tests.chaos.users import Doors, User, received
+from tests.chaos.target import ChaosTarget
+from tests.chaos.users import new_user
 from tests.harness.cluster import NatsCluster, ReplicaSet, Single, quietly
+from tests.harness.hosts import GATEWAY, LOOPBACK, Network
 from tests.harness.processes import eventually
 from tests.harness.servers import Mongod, NatsServer
-from tests.harness.stack import SERVICES, Stack, shop
-from tests.harness.target import Answer, Target
+from tests.harness.stack import SERVICES, Stack
 
 _TIMEOUT_SECONDS = 3
 # Beyond an executor's claim, which lasts three seconds more than the call's timeout.
-_LONGEST_PAUSE_SECONDS = 9
+_LONGEST_FREEZE_SECONDS = 9
 _PATIENCE_SECONDS = 120
 _MOST_AT_ONCE = 150
-
-
-class SlowTarget(Target):
-    """Takes a moment over each call, so that faults find some in flight."""
-
-    def usual(self, request):
-        return Answer(201, {"id": 1}, delay=random.Random(request.line + str(request.body)).uniform(0, 0.6))
 
 
 @dataclass
@@ -41,34 +36,39 @@ class Result:
     evidence: Evidence
     faults: Counter
     over_nats: int
+    preview_reads: int
     seconds: float
 
 
 class Arena:
-    def __init__(self, stack, servers, target):
+    def __init__(self, stack, servers, target, partitions):
+        self._partitions = partitions
         self._stack, self._servers, self._target = stack, servers, target
 
     def run(self, seed, tasks, rounds, *, plant=False):
         """The seed fixes the tasks and the order and length of the faults. Timing is the machine's."""
         self._target.reset()
         rng, started = random.Random(seed), time.monotonic()
-        mayhem = Mayhem(random.Random(rng.random()), self._stack, self._servers, _LONGEST_PAUSE_SECONDS)
+        mayhem = Mayhem(random.Random(rng.random()), self._stack, self._servers, _LONGEST_FREEZE_SECONDS)
         earlier = set(self._stack.database.sessions.distinct("_id"))
-        faults = [("executor", "amnesia")] * plant + schedule(rng, rounds)
+        faults = [("executor", "amnesia")] * plant + schedule(rng, rounds, self._partitions)
         users = asyncio.run(self._storm(rng, mayhem, faults, tasks))
         seconds = time.monotonic() - started
         mayhem.note_exits()
-        evidence = self._gather([user.story for user in users], earlier, mayhem.exited)
-        return Result(evidence, mayhem.counts, sum(user.over_nats for user in users), seconds)
+        evidence = self._gather([user.story for user in users], earlier, mayhem)
+        return Result(
+            evidence, mayhem.counts, sum(user.over_nats for user in users), self._target.preview_reads, seconds
+        )
 
     async def _storm(self, rng, mayhem, faults, tasks):
         async with self._doors() as doors:
-            users = [User(random.Random(rng.random()), doors, self._target) for _ in range(tasks)]
+            users = [new_user(random.Random(rng.random()), doors, self._target) for _ in range(tasks)]
             working = []
             for number, (part, action) in enumerate(faults):
                 # So that a slow machine is not simply buried.
                 await _until(lambda: sum(not task.done() for task in working) < _MOST_AT_ONCE, 60)
-                victim, burst = await mayhem.aim(part), users[number :: len(faults)]
+                victim = None if action == "pause" else await mayhem.aim(part)
+                burst = users[number :: len(faults)]
                 working.extend(asyncio.create_task(user.work()) for user in burst)
                 if action == "amnesia":
                     await self._calls(len(burst) // 2, 60)
@@ -77,9 +77,14 @@ class Arena:
                 # Timed by the burst's progress, so that the fault lands in the middle of it on any machine.
                 await self._calls(rng.randint(0, len(burst)), 4)
                 await asyncio.sleep(rng.uniform(0, 0.1))
-                mayhem.strike(part, victim, action)
+                if victim:
+                    mayhem.strike(part, victim, action)
+                else:
+                    await mayhem.pause_calls(doors)
                 await asyncio.sleep(1)
             await mayhem.calm()
+            # A frozen replica may have carried out a request to pause late, after its sender had tried another.
+            await doors.post("/api/v3/resume", {}, None)
             finished, stuck = await asyncio.wait(working, timeout=_PATIENCE_SECONDS)
             for task in stuck:
                 task.cancel()
@@ -87,8 +92,8 @@ class Arena:
         return users
 
     async def _calls(self, count, seconds):
-        before = len(self._target.requests)
-        await _until(lambda: len(self._target.requests) >= before + count, seconds)
+        before = len(self._target.received)
+        await _until(lambda: len(self._target.received) >= before + count, seconds)
 
     @contextlib.asynccontextmanager
     async def _doors(self):
@@ -100,7 +105,7 @@ class Arena:
         ):
             yield Doors(urls, http, connection.jetstream(timeout=3))
 
-    def _gather(self, stories, earlier, exited):
+    def _gather(self, stories, earlier, mayhem):
         stack = self._stack.start()
         # What is still queued after this shows as stuck or lost.
         with contextlib.suppress(TimeoutError):
@@ -113,12 +118,16 @@ class Arena:
         rows = [row["Session_Id"] for row in csv.DictReader(io.StringIO(table, newline=""))]
         return Evidence(
             stories=stories,
-            received=received(self._target),
+            received=list(self._target.received),
+            arrived_at=list(self._target.arrived_at),
+            replaced=dict(self._target.replaced),
+            pauses=mayhem.pauses,
+            thaws=mayhem.thaws,
             stored={story.session_id: stack.client.messages({"session_id": story.session_id}) for story in stories},
             published=published,
             rows=[session_id for session_id in rows if session_id not in earlier],
             restless=stack.database.sessions.distinct("_id", unsettled),
-            exited=exited,
+            exited=mayhem.exited,
         )
 
 
@@ -129,19 +138,29 @@ async def _until(check, seconds):
 
 
 @contextlib.contextmanager
-def arena(folder, *, cluster=False):
+def arena(folder, *, cluster=False, partitions=False):
     """Two replicas of each service. The sweep keeps its five minutes, so it hides no lost message."""
     with contextlib.ExitStack() as cleanup:
-        target = cleanup.enter_context(SlowTarget())
-        bus = cleanup.enter_context(NatsCluster(folder) if cluster else Single(NatsServer(folder)))
-        store = cleanup.enter_context(ReplicaSet(folder) if cluster else Single(Mongod(folder)))
+        network = cleanup.enter_context(Network()) if partitions else None
+
+        def new_host(kind="server"):
+            return network.add(kind) if network else LOOPBACK
+
+        target = cleanup.enter_context(ChaosTarget(GATEWAY if partitions else LOOPBACK.address))
+        if cluster:
+            bus, store = NatsCluster(folder, new_host), ReplicaSet(folder, new_host=new_host)
+        else:
+            bus, store = Single(NatsServer(folder, host=new_host())), Single(Mongod(folder, host=new_host()))
+        cleanup.enter_context(bus)
+        cleanup.enter_context(store)
         stack = Stack(
             folder,
-            shop(target, f"timeout_seconds = {_TIMEOUT_SECONDS}"),
+            target.config(_TIMEOUT_SECONDS),
             store.url,
             nats_url=bus.url,
             replicas=dict.fromkeys(SERVICES, 2),
             env={"SAYSO_NATS_REPLICAS": str(len(bus.members))},
+            host_for=lambda service: LOOPBACK if service == "query-api" else new_host("service"),
         )
         cleanup.callback(stack.close)
-        yield Arena(stack.start(), {"nats-server": bus, "mongod": store}, target)
+        yield Arena(stack.start(), {"nats-server": bus, "mongod": store}, target, partitions)

@@ -26,8 +26,10 @@ def broken(evidence):
 
 
 @pytest.mark.timeout(600)
-def test_the_guarantees_hold_while_every_part_is_killed_and_paused(result):
-    assert len(result.faults) == 12
+def test_the_guarantees_hold_while_every_part_is_killed_and_frozen(result):
+    assert len(result.faults) == 13
+    for seen in ("forbidden", "shown_before", "stale_warnings", "undo"):
+        assert any(getattr(story, seen) for story in result.evidence.stories), f"no user met {seen}"
     assert len(result.evidence.received) > 96
     assert broken(result.evidence) == {}
 
@@ -45,11 +47,20 @@ def _first_call(story):
     return next(iter(story.approved))
 
 
+def _repaint(evidence):
+    evidence.replaced = dict.fromkeys(evidence.replaced, "purple")
+
+
 @pytest.mark.parametrize(
     ("violation", "tamper"),
     [
         ("calls without approval", lambda evidence, story: evidence.received.append("DELETE /orders/1 null")),
         ("calls without approval", lambda evidence, story: story.approved.update({_first_call(story): 10**6})),
+        ("calls after a stop", lambda evidence, story: story.forbidden.add(_first_call(story))),
+        ("calls during a pause", lambda evidence, story: evidence.pauses.append((0, float("inf")))),
+        ("wrong previews", lambda evidence, story: story.wrong_previews.append("white was shown as red")),
+        ("writes over an unseen change", lambda evidence, story: _repaint(evidence)),
+        ("undos to a wrong value", lambda evidence, story: _repaint(evidence)),
         ("accepted requests lost", lambda evidence, story: story.accepted.append("never handled")),
         ("accepted requests lost", lambda evidence, story: evidence.received.remove(_first_call(story))),
         ("sessions stuck", lambda evidence, story: story.live.pop()),

@@ -1,72 +1,30 @@
-"""The load: users who ask, decide, and answer requests for help.
+"""The load: users who ask, decide, stop, undo, and answer requests for help.
 
 One repeats a request only until it is accepted. Repeating it after that would hide its loss.
 """
 
 import asyncio
 import contextlib
-import json
-import random
 import uuid
-
-import aiohttp
-from nats.errors import Error as NatsError
 
 from sayso.model import ids
 from sayso.model.sessions import RESTING
 from tests.chaos.checker import Story, call_key
 from tests.harness.client import create, delete
 
-_RETRY_SECONDS = 0.5
-_SILENCE_SECONDS = 15
 
-
-def received(target):
-    return [call_key(request.method, request.path, request.body) for request in target.requests]
-
-
-class Doors:
-    """The ways in. Each call goes on trying, on any replica, until it is answered."""
-
-    def __init__(self, urls, http, jetstream):
-        self._urls, self._http, self._jetstream = urls, http, jetstream
-
-    async def post(self, path, body, key):
-        """None if it was accepted, or else the refusal."""
-        while True:
-            url, headers = random.choice(self._urls) + path, {"Idempotency-Key": key}
-            with contextlib.suppress(aiohttp.ClientError, TimeoutError):
-                async with self._http.post(url, json=body, headers=headers, params={"wait": 0}) as response:
-                    text = await response.text()
-                if response.status != 503:
-                    return None if response.ok else f"{response.status} {text}"
-            await asyncio.sleep(_RETRY_SECONDS)
-
-    async def publish(self, query):
-        while True:
-            with contextlib.suppress(NatsError, TimeoutError):
-                return await self._jetstream.publish("query.submitted.local", json.dumps(query).encode())
-            await asyncio.sleep(_RETRY_SECONDS)
-
-    async def follow(self, session_id):
-        after = 0
-        while True:
-            url = f"{random.choice(self._urls)}/api/v3/socket/{session_id}?after={after}"
-            with contextlib.suppress(aiohttp.ClientError, TimeoutError):
-                async with self._http.ws_connect(url) as socket:
-                    while (frame := await socket.receive(_SILENCE_SECONDS)).type is aiohttp.WSMsgType.TEXT:
-                        after = (message := frame.json())["metadata"]["seq"]
-                        yield message
-            await asyncio.sleep(_RETRY_SECONDS)
+def new_user(rng, doors, target):
+    kind = rng.choices((User, StoppingUser, LampUser), (6, 1.5, 2.5))[0]
+    return kind(rng, doors, target)
 
 
 class User:
-    """Has one task. A fifth ask the planner over NATS; the rest submit one to three writes over HTTP."""
+    """Has one task in the shop. A third ask the planner over NATS; the rest submit one to three writes over HTTP."""
 
     def __init__(self, rng, doors, target):
         self._rng, self._doors, self._target = rng, doors, target
         self.story = Story(str(uuid.UUID(int=rng.getrandbits(128), version=4)))
-        self.over_nats = rng.random() < 0.2
+        self.over_nats = type(self) is User and rng.random() < 1 / 3
         self._intent = rng.choices(("approve", "reject", "replace"), (8, 1, 1))[0]
         self._inputs = 0
         self._running = []
@@ -76,21 +34,27 @@ class User:
         async with contextlib.aclosing(self._doors.follow(self.story.session_id)) as messages:
             async for message in messages:
                 self.story.live.append(message)
-                metadata = message["metadata"]
-                if metadata["kind"] == "plan":
-                    await self._decide(metadata["proposal"])
-                elif metadata["kind"] == "help":
-                    await self._help(message)
-                if metadata["state"] in RESTING or self.story.refusals:
+                if await self._react(message) or self.story.refusals:
                     return
 
+    async def _react(self, message):
+        """True once there is nothing more to wait for."""
+        metadata = message["metadata"]
+        if metadata["kind"] == "plan":
+            await self._decide(metadata["proposal"])
+        elif metadata["kind"] == "help":
+            await self._help(message)
+        return metadata["state"] in RESTING
+
     async def _ask(self):
-        order = self._rng.randrange(10**9, 10**10)
+        number = self._rng.randrange(10**9, 10**10)
         if self.over_nats:
-            return await self._say(f"Delete order {order}")
-        steps = [create(f"Order {order}"), create(f"Gift with {order}"), delete(order)][: self._rng.randint(1, 3)]
-        body = {"description": f"Order {order}", "steps": steps, "session_id": self.story.session_id}
+            return await self._say(f"Delete order {number}")
+        body = {"description": f"Task {number}", "steps": self._steps(number), "session_id": self.story.session_id}
         return await self._post("/api/v3/plans", body)
+
+    def _steps(self, number):
+        return _orders(number)[: self._rng.randint(1, 3)]
 
     async def _decide(self, proposal):
         intent, self._intent = self._intent, "approve"
@@ -106,14 +70,16 @@ class User:
     def _approving(self, proposal):
         self._running = [call_key(step["method"], step["target"], step.get("body")) for step in proposal["steps"]]
         for call in self._running:
-            self.story.approved.setdefault(call, len(self._target.requests))
+            self.story.approved.setdefault(call, len(self._target.received))
+            if call not in self._target.received:
+                self.story.forbidden.discard(call)
 
     async def _help(self, message):
         """Takes Sayso's word that a failed step was not sent, and looks at the target about an unknown one."""
         word = "accept"
         if message["metadata"]["unknown"]:
             call = self._running[int(message["content"].partition("## Step ")[2].split()[0]) - 1]
-            if call in received(self._target):
+            if call in self._target.received:
                 word = "done"
                 self.story.unknown_arrived += 1
             else:
@@ -142,3 +108,71 @@ class User:
     def _next_key(self):
         self._inputs += 1
         return f"{self.story.session_id}/{self._inputs}"
+
+
+def _orders(number):
+    return [create(f"Order {number}"), create(f"Gift with {number}"), delete(number), delete(number * 10)]
+
+
+class StoppingUser(User):
+    """Approves four writes, and stops them a moment after they have begun."""
+
+    def __init__(self, rng, doors, target):
+        super().__init__(rng, doors, target)
+        self._intent, self._delay = "approve", rng.uniform(0, 0.8)
+        # The stop's input id, until Sayso has shown that it took it.
+        self._unheard = None
+
+    def _steps(self, number):
+        return _orders(number)
+
+    async def _react(self, message):
+        metadata = message["metadata"]
+        if metadata["state"] == "executing" and not self.story.stopped:
+            self.story.stopped = True
+            await asyncio.sleep(self._delay)
+            await self._post(f"/api/v3/plans/{message['plan_id']}/stop", None)
+            self._unheard = self.story.accepted[-1]
+        elif self._unheard and metadata.get("input_id") == self._unheard:
+            self._unheard = None
+            # The first of them may be under way.
+            self.story.forbidden.update([call for call in self._running if call not in self._target.received][1:])
+        # What was said before the stop was taken is out of date.
+        return not self._unheard and await super()._react(message)
+
+
+class LampUser(User):
+    """Recolours a lamp. For a third, someone else recolours it while the plan waits. Another third then undo it."""
+
+    def __init__(self, rng, doors, target):
+        super().__init__(rng, doors, target)
+        self._twist = rng.choice(("none", "interfere", "undo"))
+        self._written = None
+
+    def _steps(self, number):
+        self._lamp = f"/lamps/{number}"
+        self._target.colours[self._lamp] = "white"
+        return [{"method": "PATCH", "path": "/lamps/{id}", "path_params": {"id": number}, "body": {"colour": "red"}}]
+
+    def _approving(self, proposal):
+        super()._approving(proposal)
+        story, (call,), colour = self.story, self._running, self._target.colours[self._lamp]
+        story.stale_warnings += any(warning["kind"] == "stale" for warning in proposal["warnings"])
+        if self._written:
+            story.tasks, story.undo = 2, (self._written, proposal["steps"][0]["body"]["colour"])
+        # A preview that failed shows nothing, and so promises nothing.
+        story.shown_before.pop(call, None)
+        for change in (change for change in proposal["changes"] if change["known"]):
+            (story.shown_before[call],) = (field["before"] for field in change["fields"])
+            if story.shown_before[call] != colour:
+                story.wrong_previews.append(f"{self._lamp} is {colour}, and was shown as {story.shown_before[call]}")
+        if self._twist == "interfere":
+            self._twist, self._target.colours[self._lamp] = "none", "green"
+
+    async def _react(self, message):
+        ended = await super()._react(message)
+        if ended and self._twist == "undo" and self.story.state == "done":
+            self._twist, (self._written,) = "none", self._running
+            await self._say("undo")
+            return False
+        return ended

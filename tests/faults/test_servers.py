@@ -1,5 +1,6 @@
 """A server stays up but stops serving: a login is withdrawn, data is lost, or its store is full."""
 
+import asyncio
 import json
 import re
 import signal
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from sayso.infra.bus.topology import STREAMS
 from tests.faults.support import query
 from tests.harness.client import delete
 from tests.harness.processes import eventually
@@ -114,6 +116,13 @@ def test_no_service_is_ready_while_jetstream_is_off(server, on_server):
         assert all("JetStream" in detail for detail in pool.map(readiness, stack.processes()))
 
 
+def test_previews_under_permissions_written_for_0_1_name_the_remedy(on_old_permissions):
+    stack = on_old_permissions(api="preview = true").start("approval")
+    executor = stack.services["executor"][0].start()
+    eventually(lambda: "write its configuration again with `sayso nats-config`" in executor.output())
+    assert readiness(executor) != "ok"
+
+
 def test_a_command_of_a_newer_format_waits_and_a_query_that_claims_one_does_not(make_stack, target):
     stack = make_stack(shop(target), replicas={"planner": 0})
     turn = stack.client.submit(delete(7))
@@ -131,3 +140,13 @@ def test_a_command_of_a_newer_format_waits_and_a_query_that_claims_one_does_not(
     assert "from a newer Sayso" in stack.logs()
     set_aside = stack.client.get("/api/v3/set-aside")["messages"]
     assert [entry["subject"] for entry in set_aside] == ["query.submitted.local"]
+
+
+def test_lost_streams_and_indexes_are_made_again_with_no_restart(make_stack, target):
+    stack = make_stack(shop(target), replicas={"planner": 0})
+    indexes = stack.database.plans.index_information()
+    assert len(indexes) > 1
+    stack.database.client.drop_database(stack.database)
+    stack.on_nats(lambda jetstream: asyncio.gather(*map(jetstream.delete_stream, STREAMS)))
+    eventually(lambda: stack.database.plans.index_information() == indexes)
+    assert stack.start().client.approve(stack.client.submit(delete(7)))["state"] == "done"

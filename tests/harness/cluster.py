@@ -1,4 +1,4 @@
-"""Clustered NATS, a MongoDB replica set and a sharded MongoDB, all on loopback."""
+"""Clustered NATS, a MongoDB replica set and a sharded MongoDB. `new_host` gives each member its host."""
 
 import asyncio
 import contextlib
@@ -11,6 +11,7 @@ from pymongo.errors import PyMongoError
 from sayso.infra.bus.topology import STREAMS
 from sayso.infra.store import SHARD_KEYS
 from sayso_cli.local.binaries import locate
+from tests.harness.hosts import LOOPBACK
 from tests.harness.processes import Process, eventually, free_port
 from tests.harness.servers import Mongod, NatsServer
 
@@ -44,11 +45,12 @@ class Single(Group):
 
 
 class NatsCluster(Group):
-    def __init__(self, folder):
-        routes = [f"nats://127.0.0.1:{free_port()}" for _ in range(3)]
+    def __init__(self, folder, new_host=lambda: LOOPBACK):
+        hosts = [new_host() for _ in range(3)]
+        routes = [f"nats://{host.address}:{free_port()}" for host in hosts]
         cluster = ["--cluster_name", "sayso", "--routes", ",".join(routes)]
         self.members = [
-            NatsServer(folder / f"nats-{number}", "--name", number, "--cluster", route, *cluster)
+            NatsServer(folder / f"nats-{number}", "--name", number, "--cluster", route, *cluster, host=hosts[number])
             for number, route in enumerate(routes)
         ]
         self.url = ",".join(member.url for member in self.members)
@@ -77,10 +79,12 @@ def _ask(server, *command, **fields):
 
 
 class ReplicaSet(Group):
-    def __init__(self, folder, name="sayso", size=3, *options):
+    def __init__(self, folder, name="sayso", size=3, *options, new_host=lambda: LOOPBACK):
         self.name = name
-        self.members = [Mongod(folder / f"{name}-{number}", "--replSet", name, *options) for number in range(size)]
-        self.hosts = [f"127.0.0.1:{member.port}" for member in self.members]
+        self.members = [
+            Mongod(folder / f"{name}-{number}", "--replSet", name, *options, host=new_host()) for number in range(size)
+        ]
+        self.hosts = [f"{member.host.address}:{member.port}" for member in self.members]
         self.url = f"mongodb://{','.join(self.hosts)}/?replicaSet={name}"
 
     def form(self):

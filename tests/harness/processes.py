@@ -7,6 +7,8 @@ import socket
 import subprocess
 import time
 
+from tests.harness.hosts import LOOPBACK
+
 _ports = random.SystemRandom()
 _taken = set()
 
@@ -34,14 +36,16 @@ def eventually(check, seconds=60, what=None):
     return value
 
 
-def listening(port):
+def listening(port, host=LOOPBACK):
     with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+        probe.settimeout(2)
+        return probe.connect_ex((host.address, port)) == 0
 
 
 class Process:
-    def __init__(self, command, log, port, env=None):
-        self.command = [str(part) for part in command]
+    def __init__(self, command, log, port, env=None, *, host=LOOPBACK):
+        self.command = [str(part) for part in host.wrap(command)]
+        self.host = host
         self.log = log
         self.port = port
         self.env = env or {}
@@ -60,7 +64,7 @@ class Process:
             )
 
     def ready(self):
-        return listening(self.port)
+        return listening(self.port, self.host)
 
     def wait(self):
         eventually(lambda: not self.running or self.ready(), 90, f"{self.log.stem} ready")

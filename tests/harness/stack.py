@@ -9,10 +9,12 @@ from urllib.parse import urlsplit
 import httpx
 import nats
 import pymongo
+from nats.js.errors import NotFoundError
 
 from tests.harness.client import Client
 from tests.harness.cluster import shard_if_routed
 from tests.harness.forking import COMMAND, Fork, clock_offset
+from tests.harness.hosts import LOOPBACK
 from tests.harness.processes import Process, free_port
 from tests.harness.servers import NatsServer
 from tests.harness.target import DOCUMENT
@@ -26,8 +28,8 @@ def shop(target, settings="", name="shop"):
 
 
 class Service(Process):
-    def __init__(self, command, log, port, env=None, *, forked=True):
-        super().__init__(command, log, port, env)
+    def __init__(self, command, log, port, env=None, *, forked=True, host=LOOPBACK):
+        super().__init__(command, log, port, env, host=host)
         self.forked = forked
         self.clock_offset = clock_offset()
 
@@ -38,7 +40,7 @@ class Service(Process):
         return Fork(self.command[len(COMMAND) :], streams, os.environ | self.env, offset=self.clock_offset)
 
     def get(self, path):
-        return httpx.get(f"http://127.0.0.1:{self.port}{path}", timeout=10, verify=False, trust_env=False)
+        return httpx.get(f"http://{self.host.address}:{self.port}{path}", timeout=10, verify=False, trust_env=False)
 
     def ready(self):
         return super().ready() and self.get("/readyz").status_code == 200
@@ -51,8 +53,11 @@ class Stack:
     With `forked=False` each service is a new interpreter, as it is when deployed.
     """
 
-    def __init__(self, folder, config, mongo_url, *, nats_url=None, replicas=None, env=None, forked=True):
+    def __init__(
+        self, folder, config, mongo_url, *, nats_url=None, replicas=None, env=None, forked=True, host_for=None
+    ):
         self.folder = folder
+        self._host_for = host_for or (lambda service: LOOPBACK)
         self._forked = forked
         self.config = folder / "sayso.toml"
         self.config.write_text(config)
@@ -69,9 +74,9 @@ class Stack:
         self.client = Client(self.url)
 
     def _service(self, name, number):
-        port = free_port()
-        command = [*COMMAND, "serve", name, "--config", self.config, "--port", port]
-        return Service(command, self.folder / f"{name}-{number}.log", port, self.env, forked=self._forked)
+        port, host = free_port(), self._host_for(name)
+        command = [*COMMAND, "serve", name, "--config", self.config, "--port", port, "--host", host.address]
+        return Service(command, self.folder / f"{name}-{number}.log", port, self.env, forked=self._forked, host=host)
 
     def processes(self, *names):
         return [process for name in names or SERVICES for process in self.services[name]]
@@ -139,7 +144,10 @@ class Stack:
 
         async def read(jetstream):
             state = (await jetstream.stream_info(name)).state
-            stored = [await jetstream.get_msg(name, seq + 1) for seq in range(state.last_seq)]
+            stored = []
+            for seq in range(max(state.first_seq, 1), state.last_seq + 1):
+                with contextlib.suppress(NotFoundError):  # Trimmed meanwhile.
+                    stored.append(await jetstream.get_msg(name, seq))
             return [(message.subject, message.data) for message in stored]
 
         return self.on_nats(read)

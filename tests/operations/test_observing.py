@@ -6,6 +6,7 @@ import re
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
+from sayso.infra.bus.topology import STREAMS
 from tests.harness.client import create, delete
 from tests.harness.processes import eventually
 from tests.harness.stack import SERVICES, shop
@@ -70,11 +71,12 @@ def test_metrics_count_what_happened(observed, target):
 
 
 def test_retention_deletes_what_has_ended_and_nothing_that_is_live(make_stack, target):
-    settings = f"[approval]\nsweep_seconds = 0.2\nretention_days = {2 / 86400}"
+    settings = f"[approval]\nsweep_seconds = 0.2\nretention_days = {1 / 86400}"
     stack = make_stack(shop(target, settings), replicas={"planner": 0})
     pending = stack.client.submit(delete(7))
     target.script("POST /orders", Answer(201, {"note": "too large to keep in the run" * 1000}))
     stack.client.approve(stack.client.submit(create("a")))
-    expected = {"sessions": 1, "plans": 1, "messages": 2, "runs": 0, "replies": 0, "outcomes": 0}
+    expected = {"sessions": 1, "plans": 1, "messages": 2, "runs": 0, "replies": 0, "outcomes": 0, "tasks": 1}
     eventually(lambda: {name: stack.database[name].count_documents({}) for name in expected} == expected)
+    eventually(lambda: not any(stack.stream(name) for name in STREAMS), what="empty streams")
     assert stack.client.approve(pending)["state"] == "done"

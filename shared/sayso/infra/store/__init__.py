@@ -74,9 +74,6 @@ class Store:
         found = await self._set_aside.find({"_id": {"$lt": before}} if before else {}, [("_id", -1)], limit)
         return [unpack(SetAside, document) for document in found]
 
-    async def report_missing_credentials(self, missing: Missing) -> None:
-        await self.status.report("any", missing)
-
     async def missing_credentials(self) -> Missing:
         return await self.status.missing_credentials()
 

@@ -1,0 +1,150 @@
+"""What each format stored and published opens, whole, in this version. Never change the files in its folder."""
+
+import gzip
+import json
+import os
+from functools import cache
+from pathlib import Path
+
+import jsonschema_rs
+import pytest
+import yaml
+
+from sayso.contracts import events
+from sayso.contracts.commands import AnyCommand, Query
+from sayso.infra.store import COLLECTIONS
+from sayso.infra.store.documents import unpack
+from sayso.infra.store.pauses import Pause
+from sayso.model import jsontext
+from sayso.model.formats import FORMAT
+from sayso.model.messages import Message
+from sayso.model.plans import digest_of
+from sayso.model.records import Outcome, PlanRecord, SetAside
+from sayso.model.runs import LateResult, Run
+from sayso.model.secrets import holds_mask
+from sayso.model.sessions import Receipt
+from sayso.model.tasks import TaskRecord
+from sayso_approval.domain.session import Session
+from tests.formats.support import within
+from tests.harness.data import ROOT
+from tests.harness.forking import run_sayso
+from tests.harness.stack import shop
+
+FORMATS = range(1, FORMAT + 1)
+STORED_AS = {
+    "sessions": Session,
+    "plans": PlanRecord,
+    "messages": Message,
+    "outcomes": Outcome,
+    "runs": Run,
+    "replies": LateResult,
+    "set_aside": SetAside,
+    "tasks": TaskRecord,
+    "receipts": Receipt,
+    "pauses": Pause,
+}
+PUBLISHED_AS = {
+    "query.submitted.": Query,
+    "sayso.command.": AnyCommand,
+    "session.": Message,
+    **{kind.subject: kind for kind in vars(events).values() if isinstance(getattr(kind, "subject", None), str)},
+}
+# The collections and subjects that came with a later format than the first.
+SINCE = dict.fromkeys(["tasks", "receipts", "pauses", "plan.preview_requested", "plan.previewed"], 2)
+
+
+def folder(format):
+    return Path(__file__).with_name(str(format))
+
+
+@cache
+def _lines(path):
+    content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    return [jsontext.loads(line) for line in content.splitlines()]
+
+
+def documents(format, collection):
+    _, *stored = _lines(folder(format) / "store.jsonl.gz")
+    return [document for name, document in stored if name == collection and "data" in document]
+
+
+def published(format, prefix):
+    return [payload for subject, payload in _lines(folder(format) / "nats.jsonl") if subject.startswith(prefix)]
+
+
+def in_each_format(names):
+    return [(format, name) for format in FORMATS for name in names if SINCE.get(name, 1) <= format]
+
+
+def kept(old, record):
+    """Whether the record has all of `old`, apart from the number of its format."""
+    return within(without_format(old), json.loads(jsontext.to_json(record)))
+
+
+def without_format(value):
+    if isinstance(value, dict):
+        return {key: without_format(item) for key, item in value.items() if (key, type(item)) != ("format", int)}
+    return list(map(without_format, value)) if isinstance(value, list) else value
+
+
+@pytest.mark.parametrize(("format", "collection"), in_each_format(STORED_AS))
+def test_documents_open_whole(format, collection):
+    assert documents(format, collection)
+    for document in documents(format, collection):
+        assert kept(json.loads(document["data"]), unpack(STORED_AS[collection], document))
+
+
+def test_the_latest_fixture_has_every_collection():
+    _, *stored = _lines(folder(FORMAT) / "store.jsonl.gz")
+    assert {name for name, _ in stored} | {"status"} == set(COLLECTIONS)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_digests_are_still_derived_the_same_way(format):
+    plans = [unpack(PlanRecord, document) for document in documents(format, "plans")]
+    plans += [unpack(Session, document).plan for document in documents(format, "sessions")]
+    # The history has masks where the digest covers a secret.
+    proposals = [plan.proposal for plan in plans if plan and plan.proposal]
+    proposals = [proposal for proposal in proposals if not any(map(holds_mask, proposal.steps))]
+    assert [digest_of(proposal.steps) for proposal in proposals] == [proposal.digest for proposal in proposals]
+
+
+@pytest.mark.parametrize(("format", "prefix"), in_each_format(PUBLISHED_AS))
+def test_events_open_whole(format, prefix):
+    assert published(format, prefix)
+    for text in map(jsontext.dumps, published(format, prefix)):
+        assert kept(json.loads(text), jsontext.from_json(PUBLISHED_AS[prefix], text))
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_the_asyncapi_document_describes_each_public_subject(format):
+    document = yaml.safe_load((ROOT / "docs/asyncapi.yaml").read_text())
+    public = {prefix for prefix in PUBLISHED_AS if not prefix.startswith("sayso.")}
+    channels = {channel["address"].partition("{")[0]: channel for channel in document["channels"].values()}
+    assert channels.keys() == public
+    for prefix, channel in channels.items():
+        schemas = [message["payload"] for message in channel["messages"].values()]
+        validator = jsonschema_rs.Draft7Validator({"anyOf": schemas, "components": document["components"]})
+        for text in map(jsontext.dumps, published(format, prefix)):
+            validator.validate(json.loads(text))
+            validator.validate(json.loads(jsontext.to_json(jsontext.from_json(PUBLISHED_AS[prefix], text))))
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_the_services_serve_it_and_carry_its_sessions_on(format, make_stack, target):
+    stack = make_stack(shop(target), start=False)
+    restored = run_sayso("restore", folder(format) / "store.jsonl.gz", env=os.environ | stack.env)
+    assert restored.returncode == 0, restored.stderr
+    client = stack.start().client
+    names = json.loads((folder(format) / "sessions.json").read_text())
+    sessions = {name: {"session_id": id} for name, id in names.items()}
+
+    served = [message for session in sessions.values() for message in client.messages(session)]
+    stored = [json.loads(document["data"]) for document in documents(format, "messages")]
+    assert [message for message in stored if not any(within(message, found) for found in served)] == []
+    plan_id = client.session(sessions["large"])["plan_id"]
+    assert client.get(f"/api/v3/plans/{plan_id}/steps/1/reply")["body"]["id"] == 2**70
+    assert "Ring the depot" in client.http.get("/api/v3/reports/tool_performance.csv").text
+
+    assert client.approve(client.chat("Delete order 7", sessions["planned"]))["state"] == "done"
+    assert target.lines == ["DELETE /orders/7"]
