@@ -6,7 +6,10 @@ from sayso.config.apis import ApiConfig
 from sayso.errors import ConfigError
 from sayso.openapi import Catalog
 from tests.catalog.support import checked, openapi, refusal, serving, write
+from tests.harness.client import create
 from tests.harness.processes import eventually
+from tests.harness.stack import shop
+from tests.harness.target import Answer
 
 DOCUMENT = openapi({"/a": {"get": {}}})
 
@@ -26,6 +29,22 @@ def test_the_others_work_and_it_is_loaded_once_it_is_back(tmp_path, monkeypatch)
         eventually(lambda: not catalog.unavailable, what="the document loaded")
     assert checked(catalog, "GET", "/a", api="late").api == "late"
     assert ([each.api for each in catalog.operations], len(before)) == (["late", "shop"], 1)
+
+
+def test_the_services_start_without_it_and_use_it_later(make_stack, target):
+    status, document = 503, openapi({"/kettles": {"get": {"summary": "List kettles"}}})
+    with serving(lambda *_: (status, document)) as url:
+        stack = make_stack(shop(target, f'[apis.late]\nspec = "{url}"\nbase_url = "{target.url}"'))
+        client = stack.client
+        assert client.approve(client.submit(create("mug") | {"api": "shop"}))["state"] == "done"
+        steps = [{"api": "late", "method": "GET", "path": "/kettles"}]
+        refused = client.http.post("/api/v3/plans", json={"description": "List them", "steps": steps})
+        assert "late cannot be used until its document loads" in refused.json()["detail"]
+        status = 200
+        eventually(lambda: stack.logs().count("an API's document is loaded") == 4, what="every service loaded it")
+    target.script("GET /kettles", Answer(200, []))
+    assert client.approve(client.chat("List kettles"))["state"] == "done"
+    assert target.requests[-1].path == "/kettles"
 
 
 def test_a_missing_file_or_no_api_at_all_is_still_an_error(tmp_path):
