@@ -1,0 +1,123 @@
+"""The names behind the ids in a write's path and body. An id gets no name unless the API's reply bears it out."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Any
+
+from sayso.openapi.shapes import items_of, properties_of
+from sayso_executor.preview import records
+from sayso_executor.preview.addresses import SLOT, Address, Shape, parse, slots
+from sayso_executor.preview.edits import Edit, new_values, pointer_to
+from sayso_executor.preview.records import Record
+from sayso_executor.preview.sealing import is_hidden
+from sayso_executor.preview.states import item_state
+from sayso_executor.preview.words import names_an_id, noun, singular, without_id, words
+from sayso_executor.preview.writes import Write, subject_of
+
+# Words before a noun that leave the id one of this API's own, unlike `external` in `external_user_id`.
+_ROLES = frozenset(["parent", "child", "member", "new", "old", "default", "target", "source", "from", "to", "add", "remove", "owner"])
+_PEOPLE = ("assignee", "reviewer", "username")
+
+
+@dataclass(frozen=True)
+class Named:
+    """The record behind one value of a step. `name` is empty if it would only repeat the value."""
+
+    name: str
+    record: Record
+
+
+async def names_in_path(write: Write) -> dict[str, Named]:
+    """By pointer into the step. A word in the path is looked up only where the write is about it or directly in it."""
+    address, variables = write.address, parse(write.call.path)[1]
+    ends = [end for end in range(1, len(address.shape) + 1) if address.shape[end - 1] == SLOT]
+    ends = [end for end in ends if address.shape[end : end + 1] != (SLOT,)]
+    wanted = {}
+    for end in ends:
+        place = address.prefix(end)
+        pointer = pointer_to(("path_params", variables[len(place.values) - 1]))
+        near = end == ends[-1] or (end in ends[-2:] and address.is_item and write.operation.body is None)
+        if place.is_settled and pointer not in write.call.secrets and (near or records.looks_like_id(place.values[-1])):
+            wanted[pointer] = _in_path(write, place, variables[len(place.values) - 1])
+    return _found(dict(zip(wanted, await asyncio.gather(*wanted.values()), strict=True)))
+
+
+async def _in_path(write: Write, place: Address, variable: str) -> Named | None:
+    state = await item_state(write, place, written=place == write.address)
+    record, value = records.fields_of(state.value, subject_of(place.shape)), place.values[-1]
+    if records.name_of(record) or records.identity(record):
+        borne_out = str(value) in map(str, record.values()) or records.looks_like_id(value)
+        return _named(record, value) if borne_out else Named("", record)
+    # What is not yet a member, or is shown only to be one, has a record elsewhere.
+    of = singular(variable) if variable in _PEOPLE else "_".join(without_id(variable)) if names_an_id(variable) else ""
+    return await look_up(write, of or subject_of(place.shape), value, place.shape) if len(place.shape) > 2 else None
+
+
+async def names_in_body(write: Write) -> dict[str, Named]:
+    wanted = {}
+    for edit in new_values(write.body, write.schema):
+        items = dict(enumerate(edit.after)) if isinstance(edit.after, list) else {None: edit.after}
+        for index, value in items.items():
+            if of := kind_of_id(write, edit, value):
+                path = ("query" if write.in_query else "body", *edit.path, *([] if index is None else [str(index)]))
+                wanted[pointer_to(path)] = look_up(write, of, value)
+    return _found(dict(zip(wanted, await asyncio.gather(*wanted.values()), strict=True)))
+
+
+def _found(names: dict[str, Named | None]) -> dict[str, Named]:
+    return {pointer: named for pointer, named in names.items() if named}
+
+
+def kind_of_id(write: Write, edit: Edit, value: Any) -> str | None:
+    """What the value is the id of, if the document or the field's name says that it is one."""
+    name = edit.name
+    if type(value) not in (str, int) or not value or is_hidden(value):
+        return None
+    if name == "id" and len(edit.path) > 1:
+        name = "_".join(part for part in edit.path if not part.isdecimal()).removeprefix("data_")
+    if names_an_id(name) or not name:
+        parts = without_id(name) or ((subject_of(write.address.shape),) if isinstance(edit.after, list) else ())
+        plain_role = not _ROLES.isdisjoint(parts[:1]) and len(parts) > 1
+        return "_".join(parts[1:] if plain_role else parts) or None
+    if not records.looks_like_id(value):
+        return None
+    # A bare `order: 3` may be a position. It is an id if a record is read there, or the document calls it one.
+    shown = properties_of(records.record_schema(write.operation.reply, subject_of(write.address.shape))).get(name, {})
+    said = {singular(word) for word in words(edit.schema.get("description", ""))}
+    listed = isinstance(edit.after, list) and noun(name) == noun(write.address.last)
+    return name if listed or "id" in said or "id" in properties_of(items_of(shown) or shown) else None
+
+
+async def look_up(write: Write, of: str, value: Any, besides: Shape = ()) -> Named | None:
+    subject = "user" if noun(of) in _PEOPLE else noun(of)
+    place = _nearest(write, subject, value, besides)
+    if place is None:
+        return None
+    record = records.fields_of((await item_state(write, place)).value, subject)
+    keys = (
+        records.ids_of(record) if records.looks_like_id(value) else records.ids_of(record) | records.handles_of(record)
+    )
+    # A read by number finds another record than the one with that id.
+    keys = keys or records.keys_for_variable(record, write.routes.variable(place.shape), subject)
+    return _named(record, value) if str(value) in map(str, keys.values()) else None
+
+
+def _nearest(write: Write, subject: str, value: Any, besides: Shape) -> Address | None:
+    """The address of such a thing in the innermost of the places that the write is in."""
+    own, routes = write.address, write.routes
+    for length in range(len(own.shape) - 1, -1, -1):
+        scope = own.prefix(length)
+        collections = [shape for shape in routes.collections_in(scope.shape) if noun(shape[-1]) == subject]
+        # The list that the write adds to does not hold the new member yet.
+        collections = [shape for shape in collections if shape != besides[:-1] and (shape != own.shape or not length)]
+        for collection in collections if scope.is_settled else ():
+            items = [shape for shape in routes.items_in(collection) if routes.read(shape) and shape[-2] != "name"]
+            if items or routes.read(collection):
+                shape = items[0] if items else (*collection, SLOT)
+                return Address(shape, (*own.values[: slots(scope.shape)], value))
+    return None
+
+
+def _named(record: Record, value: Any) -> Named:
+    name = records.name_of(record)
+    return Named("" if name == str(value) else name, record)

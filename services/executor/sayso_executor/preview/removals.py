@@ -1,0 +1,70 @@
+"""What is shown of a thing that a write deletes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sayso.openapi import Operation
+from sayso_executor.preview import records
+from sayso_executor.preview.edits import Edit, Path, field_for
+from sayso_executor.preview.records import Record
+from sayso_executor.preview.values import is_blank
+from sayso_executor.preview.words import names_an_id, words
+from sayso_executor.preview.writes import Write, body_schema, list_field, writable
+
+MOST_SHOWN = 20
+_DEPTH = 3
+
+
+def removed_fields(write: Write, record: Record, *, part: bool = False) -> list[Edit]:
+    """Every field with a value: its id and name first, then what can be written, then the rest."""
+    keys = {**records.ids_of(record), **{key: value for key, value in record.items() if _is_name(record, value)}}
+    if not part and keys and is_membership(write):
+        record = keys
+    settable = settable_fields(write, record)
+    ranked = sorted(record, key=lambda key: (key not in keys, key not in settable, record[key] in (False, 0)))
+    return [edit for key in ranked for edit in _fields((key,), record[key], key in settable or part)]
+
+
+def _is_name(record: Record, value: Any) -> bool:
+    return bool(value) and value == records.name_of(record)
+
+
+def is_membership(write: Write) -> bool:
+    """Whether the path only ties together things that exist without it, so that its deletion destroys neither."""
+    post = write.routes.write("POST", write.address.parent.shape) if write.address.is_item else None
+    if write.routes.is_membership(write.address.shape):
+        return True
+    return post is not None and bool(id_field(post) or (list_field(post) and write.address.parent.values))
+
+
+def id_field(operation: Operation) -> str | None:
+    """The field of a body that takes nothing but the id of something else."""
+    names = list(writable(body_schema(operation)))
+    return names[0] if len(names) == 1 and names_an_id(names[0]) and not list_field(operation) else None
+
+
+def settable_fields(write: Write, record: Record) -> set[str | None]:
+    routes, shape = write.routes, write.address.shape
+    operations = routes.writes(shape, "PUT", "PATCH", "POST") + routes.writes(shape[:-1], "POST")
+    return {field_for(record, name) for operation in operations for name in writable(body_schema(operation))}
+
+
+def _fields(path: Path, value: Any, settable: bool) -> Iterator[Edit]:
+    # Addresses that the server derives say nothing that the id does not.
+    if is_blank(value) or (not settable and words(path[-1])[-1:] in (("url",), ("links",), ("href",), ("uri",))):
+        return
+    if isinstance(value, dict) and not records.ids_of(value) and len(path) < _DEPTH:
+        for key, item in value.items():
+            yield from _fields((*path, key), item, settable)
+    else:
+        yield Edit(path, None, {} if settable else {"readOnly": True}, True, _brief(value), value)
+
+
+def _brief(value: Any) -> Any:
+    """Another record is shown by its id, since its own fields do not go."""
+    if isinstance(value, list):
+        return [_brief(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    lasting = {key: _brief(item) for key, item in value.items() if not records.is_server_kept(key, item)}
+    return next(iter(records.ids_of(value).values()), lasting)

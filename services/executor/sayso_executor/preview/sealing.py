@@ -1,0 +1,55 @@
+"""Replaces each secret with a keyed fingerprint, so that a change to it can be seen while the secret is never kept."""
+
+import hashlib
+import hmac
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from sayso.config import Config
+from sayso.config.variables import value_of
+from sayso.model import jsontext
+from sayso.model.secrets import MASK
+from sayso.model.steps import follow_pointer, replace_at
+from sayso_executor.http.auth.redaction import MARK
+
+_SEALED = re.compile(rf"{re.escape(MASK)}#[0-9a-f]{{16}}")
+
+
+class Sealer:
+    """The key comes from the API's credentials: every executor has them, and no other service or store does."""
+
+    def __init__(self, config: Config, api: str) -> None:
+        users = (user.credentials[api] for user in config.users.values() if api in user.credentials)
+        material = [
+            [settings.headers, settings.query, settings.bearer, *map(value_of, settings.credential_variables())]
+            for settings in (config.apis[api], *users)
+        ]
+        self._key = hashlib.sha256(ascii(material).encode()).digest()
+
+    def seal(self, document: Any, pointers: Iterable[str]) -> Any:
+        for pointer in pointers:
+            try:
+                value = follow_pointer(document, pointer)
+            except LookupError:
+                continue
+            if value not in (None, "", [], {}):
+                digest = hmac.new(self._key, jsontext.dumps(value, sort_keys=True).encode(), "sha256").hexdigest()
+                document = replace_at(document, pointer, f"{MASK}#{digest[:16]}")
+        return document
+
+
+def shown(value: Any) -> Any:
+    """The value with a plain mask for each fingerprint."""
+    return jsontext.map_scalars(value, lambda item: _SEALED.sub(MASK, item) if isinstance(item, str) else item)
+
+
+def is_hidden(value: Any) -> bool:
+    """Whether any of the value is masked, by Sayso or by the API itself. Such a value is never sent."""
+    if isinstance(value, dict | list):
+        return any(map(is_hidden, value.values() if isinstance(value, dict) else value))
+    if not isinstance(value, str):
+        return False
+    # Asterisks inside a longer text are Markdown or a schedule.
+    starred = len(value) < 80 and " " not in value and re.search(r"^\*{3}|\*{4}|•{3}", value)
+    return MASK in value or MARK in value or bool(starred) or value.strip("<>[]_ ").lower() == "redacted"
