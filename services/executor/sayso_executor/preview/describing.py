@@ -74,6 +74,7 @@ async def _field(step: Foreseen, edit: Edit, may_read: bool) -> FieldChange:
     in_base64 = says_base64(edit.name, edit.schema) or (edit.name == "content" and record.get("encoding") == "base64")
     in_base64 = in_base64 or decoded(edit.after) is not None
     before = names_in(edit.read) or as_duration(edit.before, edit.after) or decoded(edit.before, declared=in_base64)
+    before = None if before in (edit.before, _joined(edit.before)) else before
     after = decoded(edit.after, declared=in_base64)
     if may_read and step.effect.kind != "delete":
         before = before or await _names(step.write, edit, edit.before)
@@ -83,6 +84,10 @@ async def _field(step: Foreseen, edit: Edit, may_read: bool) -> FieldChange:
     return FieldChange(
         pointer=edit.pointer, before=shown(edit.before), after=shown(edit.after), before_text=before, after_text=after
     )
+
+
+def _joined(value: Any) -> str | None:
+    return ", ".join(map(str, value)) if isinstance(value, list) else None
 
 
 async def _names(write: Write, edit: Edit, value: Any) -> str | None:
@@ -109,7 +114,9 @@ def subject_text(step: Foreseen, names: dict[str, Named]) -> str:
         return _within(f"new {_noun(write.collection)}", "in", write, write.collection, names)
     if address.is_item:
         own = _item(write, address, names)
-        tied = kind in ("put", "action") or (kind == "delete" and (is_membership(write) or not step.effect.edits))
+        # A thing with an id and a name of its own needs no more words, unless the write is about where it belongs.
+        named = own != _item(write, address, {})
+        tied = not named or kind in ("put", "action") or (kind == "delete" and is_membership(write))
         return _within(own, "of", write, _without_values(address), names) if tied else own
     on_parent = kind == "action" or (kind == "update" and step.effect.pairing and step.state.source == "parent")
     if on_parent and (owner := _owner(address)) and not (step.effect.pairing and step.effect.whole):
@@ -119,7 +126,7 @@ def subject_text(step: Foreseen, names: dict[str, Named]) -> str:
 
 def _within(text: str, word: str, write: Write, address: Address, names: dict[str, Named]) -> str:
     owner = _owner(address)
-    return f"{text} {word} {_item(write, owner, names)}" if owner else text
+    return f"{text}{',' if ', ' in text else ''} {word} {_item(write, owner, names)}" if owner else text
 
 
 def _owner(address: Address) -> Address | None:

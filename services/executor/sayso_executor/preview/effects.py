@@ -65,7 +65,8 @@ def effect_of(write: Write, state: State) -> Effect:
 def not_known(write: Write, problem: str) -> Effect:
     if write.method == "DELETE":
         return Effect("delete", problem=problem)
-    updates = write.method == "PATCH" or (write.body and (write.method == "PUT" or write.verbs & UPDATING))
+    adds = write.members and write.verbs & ADDING
+    updates = write.method == "PATCH" or adds or (write.body and (write.method == "PUT" or write.verbs & UPDATING))
     return Effect("update" if updates else "action", _new_values(write), problem)
 
 

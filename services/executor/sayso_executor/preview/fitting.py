@@ -1,6 +1,5 @@
 """Keeps a preview free of the plan's secrets, and small enough for one event."""
 
-import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -77,7 +76,8 @@ def _cut_field(field: FieldChange, longest: int) -> FieldChange:
 def _cut_pair(before: Any, after: Any, longest: int) -> tuple[Any, Any]:
     """What two long texts begin with in common goes first, so that what is left shows where they differ."""
     if isinstance(before, str) and isinstance(after, str) and max(len(before), len(after)) > longest:
-        start = max(len(os.path.commonprefix([before, after])) - min(_CONTEXT, longest // 4), 0)
+        differing = (index for index, (old, new) in enumerate(zip(before, after, strict=False)) if old != new)
+        start = max(next(differing, min(len(before), len(after))) - min(_CONTEXT, longest // 4), 0)
         before, after = (f"…{text[start:]}" if start else text for text in (before, after))
     return _cut_value(before, longest), _cut_value(after, longest)
 

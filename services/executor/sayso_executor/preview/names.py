@@ -15,13 +15,16 @@ from sayso_executor.preview.words import names_an_id, noun, singular, without_id
 from sayso_executor.preview.writes import Write, subject_of
 
 # Words before a noun that leave the id one of this API's own, unlike `external` in `external_user_id`.
-_ROLES = frozenset(["parent", "child", "member", "new", "old", "default", "target", "source", "from", "to", "add", "remove", "owner"])
+_ROLES = {"parent", "child", "member", "new", "old", "default", "target", "source", "from", "to", "add", "remove"}
 _PEOPLE = ("assignee", "reviewer", "username")
 
 
 @dataclass(frozen=True)
 class Named:
-    """The record behind one value of a step. `name` is empty if it would only repeat the value."""
+    """The record behind one value of a step. `name` is empty if it would only repeat the value.
+
+    The record is empty if the API says that there is none.
+    """
 
     name: str
     record: Record
@@ -48,6 +51,8 @@ async def _in_path(write: Write, place: Address, variable: str) -> Named | None:
     if records.name_of(record) or records.identity(record):
         borne_out = str(value) in map(str, record.values()) or records.looks_like_id(value)
         return _named(record, value) if borne_out else Named("", record)
+    if state.found == "absent" and place != write.address:
+        return Named("", {})
     # What is not yet a member, or is shown only to be one, has a record elsewhere.
     of = singular(variable) if variable in _PEOPLE else "_".join(without_id(variable)) if names_an_id(variable) else ""
     return await look_up(write, of or subject_of(place.shape), value, place.shape) if len(place.shape) > 2 else None
@@ -93,7 +98,9 @@ async def look_up(write: Write, of: str, value: Any, besides: Shape = ()) -> Nam
     place = _nearest(write, subject, value, besides)
     if place is None:
         return None
-    record = records.fields_of((await item_state(write, place)).value, subject)
+    if (state := await item_state(write, place)).found == "absent":
+        return Named("", {})
+    record = records.fields_of(state.value, subject)
     keys = (
         records.ids_of(record) if records.looks_like_id(value) else records.ids_of(record) | records.handles_of(record)
     )
@@ -112,7 +119,7 @@ def _nearest(write: Write, subject: str, value: Any, besides: Shape) -> Address 
         collections = [shape for shape in collections if shape != besides[:-1] and (shape != own.shape or not length)]
         for collection in collections if scope.is_settled else ():
             items = [shape for shape in routes.items_in(collection) if routes.read(shape) and shape[-2] != "name"]
-            if items or routes.read(collection):
+            if items or (routes.read(collection) and singular(collection[-1]) != collection[-1]):
                 shape = items[0] if items else (*collection, SLOT)
                 return Address(shape, (*own.values[: slots(scope.shape)], value))
     return None

@@ -24,9 +24,25 @@ _NAMES = ("login", "username", "name", *_TITLES, "slug", "handle", "email")
 _BORN = ("created", "createdat", "createdon", "creationtime", "createdtime", "creationtimestamp", "datecreated")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d|\w{3}, \d\d? \w{3} \d{4} \d\d:")
 # Words of fields that a server keeps up to date by itself.
-_SERVER_KEPT = frozenset(
-    ["count", "counts", "counter", "total", "num", "views", "hits", "visits", "version", "revision", "rev", "generation", "seq", "sequence", "etag", "usage", "uptime", "stats", "statistics", "metrics", "last", "updated", "modified", "created", "accessed", "seen", "timestamp", "ts", "time", "at", "age", "elapsed", "remaining", "links", "href", "nonce", "trace"]
-)
+_SERVER_KEPT = {
+    *(
+        "count",
+        "counts",
+        "counter",
+        "total",
+        "num",
+        "views",
+        "hits",
+        "visits",
+        "usage",
+        "stats",
+        "statistics",
+        "metrics",
+    ),
+    *("version", "revision", "rev", "generation", "seq", "sequence", "etag", "nonce", "trace", "links", "href"),
+    *("last", "updated", "modified", "created", "accessed", "seen", "timestamp", "ts", "time", "at"),
+    *("age", "uptime", "elapsed", "remaining"),
+}
 
 
 def key_for(record: Iterable[str], name: str) -> str | None:

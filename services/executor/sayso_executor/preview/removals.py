@@ -11,18 +11,27 @@ from sayso_executor.preview.values import is_blank
 from sayso_executor.preview.words import names_an_id, words
 from sayso_executor.preview.writes import Write, body_schema, list_field, writable
 
-MOST_SHOWN = 20
+MOST_SHOWN = 30
 _DEPTH = 3
 
 
 def removed_fields(write: Write, record: Record, *, part: bool = False) -> list[Edit]:
-    """Every field with a value: its id and name first, then what can be written, then the rest."""
+    """Every field with a value: its id and name first, and flags, times and nested settings last."""
     keys = {**records.ids_of(record), **{key: value for key, value in record.items() if _is_name(record, value)}}
     if not part and keys and is_membership(write):
         record = keys
     settable = settable_fields(write, record)
-    ranked = sorted(record, key=lambda key: (key not in keys, key not in settable, record[key] in (False, 0)))
+    ranked = sorted(record, key=lambda key: (key not in keys, _is_detail(record[key]), key not in settable))
     return [edit for key in ranked for edit in _fields((key,), record[key], key in settable or part)]
+
+
+def _is_detail(value: Any) -> bool:
+    return (
+        value == 0
+        or isinstance(value, bool)
+        or records.is_time(value)
+        or (isinstance(value, dict) and "id" not in value)
+    )
 
 
 def _is_name(record: Record, value: Any) -> bool:

@@ -83,7 +83,7 @@ async def _change(catalog: Catalog, step: Foreseen, names: dict[str, Named]) -> 
 def stale_warning(now: Observed, then: Baseline) -> PlanWarning | None:
     subject = subject_text(Foreseen(now.write, now.state, now.effect), now.names)
     comparable = now.state.found == "present"
-    if not (found := differences(then, now.baseline(as_shown=False), "it", comparable=comparable)):
+    if not (found := differences(then, now.baseline(as_shown=False), comparable=comparable)):
         return None
     number = now.write.number
     text = f"Since step {number} was shown, {subject} has changed: {'; '.join(found)}."

@@ -13,12 +13,13 @@ from sayso_executor.preview.effects import Effect
 from sayso_executor.preview.names import Named
 from sayso_executor.preview.removals import MOST_SHOWN, is_membership
 from sayso_executor.preview.sealing import is_hidden, shown
-from sayso_executor.preview.states import State
+from sayso_executor.preview.states import GONE, State
 from sayso_executor.preview.values import canonical, decoded, is_blank, names_in
 from sayso_executor.preview.writes import Write, subject_of
 
 _LONGEST_TEXT = 60
 _MOST_TOLD = 5
+_NOTHING = "nothing"
 
 
 class Fact(BaseModel):
@@ -55,12 +56,12 @@ def baseline_of(write: Write, state: State, effect: Effect, names: dict[str, Nam
         if named.name and (ties or not pointer.startswith("/path_params/"))
     }
     return Baseline(
-        exists=None if state.found == "unknown" else state.found == "present",
+        exists=None if state.found == "unknown" and state.status != GONE else state.found == "present",
         identity=_identity(record),
         fields={
             edit.pointer: Fact(digest=_digest(edit.before), text=_text(edit), dropped=edit.dropped) for edit in edits
         },
-        identities={pointer: found for pointer, named in names.items() if (found := _identity(named.record))},
+        identities={pointer: found for pointer, named in names.items() if (found := _behind(named))},
         names={pointer: Fact(digest=_digest(name), text=_short(name)) for pointer, name in labels.items() if name},
     )
 
@@ -74,16 +75,16 @@ def _counts(effect: Effect, edit: Edit) -> bool:
     return not kept_by_server and not counted
 
 
-def differences(then: Baseline, now: Baseline, subject: str, *, comparable: bool) -> list[str]:
+def differences(then: Baseline, now: Baseline, *, comparable: bool) -> list[str]:
     """What has changed, as parts of a sentence. `comparable` says that the fields could be read again."""
     if None not in (then.exists, now.exists) and then.exists != now.exists:
-        return [f"{subject} {'no longer exists' if then.exists else 'now exists'}"]
+        return ["it no longer exists" if then.exists else "it now exists"]
     if then.identity and now.identity and then.identity != now.identity:
-        return [f"{subject} is no longer the one that was shown"]
+        return ["another one has taken its place"]
     found = _field_differences(then, now) if comparable and then.exists else []
     for pointer, identity in then.identities.items():
-        if now.identities.get(pointer, identity) != identity:
-            found.append(f"{_dotted(pointer)} now stands for another record")
+        if _NOTHING != identity != (other := now.identities.get(pointer, identity)):
+            found.append(f"{_dotted(pointer)} now stands for {_NOTHING if other == _NOTHING else 'another record'}")
     for pointer, fact in then.names.items():
         if (new := now.names.get(pointer, fact)).digest != fact.digest:
             found.append(f"{_dotted(pointer)} stood for {fact.text or 'another name'} and now stands for {new.text}")
@@ -103,6 +104,10 @@ def _field_differences(then: Baseline, now: Baseline) -> list[str]:
 
 def _dotted(pointer: str) -> str:
     return shorten(pointer[1:].replace("/", "."), _LONGEST_TEXT) or "the list"
+
+
+def _behind(named: Named) -> str:
+    return _identity(named.record) if named.record else _NOTHING
 
 
 def _identity(record: records.Record) -> str:

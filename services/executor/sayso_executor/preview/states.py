@@ -15,6 +15,8 @@ from sayso_executor.preview.writes import Write, subject_of, writable
 
 # The words of `/orders/{id}/actions/cancel` after the order.
 _ACTION_SEGMENTS = 2
+# The `status` of a state that is not known because the record that it belongs to is not there.
+GONE = 404
 _ORDINARY_WORDS = ("name", "id", "type", "value", "description", "content", "message", "key", "data")
 
 
@@ -97,7 +99,7 @@ async def parent_state(write: Write) -> State:
             break
         state = await item_state(write, address)
         if state.found == "absent":
-            return unknown("the API does not have the record that this belongs to")
+            return unknown("the API does not have the record that this belongs to", GONE)
         if state is not NO_READ or address.is_item:
             return replace(state, source="parent") if state.found == "present" else state
     return NO_READ

@@ -13,7 +13,10 @@ _PAIRS = (
     *(("pause", "resume"), ("suspend", "resume"), ("poweron", "poweroff")),
 )
 # Each is reversed by the same word after "un". For others, such as `undelete`, that would be a guess.
-_REVERSIBLE = ["archive", "lock", "block", "ban", "pin", "star", "hide", "publish", "mute", "pause", "suspend", "subscribe", "follow", "trash", "freeze"]
+_REVERSIBLE = (
+    *("archive", "lock", "block", "ban", "pin", "star", "hide", "publish"),
+    *("mute", "pause", "suspend", "subscribe", "follow", "trash", "freeze"),
+)
 _OPPOSITES = [*_PAIRS, *((word, f"un{word}") for word in _REVERSIBLE)]
 
 

@@ -40,7 +40,7 @@ def remove_put(write: Write, before: State, effect: Effect, after: ReadBack | No
 
 
 def _deletion(write: Write, delete: Operation, address: Address, record: Record | None) -> PlannedStep:
-    """What the deletion requires, such as a version, comes from the new record. Before there is one, any text will do."""
+    """What the deletion requires, such as a version, comes from the new record. Until then it has a placeholder."""
     read = write.routes.read(address.shape)
     chosen = dict(((selectors(write, read) if read else None) or {}).values())
     body = {name: value for name, value in chosen.items() if name in writable(body_schema(delete))}
@@ -94,13 +94,14 @@ async def remove_created(write: Write, before: State, reply: Reply | None) -> Cr
 
 
 def _made(write: Write, reply: Reply | None) -> list[Record]:
-    """The records that the reply says were made. With none, the body has to do, and only if the status says "created"."""
+    """The records that the reply says were made. The write's body stands in for them only after a 201."""
     assert write.collection is not None
     subject = subject_of(write.collection.shape)
     body = write.sealer.seal(reply.body, reply.secrets) if reply else None
     if isinstance(body, list):
         # A list is the whole collection, unless the write asked for just as many.
-        asked = write.members is not None and len(write.members[1]) >= len(body)
+        given = write.body.values() if is_object(write.body) else [write.body]
+        asked = any(isinstance(items, list) and len(items) >= len(body) for items in given)
         return [row for row in body if isinstance(row, dict)] if asked else []
     record = records.fields_of(body, subject)
     if records.ids_of(record) or records.handles_of(record) or reply is None or reply.status != 201:

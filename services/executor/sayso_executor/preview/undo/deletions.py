@@ -5,7 +5,7 @@ from typing import Any
 from sayso.model.runs import Reversal
 from sayso.model.secrets import is_secret_name
 from sayso.openapi import Operation
-from sayso.openapi.shapes import conform
+from sayso.openapi.shapes import conform, types_of
 from sayso_executor.preview import records
 from sayso_executor.preview.addresses import Address
 from sayso_executor.preview.confirmation import ReadBack
@@ -79,7 +79,8 @@ def _from_record(write: Write, before: State, operation: Operation, address: Add
         fields = writable(fields[wrappers[0]])
     free_form = operation.body is not None and not fields
     values = dict(record) if free_form else _values(record, fields)
-    if unread := [name for name in fields if name not in values and is_secret_name(name, write.settings.secret_fields)]:
+    texts = [name for name, rule in fields.items() if "boolean" not in types_of(rule)]
+    if unread := [name for name in texts if name not in values and is_secret_name(name, write.settings.secret_fields)]:
         return Reversal(note=f"It cannot be made again, since the API does not show its {unread[0]}.")
     body = {wrappers[0]: values} if wrappers else values
     # Such as the branch, or the message that each change needs.

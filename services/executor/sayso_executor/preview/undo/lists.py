@@ -13,6 +13,7 @@ from sayso_executor.preview.edits import Edit
 from sayso_executor.preview.effects import Effect
 from sayso_executor.preview.members import member_edit, mode_of, without
 from sayso_executor.preview.states import State
+from sayso_executor.preview.words import names_an_id
 from sayso_executor.preview.writes import Write, body_schema, list_field, subject_of
 
 
@@ -68,6 +69,8 @@ def _one_by_one(write: Write, method: str, members: list[Any], shown: Edit | Non
         row = rows.get(str(member))
         variable, subject = write.routes.variable(shape), subject_of(shape)
         keys = records.keys_for_variable(row, variable, subject) if isinstance(row, dict) else {}
+        if not keys and names_an_id(variable) and not records.looks_like_id(member):
+            return []
         value = member if not keys or member in keys.values() else next(iter(keys.values()))
         steps.append(write.step(operation, write.address.child(SLOT, value)))
     return steps

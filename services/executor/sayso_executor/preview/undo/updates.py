@@ -135,7 +135,7 @@ def _cleared(then: Pairing, now: Pairing | None) -> Record:
 
 
 def _object(write: Write, then: Pairing, now: Pairing | None, name: str, edits: list[Edit]) -> Any:
-    """The old value of a field that is an object. Reading back tells whether the API merges objects or replaces them."""
+    """The old value of a field that is an object. Reading back tells whether the API merges or replaces objects."""
     old, new = _field(then, name), _field(now, name) if now else None
     old = old if isinstance(old, dict) else {}
     untouched = old.keys() - then.body[name].keys()
