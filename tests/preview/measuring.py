@@ -78,7 +78,7 @@ def _send(server, calls):
 
 async def _measure_case(server, driver, case, score, show):
     steps = _prepare(server, case)
-    case = server.with_ids(case)
+    written, case = case, server.with_ids(case)
     kinds = case["kind"] if isinstance(case["kind"], list) else [case["kind"]] * len(steps)
     shown = await driver.preview(*steps)
     for index, (kind, change) in enumerate(zip(kinds, shown.preview.changes, strict=True)):
@@ -103,8 +103,8 @@ async def _measure_case(server, driver, case, score, show):
         score.count("undo restores", restored, case, [each.reversal.note for each in ran.run.steps if each.reversal])
 
     if "conflict" in case and any(change.known for change in shown.preview.changes):
-        shown = await driver.preview(*_prepare(server, case))
-        _send(server, case["conflict"])
+        shown = await driver.preview(*_prepare(server, written))
+        _send(server, written["conflict"])
         score.count("conflict caught", (await driver.recheck(shown)).stale, case)
 
 

@@ -47,7 +47,8 @@ class Effect:
 
 def effect_of(write: Write, state: State) -> Effect:
     if write.collection is not None:
-        return Effect("create", _new_values(write))
+        taken = "one of that name exists already, which the API may change" if state.found == "present" else ""
+        return Effect("create", _new_values(write), taken)
     if state.found == "unknown":
         return not_known(write, state.problem)
     if state.found == "absent":

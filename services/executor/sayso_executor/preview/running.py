@@ -23,7 +23,7 @@ _LARGEST_KEPT = 1024 * 1024
 def keep_recheck(plan: Proposal, run: Run, now: Observed) -> None:
     """The first write goes by this reading. A later one reads again, since the writes before it change ETags."""
     write = now.write
-    if now.state.found == "unknown":
+    if now.state.found == "unknown" or write.collection is not None:
         return
     if not any(call.write for call in plan.steps[: write.number - 1]):
         run.before[str(write.number)] = {"state": _stored(now.state)}

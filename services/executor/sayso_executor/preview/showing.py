@@ -10,7 +10,7 @@ from sayso_executor.preview.effects import Effect, effect_of
 from sayso_executor.preview.names import Named, names_in_body, names_in_path
 from sayso_executor.preview.ordering import Foreseen, in_order
 from sayso_executor.preview.staleness import Baseline, baseline_of, differences
-from sayso_executor.preview.states import NO_READ, State, chosen_read, read_state
+from sayso_executor.preview.states import State, chosen_read, read_state
 from sayso_executor.preview.undo import checked, creations, reversal_of
 from sayso_executor.preview.writes import Write
 
@@ -30,16 +30,12 @@ class Observed:
 
 async def observe(writes: list[Write]) -> list[Observed]:
     # The states are asked for first, so that names are what goes unread when the reads or the time run out.
-    states = asyncio.gather(*map(_state, writes))
+    states = asyncio.gather(*map(read_state, writes))
     names = await asyncio.gather(*map(_names, writes))
     return [
         Observed(write, state, effect_of(write, state), named)
         for write, state, named in zip(writes, await states, names, strict=True)
     ]
-
-
-async def _state(write: Write) -> State:
-    return await read_state(write) if write.collection is None else NO_READ
 
 
 async def _names(write: Write) -> dict[str, Named]:
@@ -69,13 +65,13 @@ async def preview_of(catalog: Catalog, writes: list[Write]) -> Preview:
 async def _change(catalog: Catalog, step: Foreseen, names: dict[str, Named]) -> StepChange:
     write = step.write
     change = await change_of(step, names, may_read=chosen_read(write) is not False)
+    if not step.effect.known:
+        return change
     if step.effect.kind == "create":
         change.undoable, note = creations.foresee(write)
-    elif step.effect.known:
+    else:
         reversal = checked(catalog, reversal_of(write, step.state, step.effect))
         change.undoable, note = bool(reversal.steps), "" if step.effect.needless else reversal.note
-    else:
-        return change
     change.note = f"{change.note} {note}".strip()
     return change
 

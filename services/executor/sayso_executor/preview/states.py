@@ -63,6 +63,8 @@ async def read_state(write: Write) -> State:
         return unknown("the operator has turned off the preview of this operation")
     if waiting := references(write.call.model_copy(update={"body": None})):
         return unknown(f"what it touches depends on the reply to step {waiting[0].step}")
+    if write.collection is not None:
+        return await _namesake(write, write.collection)
     if chosen:
         return await _chosen(write, chosen)
     if write.operation.fixed_query or "#" in write.call.path:
@@ -203,6 +205,17 @@ async def _with_details(write: Write, state: State) -> State:
             record = records.fields_of((await write.read(read, address)).body, noun(name))
             details |= {name: record[name]} if name in record else {}
     return replace(state, value=details or None)
+
+
+async def _namesake(write: Write, collection: Address) -> State:
+    """What already has the name that a creation gives. Some APIs then update that, and others refuse."""
+    body = write.call.body if is_object(write.call.body) else {}
+    for shape in write.routes.items_in(collection.shape):
+        key = records.key_for(body, write.routes.variable(shape))
+        if key and isinstance(body[key], str | int) and write.routes.read(shape):
+            state = await _own(write, Address(shape, (*collection.values, body[key])))
+            return replace(state, depth=len(collection.shape), origin="")
+    return NO_READ
 
 
 async def _named_in_body(write: Write) -> State | None:

@@ -17,7 +17,7 @@ from sayso_executor.preview.sealing import Sealer
 from sayso_executor.preview.values import is_object
 from sayso_executor.preview.words import noun, singular, words
 
-UPDATING = frozenset(["update", "set", "change", "edit", "modify", "configure", "replace", "rename", "patch"])
+UPDATING = frozenset(["update", "set", "change", "edit", "modify", "configure", "replace", "rename", "patch", "reset"])
 ADDING = frozenset(["add", "append", "assign", "attach"])
 CREATING = frozenset(["create", "new", "register"])
 _FOR_ONE_REQUEST = re.compile(r"^if-|idempoten", re.IGNORECASE)

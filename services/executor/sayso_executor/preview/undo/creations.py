@@ -17,7 +17,7 @@ from sayso_executor.preview.addresses import Address, Shape, parse
 from sayso_executor.preview.confirmation import ReadBack
 from sayso_executor.preview.effects import Effect
 from sayso_executor.preview.records import Record
-from sayso_executor.preview.states import NO_READ, State, item_state, selectors
+from sayso_executor.preview.states import NO_READ, State, item_state, read_state, selectors
 from sayso_executor.preview.values import is_object
 from sayso_executor.preview.words import plain
 from sayso_executor.preview.writes import Write, body_schema, required_fields, subject_of, writable
@@ -58,12 +58,14 @@ def foresee(write: Write) -> tuple[bool, str]:
 
 
 async def existing(write: Write) -> State:
-    """The ids on the collection's first page. Many a POST answers with the thing that was there already."""
+    """The ids of a namesake and on the collection's first page. Many a POST answers with what was there already."""
     assert write.collection is not None
-    if (read := write.routes.read(write.collection.shape)) is None or not foresee(write)[0]:
+    if not foresee(write)[0]:
         return NO_READ
-    reading = await write.read(read, write.collection, pages=1)
-    rows = records.rows_of(reading.body, subject_of(write.collection.shape)) or []
+    subject = subject_of(write.collection.shape)
+    rows = [records.fields_of((await read_state(write)).value, subject)]
+    if read := write.routes.read(write.collection.shape):
+        rows += records.rows_of((await write.read(read, write.collection, pages=1)).body, subject) or []
     return State("present", value=[_mark(row) for row in rows])
 
 

@@ -42,7 +42,8 @@ def make_again(write: Write, before: State, effect: Effect, after: ReadBack | No
     if member := _add_again(write):
         return member
     places = [(operation, address) for operation in routes.writes(address.shape, "POST", "PUT")]
-    places += [(each, address.parent) for each in routes.writes(address.parent.shape, "POST") if address.is_item]
+    collection = address.parent.parent if address.parent.last in ("id", "name") else address.parent
+    places += [(each, collection) for each in routes.writes(collection.shape, "POST") if address.is_item]
     # Where something else makes such things, an operation that is said to update one does not.
     makers = [place for place in places if not _only_updates(*place)]
     reversals = [_from_record(write, before, *place) for place in makers or places if not _is_numbered(place[1])]
