@@ -70,7 +70,7 @@ def test_a_task_runs_over_tls(variables, tmp_path):
     api_port, port, log = free_port(), free_port(), tmp_path / "up.log"
     with (
         running([sys.executable, "-m", "sayso_cli.demo", "127.0.0.1", api_port], tmp_path / "api.log"),
-        running([SAYSO, "up", "-c", demo_config(tmp_path, api_port), "--port", port], log, **variables),
+        running([SAYSO, "up", "-c", demo_config(tmp_path, api_port), "--port", port], log, forked=True, **variables),
     ):
         eventually(lambda: "is ready" in log.read_text() and listening(api_port))
         remove_metapod(f"http://127.0.0.1:{port}")
@@ -103,7 +103,9 @@ def test_a_tls_address_never_falls_back_to_plain_text(variables, tmp_path):
 
 def assert_refused(folder, variables, cause):
     log = folder / "executor.log"
-    with running([SAYSO, "serve", "executor", "-c", demo_config(folder, free_port())], log, **variables) as process:
+    with running(
+        [SAYSO, "serve", "executor", "-c", demo_config(folder, free_port())], log, forked=True, **variables
+    ) as process:
         eventually(lambda: cause in log.read_text() or '"ready"' in log.read_text() or process.poll() is not None)
     assert cause in log.read_text()
     for unwanted in ('"ready"', PASSWORD, "not-the-password", "Traceback"):

@@ -73,8 +73,10 @@ def approve_near_deadline(client, order, seconds_after):
 
 
 def test_an_approval_just_past_the_deadline_is_refused_before_any_sweep(fragile, target):
-    with reconfigured(fragile, fragile_config(target, "[approval]\nttl_seconds = 3"), "approval"):
-        turn, late = approve_near_deadline(fragile.client, 7, 0.01)
+    turn = fragile.client.submit(delete(7))
+    left = datetime.fromisoformat(turn["proposal"]["expires_at"]).timestamp() - time.time()
+    with fragile.clock_ahead(left + 0.01, "approval"):
+        late = fragile.client.decide(turn["plan_id"])
         fragile.drain()
     assert (late.status_code, "expired" in late.json()["detail"]) == (409, True)
     assert (fragile.client.status(turn["plan_id"]), target.lines) == ("rejected", [])

@@ -143,7 +143,7 @@ def test_a_command_of_a_newer_format_waits_and_a_query_that_claims_one_does_not(
 
 
 def test_lost_streams_and_indexes_are_made_again_with_no_restart(make_stack, target):
-    stack = make_stack(shop(target), replicas={"planner": 0})
+    stack = make_stack(shop(target, "[approval]\nsweep_seconds = 1"), replicas={"planner": 0})
     indexes = stack.database.plans.index_information()
     assert len(indexes) > 1
     stack.database.client.drop_database(stack.database)

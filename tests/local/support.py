@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sayso_cli.demo import DOCUMENT
 from tests.harness.client import Client
+from tests.harness.forking import Fork
 
 ROOT = Path(__file__).parents[2]
 SAYSO = Path(sys.executable).with_name("sayso")
@@ -18,11 +19,15 @@ def environment(**variables):
 
 
 @contextmanager
-def running(command, log, **variables):
+def running(command, log, *, forked=False, **variables):
+    """With `forked`, the command must be `sayso`."""
     with log.open("a") as output:
-        process = subprocess.Popen(
-            list(map(str, command)), env=environment(**variables), stdout=output, stderr=output, cwd=log.parent
-        )
+        if forked:
+            process = Fork(command[1:], (os.devnull, log, log), environment(**variables), log.parent)
+        else:
+            process = subprocess.Popen(
+                list(map(str, command)), env=environment(**variables), stdout=output, stderr=output, cwd=log.parent
+            )
     try:
         yield process
     finally:

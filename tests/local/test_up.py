@@ -16,7 +16,7 @@ from tests.harness.forking import run_sayso
 from tests.harness.processes import eventually, free_port
 from tests.harness.servers import NatsServer
 from tests.harness.target import Answer
-from tests.local.support import SAYSO, environment
+from tests.local.support import environment
 from tests.local.up import SECRETS, Up, alive
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="tells the children apart by their Linux names")
@@ -25,8 +25,7 @@ SERVICES = {"sayso-planner", "sayso-approval", "sayso-executor", "sayso-query-ap
 
 
 def refusal(*arguments, **variables):
-    command = [SAYSO, "up", *map(str, arguments)]
-    finished = subprocess.run(command, env=environment(**variables), capture_output=True, text=True, timeout=120)
+    finished = run_sayso("up", *arguments, env=environment(**variables))
     assert finished.returncode == 1
     assert "Traceback" not in finished.stderr
     return finished.stderr
@@ -41,7 +40,7 @@ def up(tmp_path_factory, shared_target):
 @pytest.fixture
 def own_up(tmp_path, target):
     with ExitStack() as cleanup:
-        yield Up(tmp_path, target, cleanup)
+        yield Up(tmp_path, target, cleanup, forked=True)
 
 
 def test_a_missing_credential_is_named_and_the_other_api_works(up, target):

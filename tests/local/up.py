@@ -14,7 +14,8 @@ SECRETS = {"SHOP_KEY": "key-of-the-shop", "ADA_TOKEN": "token-of-ada-0123456789a
 
 
 class Up:
-    def __init__(self, folder, target, cleanup):
+    def __init__(self, folder, target, cleanup, *, forked=False):
+        self._forked = forked
         self.config, self.data, self.log = folder / "sayso.toml", folder / ".sayso", folder / "up.log"
         self.config.write_text(
             shop(target, 'bearer = "${SHOP_KEY}"')
@@ -27,7 +28,9 @@ class Up:
     def start(self, **variables):
         self.log.write_text("")
         command = [SAYSO, "up", "--port", self.port]
-        self.process = self.cleanup.enter_context(running(command, self.log, **SECRETS, **variables))
+        self.process = self.cleanup.enter_context(
+            running(command, self.log, forked=self._forked, **SECRETS, **variables)
+        )
         eventually(lambda: "Logs" in self.log.read_text() or self.process.poll() is not None, 120)
         assert self.process.poll() is None, self.log.read_text()
         return self

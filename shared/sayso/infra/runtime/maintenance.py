@@ -15,6 +15,7 @@ def schedule(runtime: Runtime, config: ApprovalConfig) -> None:
         days = config.retention_days
         await runtime.bus.trim(utc_now() - timedelta(days=days) if days else None)
 
+    seconds = max(config.sweep_seconds, 1)
     # MongoDB may come back without its data. Asking for an index that exists does nothing.
-    runtime.every(_INDEX_SECONDS, runtime.store.create_indexes)
-    runtime.every(min(max(config.sweep_seconds, 1), _TRIM_SECONDS), trim_streams)
+    runtime.every(min(seconds, _INDEX_SECONDS), runtime.store.create_indexes)
+    runtime.every(min(seconds, _TRIM_SECONDS), trim_streams)
