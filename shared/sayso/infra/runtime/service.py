@@ -22,6 +22,7 @@ log = structlog.get_logger()
 Job = Callable[[], Coroutine[Any, Any, None]]
 
 _AGAIN_SECONDS = 0.25
+_REPEAT_AGAIN_SECONDS = 2
 _PROBE_SECONDS = 2.5
 _LAG = Gauge("sayso_consumer_lag", "Messages that are not yet acknowledged.", ["consumer"])
 
@@ -39,7 +40,7 @@ class Runtime:
         self._waiting_for: str | None = "Waiting for NATS and MongoDB."
 
     def every(self, seconds: float, job: Job) -> None:
-        """Once the service is ready, run `job` at this interval, through outages too. Call before `run`."""
+        """Run `job` as soon as the service is ready, then at this interval, or sooner after an outage."""
         self._repeated.append((seconds, job))
 
     async def run(self, *, prepare: Job | None = None, background: Job | None = None, grace_seconds: float = 5) -> None:
@@ -132,7 +133,10 @@ class Runtime:
             await runner.cleanup()
 
 
-async def until_available(job: Job, on_wait: Callable[[str], None] = lambda _: None) -> None:
+async def until_available(
+    job: Job, on_wait: Callable[[str], None] = lambda _: None, again_seconds: float = _AGAIN_SECONDS
+) -> None:
+    """Each new cause is logged once."""
     cause = ""
     while True:
         try:
@@ -142,16 +146,13 @@ async def until_available(job: Job, on_wait: Callable[[str], None] = lambda _: N
                 cause = str(error)
                 log.warning("waiting", cause=cause)
                 on_wait(cause)
-            await asyncio.sleep(_AGAIN_SECONDS)
+            await asyncio.sleep(again_seconds)
 
 
 async def _repeat(seconds: float, job: Job) -> None:
     while True:
+        await until_available(job, again_seconds=min(seconds, _REPEAT_AGAIN_SECONDS))
         await asyncio.sleep(seconds)
-        try:
-            await job()
-        except UnavailableError as error:
-            log.warning("will retry", cause=str(error))
 
 
 async def _fault(server: str, ping: Job) -> str | None:
