@@ -166,5 +166,6 @@ function removeButton(place) {
 }
 
 export function focusIn(node) {
-  (node.querySelector("textarea, input, select") ?? node.querySelector("button"))?.focus();
+  const first = (selector) => [...node.querySelectorAll(selector)].find((control) => !control.closest("[hidden]"));
+  (first("textarea, input, select") ?? first("button"))?.focus();
 }
