@@ -13,6 +13,21 @@ SILENCE = object()
 
 
 @dataclass
+class Use:
+    """A call of a tool other than the one that takes the plan."""
+
+    tool: str
+    arguments: dict
+
+
+@dataclass
+class Cut:
+    """An answer that ends at the limit of tokens."""
+
+    answer: dict
+
+
+@dataclass
 class Failure:
     status: int
     message: str = "It went wrong"
@@ -29,8 +44,12 @@ class Provider:
         self.closing = asyncio.Event()
 
     def prompt(self, number=-1):
-        content = self.requests[number]["messages"][-1]["content"]
-        return content if isinstance(content, str) else content[0]["text"]
+        """The last thing that the model was told: the request, or a tool's result."""
+        request = self.requests[number]
+        said = (request.get("messages") or request["input"])[-1]
+        while not isinstance(said, str):
+            said = said[-1] if isinstance(said, list) else said.get("content") or said.get("text") or said["output"]
+        return said
 
     async def handle(self, request):
         body = await request.json()
@@ -44,18 +63,42 @@ class Provider:
             return web.json_response(error, status=answer.status, headers=answer.headers)
         if isinstance(answer, bytes):
             return web.Response(body=answer, content_type="application/json")
-        return web.json_response((_message if request.path == "/v1/messages" else _completion)(body, answer))
+        return web.json_response(_PROTOCOLS[request.path](body, answer))
+
+
+def _call(body, answer):
+    """The tool's name, its arguments, and an id that is new in the conversation."""
+    use = answer if isinstance(answer, Use) else Use("plan", getattr(answer, "answer", answer))
+    return use.tool, use.arguments, f"call_{len(body.get('messages') or body['input'])}"
+
+
+def _response(body, answer):
+    if answer is REFUSAL or isinstance(answer, str):
+        text = {"type": "output_text", "text": answer, "annotations": []}
+        content = {"type": "refusal", "refusal": "I will not"} if answer is REFUSAL else text
+        item = {"type": "message", "id": "msg", "role": "assistant", "status": "completed", "content": [content]}
+    else:
+        name, arguments, call = _call(body, answer)
+        item = {"type": "function_call", "id": f"fc_{call}", "call_id": call, "name": name}
+        item["arguments"] = json.dumps(arguments)
+    end = {"status": "completed"}
+    if isinstance(answer, Cut):
+        end = {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
+    envelope = {"id": "1", "object": "response", "created_at": 1, "model": body["model"], "tools": []}
+    return {**envelope, **end, "output": [item], "parallel_tool_calls": True, "tool_choice": "auto"}
 
 
 def _completion(body, answer):
     if answer is REFUSAL:
         message = {"content": None, "refusal": "I will not"}
     elif isinstance(answer, str) or not body.get("tools"):
-        message = {"content": answer if isinstance(answer, str) else json.dumps(answer)}
+        message = {"content": answer if isinstance(answer, str) else json.dumps(_call(body, answer)[1])}
     else:
-        function = {"name": body["tools"][0]["function"]["name"], "arguments": json.dumps(answer)}
-        message = {"content": None, "tool_calls": [{"id": "call", "type": "function", "function": function}]}
-    choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", **message}}
+        name, arguments, call = _call(body, answer)
+        function = {"name": name, "arguments": json.dumps(arguments)}
+        message = {"content": None, "tool_calls": [{"id": call, "type": "function", "function": function}]}
+    reason = "length" if isinstance(answer, Cut) else "stop"
+    choice = {"index": 0, "finish_reason": reason, "message": {"role": "assistant", **message}}
     return {"id": "1", "object": "chat.completion", "created": 1, "model": body["model"], "choices": [choice]}
 
 
@@ -65,17 +108,21 @@ def _message(body, answer):
     elif isinstance(answer, str):
         content, reason = [{"type": "text", "text": answer}], "end_turn"
     else:
-        content = [{"type": "tool_use", "id": "call", "name": body["tools"][0]["name"], "input": answer}]
-        reason = "tool_use"
+        name, arguments, call = _call(body, answer)
+        content = [{"type": "tool_use", "id": call, "name": name, "input": arguments}]
+        reason = "max_tokens" if isinstance(answer, Cut) else "tool_use"
     envelope = {"id": "1", "type": "message", "role": "assistant", "model": body["model"]}
     return {**envelope, "content": content, "stop_reason": reason, "usage": {"input_tokens": 1, "output_tokens": 1}}
+
+
+_PROTOCOLS = {"/v1/chat/completions": _completion, "/v1/responses": _response, "/v1/messages": _message}
 
 
 @asynccontextmanager
 async def running_provider():
     provider = Provider()
     app = web.Application()
-    app.add_routes([web.post(route, provider.handle) for route in ("/v1/chat/completions", "/v1/messages")])
+    app.add_routes([web.post(route, provider.handle) for route in _PROTOCOLS])
     async with TestServer(app, host="127.0.0.1") as server:
         provider.url = str(server.make_url("/v1"))
         try:

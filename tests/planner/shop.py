@@ -27,5 +27,13 @@ def create(**body):
     return {"method": "POST", "path": "/products", "body": body}
 
 
+def change(product, method="PATCH", **body):
+    return {**delete(product), "method": method, "body": body}
+
+
+def read(product, reply):
+    return [Lookup(PlannedStep(api="shop", **{**delete(product), "method": "GET"}), 1, reply)]
+
+
 def found(reply, complete=True):
     return [Lookup(PlannedStep(api="shop", **SEARCH), 1, reply, complete)]

@@ -36,6 +36,14 @@ paths:
                 featured: { type: boolean }
                 launch: { type: string, format: date }
                 size: { enum: [small, large] }
+                deposit: { type: integer, description: In cents. }
+                hold: { type: integer, description: "How long it is reserved, in seconds. At most 30 days." }
+                warranty: { type: string }
+                manual_bytes: { type: integer }
+                ends_at: { oneOf: [{ type: "null" }, { type: string, format: date-time }] }
+                ships_at: { type: integer }
+                tags: { type: array, items: { type: string } }
+                manual: { type: string, format: byte }
       responses: { "201": { description: Made. } }
     delete:
       summary: Delete several products
@@ -45,6 +53,14 @@ paths:
       responses: { "204": { description: Gone. } }
   /products/{id}:
     parameters: [{ name: id, in: path, required: true, example: 42, schema: { type: integer } }]
+    get:
+      summary: Get a product
+      responses: { "200": { description: The product. } }
+    put:
+      summary: Replace a product
+      operationId: replaceProduct
+      requestBody: *product
+      responses: { "200": { description: Replaced. } }
     patch:
       summary: Change a product
       requestBody: *product
@@ -56,7 +72,11 @@ paths:
     delete:
       summary: Close an aisle
       parameters:
-        - { name: owner, in: path, required: true, schema: { type: string } }
+        - name: owner
+          in: path
+          required: true
+          description: A login, e.g. `octavia`. The special value me stands for the caller.
+          schema: { type: string }
         - { name: store, in: path, required: true, schema: { type: string } }
         - { name: aisle_number, in: path, required: true, schema: { type: integer } }
       responses: { "204": { description: Closed. } }

@@ -1,17 +1,20 @@
+import json
 import socket
 
 import pytest
 from pydantic import ValidationError
 
-from sayso.config.planner import PlannerConfig
+from sayso.config.planner import SUGGESTED_MODELS, PlannerConfig, providers_with_keys
 from sayso.contracts.planning import Ask
+from sayso.errors import SaysoError
 from sayso_planner.choose import choose_planner
-from tests.planner.provider import REFUSAL, SILENCE, Failure, running_provider
+from sayso_planner.model import try_model
+from tests.planner.provider import REFUSAL, SILENCE, Cut, Failure, Use, running_provider
 from tests.planner.shop import delete, shop
 
 KEY = "sk-secret-0123456789"
 PLAN = {"phase": "execution", "steps": [delete(7)]}
-each_provider = pytest.mark.parametrize("name", ["openai", "anthropic", "ollama"])
+each_provider = pytest.mark.parametrize("name", ["openai", "responses", "anthropic", "ollama"])
 
 
 @pytest.fixture
@@ -23,9 +26,16 @@ async def provider(monkeypatch):
         yield running
 
 
+def table(provider, name):
+    chosen = (
+        {"model": "openai:some-model", "protocol": name} if name == "responses" else {"model": f"{name}:some-model"}
+    )
+    return {"base_url": provider.url, **chosen}
+
+
 async def plan(provider, name, *script, **settings):
     provider.script = script
-    planner = choose_planner(*shop({"model": f"{name}:some-model", "base_url": provider.url, **settings}))
+    planner = choose_planner(*shop(table(provider, name) | settings))
     return await planner.plan(Ask(message="Delete product 7"), [])
 
 
@@ -83,6 +93,7 @@ async def test_a_server_that_needs_no_key_is_sent_none(provider):
         (Failure(429), "rate limit (HTTP 429)", 3),
         (Failure(429, headers={"Retry-After": "90"}), "Try again in 90 seconds", 1),
         (Failure(500), "HTTP 500", 3),
+        (Cut(PLAN), "was cut off", 1),
         (REFUSAL, "refused the request", 1),
         (b"<html>", "could not be read", 1),
         (b"{}", "could not be read", 1),
@@ -123,3 +134,63 @@ def test_the_settings_name_the_variables_that_the_planner_needs():
     assert PlannerConfig(model="openai:a", api_key="${OTHER}").credential_variables() == ["OTHER"]
     with pytest.raises(ValidationError, match="openai:NAME"):
         PlannerConfig(model="gpt")
+
+
+@pytest.mark.parametrize("model", ["openai:gpt-5.6-sol", SUGGESTED_MODELS["openai"]])
+async def test_openai_itself_is_reached_through_the_responses_api(provider, monkeypatch, model):
+    monkeypatch.setenv("OPENAI_BASE_URL", provider.url)
+    draft = await plan(provider, "openai", PLAN, model=model, base_url=None)
+    [request] = provider.requests
+    assert (draft.kind, request["route"], request["store"]) == ("plan", "/v1/responses", False)
+
+
+async def test_a_reasoning_model_works_behind_a_gateway_with_chat_completions(provider):
+    assert (await plan(provider, "openai", PLAN, model="openai:gpt-5.6-sol")).kind == "plan"
+    assert provider.requests[0]["route"] == "/v1/chat/completions"
+
+
+async def test_a_request_that_the_client_will_not_send_says_why(provider):
+    draft = await plan(provider, "openai", PLAN, model="openai:gpt-5.6-sol", thinking=True)
+    assert (draft.kind, provider.requests) == ("error", [])
+    assert "Responses" in draft.reply
+
+
+async def test_local_models_do_not_think_unless_asked_to(provider):
+    await plan(provider, "ollama", PLAN, model="ollama:qwen3")
+    await plan(provider, "ollama", PLAN, model="ollama:qwen3", thinking=True)
+    await plan(provider, "openai", PLAN, mode="lean")
+    off, on, compatible = provider.requests
+    assert off["reasoning_effort"] == "none" != on.get("reasoning_effort")
+    assert compatible["chat_template_kwargs"] == {"enable_thinking": False}
+    assert (compatible["response_format"]["type"], compatible["max_tokens"]) == ("json_schema", 1024)
+
+
+async def test_claude_has_room_to_think(provider):
+    assert (await plan(provider, "anthropic", PLAN, model=SUGGESTED_MODELS["anthropic"])).kind == "plan"
+    assert provider.requests[0]["max_tokens"] >= 16_000
+
+
+@each_provider
+async def test_a_tools_result_and_a_refusal_go_back_in_each_protocol(provider, name):
+    script = Use("search_operations", {"query": "aisle"}), {"steps": [delete(123)]}, PLAN
+    assert (await plan(provider, name, *script, mode="agent")).kind == "plan"
+    assert "Close an aisle" in provider.prompt(1)
+    assert "123 is not in the request" in provider.prompt(2)
+    assert "Close an aisle" in json.dumps(provider.requests[2], default=str)
+
+
+@each_provider
+async def test_the_model_can_be_tried(provider, name):
+    settings = PlannerConfig(**table(provider, name))
+    provider.script = [{"steps": []}, Failure(404, "No such model"), "Hello"]
+    assert "answers" in await try_model(settings)
+    with pytest.raises(SaysoError, match="No such model"):
+        await try_model(settings)
+    with pytest.raises(SaysoError, match="not with a plan"):
+        await try_model(settings)
+
+
+def test_only_providers_whose_key_is_set_are_offered(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", " ")
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    assert providers_with_keys() == {"anthropic": "ANTHROPIC_API_KEY"}

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -37,13 +36,20 @@ class Client:
         self._settings = settings
         self._key = expand(settings.key_setting, f"The model {settings.model}").strip()
         self._model = connect(settings, self._key)
+        self._request_settings = request_settings(settings, self._model)
 
     async def ask(self, messages: Sequence[ModelMessage], output: ModelRequestParameters) -> ModelResponse:
         """The model's whole answer. A fault that may pass is tried again."""
         pauses = list(_PAUSES)
         while True:
             try:
-                response = await self._request(messages, output)
+                response = await model_request(
+                    self._model,
+                    messages,
+                    model_settings=self._request_settings,
+                    model_request_parameters=output,
+                    instrument=False,
+                )
             except Exception as error:  # A client that meets a malformed reply can raise anything.
                 wait = getattr(error, "retry_after", None) or 0
                 if not pauses or wait > _LONGEST_PAUSE or not _passes(error):
@@ -51,17 +57,6 @@ class Client:
                 await asyncio.sleep(max(wait, pauses.pop(0)))
             else:
                 return self._whole(response)
-
-    async def _request(self, messages: Sequence[ModelMessage], output: ModelRequestParameters) -> ModelResponse:
-        send = partial(model_request, self._model, messages, model_request_parameters=output, instrument=False)
-        settings = request_settings(self._settings)
-        try:
-            return await send(model_settings=settings)
-        except exceptions.UserError:
-            if "thinking" in settings:
-                raise
-            # Refused before sending: over Chat Completions, some models take tools only with thinking off.
-            return await send(model_settings={**settings, "thinking": False})
 
     def _whole(self, response: ModelResponse) -> ModelResponse:
         if response.finish_reason == "content_filter":
@@ -99,8 +94,9 @@ class Client:
             return f"could not be reached at {server}. Check that it is running, and base_url under [planner]."
         if isinstance(error, exceptions.OutputTokenLimitExceeded):
             return _CUT_OFF
-        if isinstance(error, exceptions.UserError):
-            return f"cannot be used as it is set up{detail}. Check protocol, mode and thinking under [planner]."
+        if not status and isinstance(error, exceptions.UserError | exceptions.ModelRequestRejectedError):
+            advice = 'Under [planner], try protocol = "responses" or thinking = false.'
+            return f"cannot be used as it is set up{detail}. {advice}"
         if status:
             advice = "Try again in a moment." if status >= 500 else "Check the settings under [planner]."
             return f"failed with HTTP {status}{detail}. {advice}"

@@ -42,10 +42,12 @@ def connect(settings: PlannerConfig, key: str) -> Model:
     return OpenAIChatModel(name, provider=provider, profile=local if settings.lean else None)
 
 
-def request_settings(settings: PlannerConfig) -> ModelSettings:
+def request_settings(settings: PlannerConfig, model: Model) -> ModelSettings:
     chosen: dict[str, Any] = {"max_retries": 0, "timeout": settings.timeout_seconds + 1}
     local = settings.provider == "ollama" or settings.enforces_schema
-    thinking = False if local and settings.thinking is None else settings.thinking
+    # Over Chat Completions, OpenAI's newer models take tools only with thinking off.
+    must_not = not settings.uses_responses and model.profile.get("openai_chat_function_tools_require_reasoning_off")
+    thinking = False if (local or must_not) and settings.thinking is None else settings.thinking
     if thinking is not None:
         chosen["thinking"] = thinking
     # Hosted reasoning models refuse a temperature, and spend tokens before they answer.

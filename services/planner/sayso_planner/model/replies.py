@@ -48,7 +48,7 @@ def _question_for(fault: UnsourcedError) -> Draft:
     words = "I need {} for {}, and the model's value came from neither you nor a lookup. What should it be?"
     schema = {keyword: values[0] for keyword in _FORM_KEYWORDS if (values := field.stated(keyword))}
     schema |= {"description": shorten(field.description, 300)} if field.description.strip() else {}
-    form = [QuestionField(pointer=fault.pointer, schema=schema, required=True)]
+    form = [QuestionField(pointer=fault.pointer, json_schema=schema, required=True)]
     question = Question(text=words.format(name, route), fields=form)
     return Draft(kind="question", reply=words.format(code(name), code(route)), question=question)
 

@@ -36,12 +36,16 @@ _WISH = re.compile(r"\b(please|pls|(can|could|would) (you|u|we)|needs?|wants?|sh
 _REASON = re.compile(r"\W*(because|since|as|even though|so)\b", re.IGNORECASE)
 # A word such as "file" or "call" also starts a statement: "file 7 is out of date".
 _STATEMENT = re.compile(
-    r"(?:\S+ ){1,3}?(?:is|are|was|were|has|have|had|went|keeps|looks|isn't|won't|can't|doesn't)\b", re.IGNORECASE
+    r"(?:\S+ ){1,3}?(?:is|are|was|were|has|have|had|went|keeps|looks|says|said|\w+n't)\b|\S+ (?:failed|expired) \d",
+    re.IGNORECASE,
 )
 _FOR_READING = re.compile(r"get\b(?! rid)|(give|pull|bring) (me|us|up)\b|describe (?!it as)")
 _NAMING = re.compile(r"(call|name|title|label|describe) (it|them)\b")
 _SECOND_OBJECT = re.compile(r"and the( (?!is\b|are\b|to\b|as\b|should\b)[^\W_]+){1,3} ?", re.IGNORECASE)
 _PLACE_FIRST = re.compile(r"(?:in|on|for|from|at|under) \S+ \S+ (?=\w+ \S)")
+# "Open order 7" in "open order 7 and set its price" only names what the next clause is about.
+_INTRODUCTION = re.compile(r"(update|edit|modify|change|open|take)( (?!(an?|new|to|off|out|down|back)\b)\S+){1,3}")
+_PAST = re.compile(r"the (\S+ ){1,2}(\w+ed|was|were|went|got|came)\b")
 _REMARK = re.compile(r"(i|we|he|she|they|it's|that's|there's|you|nobody|not|instead of|rather than)\b", re.IGNORECASE)
 
 
@@ -75,7 +79,8 @@ def clauses(text: str, verbs: frozenset[str]) -> list[Clause]:
     first = asking.index(True) if any(asking) else 0
     found: list[Clause] = []
     for at, (start, end, words) in enumerate(parts):
-        verb = "" if openers[at] in _NO_ACTION else openers[at]
+        introduces = any(openers[at + 1 : at + 2]) and _INTRODUCTION.fullmatch(_after_opening(words))
+        verb = "" if introduces or openers[at] in _NO_ACTION else openers[at]
         background = at < first or (at > 0 and not asking[at] and _is_remark(words))
         continues = bool(found) and not asking[at] and bool(_SECOND_OBJECT.fullmatch(words))
         naming = bool(_NAMING.match(_after_opening(words)))
@@ -114,4 +119,4 @@ def _opener(words: str, verbs: frozenset[str]) -> str:
 
 
 def _is_remark(words: str) -> bool:
-    return bool(_REASON.match(words) or _REMARK.match(_after_opening(words)))
+    return bool(_REASON.match(words) or _REMARK.match(_after_opening(words)) or _PAST.match(_after_opening(words)))

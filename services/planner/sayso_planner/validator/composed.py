@@ -18,11 +18,13 @@ _PROSE = frozenset(
 _TERMS = frozenset(
     name_words(
         "type kind format mode state action op operator method event scope permission privacy visibility unit color"
-        " colour encoding protocol cron schedule query filter expression pattern sort order"
+        " colour encoding protocol cron schedule query filter expression pattern sort order level priority"
     )
 )
 _STANDARD_CODES = frozenset(name_words("currency currencies country countries language locale timezone"))
 _ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|https?://[^\s\"'<>]*[\w/]")
+# Markup, a formula or a media type, none of which could pass for the name of a thing.
+_EXPRESSION = re.compile(r"<\w+>|\w\(.*\)|\w ?[=<>]+ ?\S|^(text|image|application)/[\w.+-]+$")
 _PRIVATE_FORMATS = frozenset({"email", "uri", "url", "hostname", "ipv4", "ipv6", "password"})
 
 
@@ -46,7 +48,7 @@ def may_compose(text: str, field: Field, said: Words, is_known: Callable[[str], 
         return True
     if field.operation.method == "DELETE":
         return False
-    if not _TERMS.isdisjoint(words[-1:]) or " " in decoded:
+    if not _TERMS.isdisjoint(words[-1:]) or " " in decoded or _EXPRESSION.search(text):
         return True
     # `name` is a new thing's own. `owner_name` picks out a thing that exists.
     named = words[-1:] == ("name",) and words[0] not in ("name", "new", "display", "friendly")

@@ -23,7 +23,8 @@ _DAY = re.compile(
       | (?:mon|tues|wednes|thurs|fri|satur|sun)day\b
       | (?:day\ after\ )?tomorrow\b | today\b | tonight\b | yesterday\b
       | (?:next|last|this|end\ of(?:\ the|\ this|\ next)?)\ (?:week|month|year)\b
-      | (?:end\ of|in|for|since|until|from)\ {_MONTH}(?:\ \d{{4}})?\b(?!\ \d) )""",
+      | (?:on|by|until|for)\ the\ \d\d?(?:st|nd|rd|th)(?=[,.;]|$|\ (?:at|and)\b)
+      | (?P<month>(?:end\ of\ )?{_MONTH}(?:\ \d{{4}})?)\b )""",
     re.IGNORECASE | re.VERBOSE,
 )
 _TIME = re.compile(
@@ -48,6 +49,8 @@ class Day:
     span: Span
     # Every day that the words can mean, as "Friday" can be this week's or the next.
     dates: frozenset[date]
+    # A month's name alone, which may as well be a person's, or a word such as "may".
+    vague: bool
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,10 @@ class Dates:
         self._zone: tzinfo | None = zone or now.tzinfo
         self._now = now.astimezone(self._zone)
         self._durations = [each for each in amounts if each.unit and each.unit.dimension == "time"]
-        self.days = [Day(found.span(), _dates(found[0].lower(), self._now)) for found in _DAY.finditer(text)]
+        self.days = [
+            Day(found.span(), _dates(found[0].lower(), self._now), vague=(found["month"] or "").isalpha())
+            for found in _DAY.finditer(text)
+        ]
         self.times = [TimeOfDay(found.span(), at) for found in _TIME.finditer(text) if (at := _time(found[0]))]
 
     def find(self, value: str) -> list[Span]:
@@ -78,7 +84,11 @@ class Dates:
             return spans
         if times := [each.span for each in self.times if _same_time(each.at, local)]:
             days = self._days(local.date())
-            return [*days, *times] if days or (not self.days and abs(local - self._now).days < 1) else []
+            return (
+                [*days, *times]
+                if days or (all(day.vague for day in self.days) and abs(local - self._now).days < 1)
+                else []
+            )
         return (
             self._days(moment.date()) if not has_time(moment) else [] if has_time(local) else self._days(local.date())
         )
@@ -151,13 +161,15 @@ def _dates(words: str, now: datetime) -> frozenset[date]:
         if words.endswith("day"):
             coming = parser.parse(words, default=start).date()
             return frozenset(coming + timedelta(weeks=weeks) for weeks in (-1, 0, 1))
+        if first in ("on", "by", "until", "for"):
+            return frozenset(today + relativedelta(months=shift, day=int(last[:-2])) for shift in (-1, 0, 1))
         # A day with no year is the nearest such day before or after now.
         years = [start.replace(day=1) + relativedelta(years=shift) for shift in (-1, 0, 1)]
         # 3/4/2031 is in March or in April.
         orders = (False, True) if re.match(r"\d\d?[/.]", words) else (False,)
         days = {parser.parse(words, default=y, fuzzy=True, dayfirst=order).date() for y in years for order in orders}
         days = {day for day in days if len(days) < 3 or abs(day - today).days < 366}
-        whole_month = first in ("end", "in", "for", "since", "until", "from")
+        whole_month = not re.search(r"\b\d\d?(\D|$)", words)
         return frozenset(end for day in days for end in (_period(day, "month", 0) if whole_month else [day]))
     return frozenset()
 

@@ -29,7 +29,7 @@ def document_note(value: str, field: Field, api: Api) -> str | None:
 
 def _names_alias(value: str, field: Field) -> bool:
     """Such as `me` for the caller, or 0 for the top folder."""
-    if not re.fullmatch(r"[@~$_.]?[^\W\d]+([-_.][^\W\d]+)?|0|-1|[-~*@]", value) or is_id(value) or is_name(value):
+    if not re.fullmatch(r"[^\d\s]{1,30}|0|-1", value) or is_id(value) or is_name(value):
         return False
     return _is_named(value, field.description)
 

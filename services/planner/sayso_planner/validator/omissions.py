@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from sayso.errors import StepError
 from sayso.model.steps import PlannedStep, Step, leaves
 from sayso.openapi.model import Operation
-from sayso.openapi.search import stem, stems
+from sayso.openapi.search import stems
 from sayso.render.text import shorten
-from sayso_planner.validator.clauses import READ_VERBS, Clause, clauses
+from sayso_planner.validator.actions import Actions, Use, overlap
+from sayso_planner.validator.clauses import Clause, clauses
 from sayso_planner.validator.dates import Span, has_time, moment_of
 from sayso_planner.validator.fields import branches, name_words, properties, text_of
-from sayso_planner.validator.quantities import as_number
+from sayso_planner.validator.quantities import Quantity, as_number
 from sayso_planner.validator.sources import Evidence
 from sayso_planner.validator.values import Value
 from sayso_planner.validator.words import Words, from_base64, tidy
@@ -35,14 +35,6 @@ class LeftOutError(StepError):
         self.words = words
 
 
-@dataclass(frozen=True)
-class _Use:
-    """A value of the plan, and the words that it comes from."""
-
-    value: Value
-    spans: list[Span]
-
-
 class Coverage:
     """Which of a request's words the steps account for."""
 
@@ -51,16 +43,17 @@ class Coverage:
         self._steps = steps
         self._evidence = evidence
         self._verbs = verbs
-        self._uses = [_Use(value, self._spans(value)) for value in evidence.values]
+        self._uses = [Use(value, self._spans(value)) for value in evidence.values]
         self._used = {at for use in self._uses for start, end in use.spans for at in range(start, end)}
 
     def left_out(self, declared: Sequence[str]) -> list[str]:
         """The user's own words for each thing that is neither acted on nor in `declared`."""
         text = self._request.text
         told = [span for words in declared if words.strip() for span in self._request.phrase(tidy(words).lower())]
+        actions = Actions(self._request, self._uses, self._writes).left_out(self._clauses, self._removed)
         found: list[Span] = []
-        for span in sorted([*self._actions(), *self._values()], key=lambda span: span[0] - span[1]):
-            if len(found) < _MOST and not any(_overlap(span, other) for other in (*told, *found)):
+        for span in sorted([*actions, *self._values()], key=lambda span: span[0] - span[1]):
+            if len(found) < _MOST and not any(overlap(span, other) for other in (*told, *found)):
                 found.append(span)
         return list(dict.fromkeys(text[start:end].strip() for start, end in sorted(found)))
 
@@ -100,6 +93,16 @@ class Coverage:
         ]
         return {word for field in later if not field.identifies for word in stems(field.name)}
 
+    @cached_property
+    def _traits(self) -> set[str]:
+        return {trait for use in self._uses for trait in use.value.traits}
+
+    @cached_property
+    def _removed(self) -> set[str]:
+        """An item is taken out of a list by writing the list without it."""
+        items = {item for records in self._evidence.records for record in records for item in record.list_items()}
+        return {item for item in items if item.strip()} - {use.value.text for use in self._uses}
+
     def _quotations(self) -> Iterator[Span]:
         for quoted in _QUOTED.finditer(self._request.text):
             start, end = quoted.span(quoted.lastindex or 0)
@@ -110,8 +113,13 @@ class Coverage:
         """A date that a model worked out in a way not known here stands for one day and one time of day."""
         dates = self._request.dates
         unexplained = [moment for use in self._uses if not use.spans and (moment := moment_of(use.value.text))]
-        days = [day.span for day in dates.days if day.span[0] not in self._used]
-        times = [each.span for each in dates.times if each.span[0] not in self._used]
+        # "Yesterday's backup" picks a record out.
+        picking = [
+            span for trait in self._traits if moment_of(trait) for span in dates.find(trait) + dates.find(trait[:10])
+        ]
+        used = self._used | {start for start, _ in picking}
+        days = [day.span for day in dates.days if day.span[0] not in used and not day.vague]
+        times = [each.span for each in dates.times if each.span[0] not in used]
         # "Friday 13 March" is one day, said twice.
         days = [(start, end) for start, end in days if not {start - 2, end + 1, end + 2} & self._used_days]
         yield from days[len(unexplained) :]
@@ -133,11 +141,24 @@ class Coverage:
         for each in words.quantities:
             spelt = not re.search(r"\d", words.text[each.start : each.end])
             # "Delete these two" counts the steps or a list's items, and "one" is seldom a value.
-            counting = each.bare and each.number in counts and (spelt or each.number > 1)
-            if not counting and excused.isdisjoint(range(each.start, each.end)):
+            plural = re.match(r"( \w+)? \w+s\b", words.text[each.end : each.end + 40])
+            counting = each.bare and each.number in counts and (spelt or plural)
+            if not counting and excused.isdisjoint(range(each.start, each.end)) and not self._is_implied(each, spelt):
                 yield each.start, each.end
         excused |= {at for each in words.quantities for at in range(each.start, each.end)}
         yield from (each.span() for each in _WITH_DIGIT.finditer(words.text) if excused.isdisjoint(range(*each.span())))
+
+    def _is_implied(self, quantity: Quantity, spelt: bool) -> bool:
+        """Whether it shows in another form: as a choice such as `last_30_days`, an hour, or a picked record's price."""
+        settings = [use.value.text for use in self._uses if use.value.is_setting and use.value.text]
+        if settings and (spelt or str(quantity.number) in re.findall(r"\d+", " ".join(settings))):
+            return True
+        hours = {moment.hour % 12 for use in self._uses if (moment := moment_of(use.value.text))}
+        if quantity.number % 12 in hours and self._request.text.endswith("at ", 0, quantity.start):
+            return True
+        money = quantity.unit and quantity.unit.dimension == "money"
+        prices = {abs(number) for trait in self._traits if money and (number := as_number(trait))}
+        return any(quantity.number * scale in prices for scale in (1, 100, 1000))
 
     def _is_amount(self, start: int) -> bool:
         """Whether this is money that a write has an empty field for, as in "they overpaid by $5, refund them"."""
@@ -159,54 +180,13 @@ class Coverage:
         earlier: list[Step] = [*(lookup.step for lookup in evidence.lookups), *evidence.replaced]
         texts += [text_of(value) for step in earlier for _, value in leaves(step)]
         texts += [f"{operation.path} {operation.summary}" for operation in evidence.operations]
-        texts += evidence.names_behind_ids()
-        # An item is taken out of a list by writing the list without it.
-        texts += [item for records in evidence.records for record in records for item in record.list_items()]
+        texts += self._traits
+        texts += self._removed
         return tidy(" | ".join(texts)).casefold()
 
     @cached_property
     def _writes(self) -> dict[int, Operation]:
         return {number: each for number, each in enumerate(self._evidence.operations, 1) if each.write}
-
-    def _actions(self) -> Iterator[Span]:
-        """Each write carries out the clause that it fits best. Any other clause has to show in one of the values."""
-        asked = [clause for clause in self._clauses if clause.verb and clause.verb not in READ_VERBS]
-        if len(asked) <= len(self._writes):
-            return
-        own = [clause for clause in asked if not clause.naming]
-        fits = [(self._fit(number, clause), number, clause) for number in self._writes for clause in own[:50]]
-        free = set(self._writes)
-        for _, number, clause in sorted(fits, key=lambda fit: -fit[0]):
-            if number in free and clause in asked:
-                free.remove(number)
-                asked.remove(clause)
-        # A flag or a choice that no word gave, such as `force`, may be what a clause asked for in other words.
-        spare = sum(use.value.is_setting and not use.spans for use in self._uses)
-        missed = [clause for clause in asked if not any(self._shows(use, clause) for use in self._uses)]
-        for clause in missed[spare:]:
-            words = self._request.text[clause.start : clause.end]
-            yield clause.start + max(words.lower().find(clause.verb), 0), clause.end
-
-    def _fit(self, number: int, clause: Clause) -> int:
-        operation = self._writes[number]
-        own = set(stems(f"{operation.path} {operation.summary} {operation.operation_id}"))
-        shared = own.intersection(stems(self._request.text[clause.start : clause.end]))
-        shown = sum(self._shows(use, clause) for use in self._uses if use.value.step == number)
-        return 5 * (stem(clause.verb) in own) + 2 * shown + sum(len(word) > 3 for word in shared)
-
-    def _shows(self, use: _Use, clause: Clause) -> bool:
-        value, field = use.value, use.value.field
-        if (field.location == "path_params" and not clause.continues) or value.kept:
-            return False
-        said = set(stems(self._request.text[clause.start : clause.end]))
-        if any(len(word) > 2 and word in said for word in stems(field.name)) and not field.holds_id:
-            return True
-        spans = use.spans or [span for name in value.names for span in self._request.phrase(tidy(name).lower())]
-        return any(_overlap(span, (clause.start, clause.end)) for span in spans)
-
-
-def _overlap(one: Span, other: Span) -> bool:
-    return one[0] < other[1] and other[0] < one[1]
 
 
 def _body_fields(operation: Operation) -> list[str]:

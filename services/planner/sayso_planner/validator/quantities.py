@@ -88,13 +88,14 @@ _WORD = "|".join([*_SPELT, "dozen", "hundred", "thousand"])
 # The numeral is not the 1 of 11, v1, 1.5, 1.2.3 or 2030-01-05.
 _QUANTITY = re.compile(
     rf"""(?P<currency>-?[$€£¥]\ ?)?
-    (?: (?<![\w.])(?<!\d[-:])(?P<numeral>-?(?:\d{{1,3}}(?:,\d{{3}}){{1,12}}(?!\d)|\d{{1,40}})(?:\.\d{{1,40}})?)
+    (?: (?:(?<![\w.])(?<!\d[-:])|(?<=\d[dhm]))
+        (?P<numeral>\d{{1,9}},\d\d(?=\ ?(?:€|eur))|-?(?:\d{{1,3}}(?:,\d{{3}}){{1,12}}(?!\d)|\d{{1,40}})(?:\.\d{{1,40}})?)
         (?![\d_]|[-.:]\d)
       | \b(?P<spelt>(?:{_WORD})(?:[-\ ](?:{_WORD})){{0,5}})\b
-      | \b(?P<article>half\ an?|an?|another)(?=\ ) )
+      | \b(?P<article>half\ an?|(?:a\ )?couple(?:\ of)?|an?|another|every|each)(?=\ ) )
     (?P<half>\ and\ a\ half)?
     (?:\ ?(?P<multiple>k|thousand|grand|million)\b)?
-    (?:(?=(?P<gap>[-\ ]?(?:more\ |us\ )?)(?P<unit>%|[€£]|[^\W\d]+\b))|(?!\w))""",
+    (?:(?=(?P<gap>[-\ ]?(?:more\ |us\ )?)(?P<unit>%|[€£]|[^\W\d]+\b|[dhm](?=\d\d?[hms]\b)))|(?!\w))""",
     re.IGNORECASE | re.VERBOSE,
 )
 _PRONOUN = re.compile(r"\b(the|that|this|which|each|any|no|other|last|next|same|new|old|first|second|\w+(th|rd)) $")
@@ -111,15 +112,17 @@ class Quantity:
 
 
 def quantities(text: str) -> list[Quantity]:
-    """In order. `1 hour 30 minutes` gives each part, and then their sum."""
+    """`1 hour 30 minutes` gives each part, and then their sum."""
     found: list[Quantity] = []
     for each in filter(None, map(_quantity, _QUANTITY.finditer(text))):
         last = found[-1] if found else None
         found.append(each)
-        if last and last.unit and each.unit and text[last.end : each.start] in (" ", " and "):
+        if last and last.unit and each.unit and text[last.end : each.start] in ("", " ", " and "):
             larger, smaller = last.unit.sizes[0], each.unit.sizes[0]
             if last.unit.dimension == each.unit.dimension and larger > smaller:
                 found.append(replace(each, start=last.start, number=each.number + last.number * larger / smaller))
+    for often in re.finditer(r"\b(hour|dai|week|month|year)ly\b", text, re.IGNORECASE):
+        found.append(Quantity(*often.span(), Fraction(1), _UNITS[often[1].lower().replace("i", "y")], bare=False))
     return found
 
 
@@ -130,13 +133,15 @@ def _quantity(match: re.Match[str]) -> Quantity | None:
     if currency := match["currency"]:
         unit = _UNITS["dollar"]
     if match["numeral"]:
-        number = Fraction(match["numeral"].replace(",", "")) * (-1 if currency and currency[0] == "-" else 1)
+        digits = re.sub(r",(?=\d\d$)", ".", match["numeral"]).replace(",", "")
+        number = Fraction(digits) * (-1 if currency and currency[0] == "-" else 1)
     elif match["spelt"]:
         if match["spelt"].lower() == "one" and _PRONOUN.search(match.string[: match.start()][-12:].lower()):
             return None
         number = Fraction(_spelt(match["spelt"].lower()))
     elif unit and word != "second":
-        number = Fraction(1, 2 if match["article"].lower().startswith("half") else 1)
+        article = match["article"].lower()
+        number = Fraction(1, 2) if "half" in article else Fraction(2 if "couple" in article else 1)
     else:
         return None
     number = (number + Fraction(bool(match["half"]), 2)) * _MULTIPLES.get((match["multiple"] or "").lower(), 1)

@@ -1,7 +1,9 @@
 """Finds the record that a write is about in the lookups' replies, so that what it keeps of it has a source."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 from sayso import limits
 from sayso.model.steps import Step, leaves
@@ -9,24 +11,35 @@ from sayso_planner.interface import Lookup
 from sayso_planner.validator.fields import is_id, is_name, is_serial, name_words, text_of
 
 
-class Record(NamedTuple):
+@dataclass
+class Record:
     lookup: Lookup
     content: Any
 
     def values_at(self, keys: Sequence[str]) -> Iterator[Any]:
         """The values that stand where `keys` do in a body. Either side may wrap them further."""
         wanted = _path(keys)
-        for place, value in _flattened(self.content, ()):
-            path = _path(place)
+        for path, value in (
+            [*self._by_name.get(wanted[-1:], []), *self._by_name.get((), [])] if wanted else self._values
+        ):
             shared = min(len(path), len(wanted))
             if path[len(path) - shared :] == wanted[len(wanted) - shared :] and (shared or len(path) < 2):
                 yield value
 
+    @cached_property
+    def _values(self) -> list[tuple[tuple[str, ...], Any]]:
+        return [(_path(keys), value) for keys, value in flattened(self.content)]
+
+    @cached_property
+    def _by_name(self) -> dict[tuple[str, ...], list[tuple[tuple[str, ...], Any]]]:
+        found: dict[tuple[str, ...], list[tuple[tuple[str, ...], Any]]] = {}
+        for path, value in self._values:
+            found.setdefault(path[-1:], []).append((path, value))
+        return found
+
     def list_items(self) -> Iterator[str]:
         return (
-            value
-            for keys, value in _flattened(self.content, ())
-            if isinstance(value, str) and any(map(str.isdigit, keys))
+            value for keys, value in flattened(self.content) if isinstance(value, str) and any(map(str.isdigit, keys))
         )
 
 
@@ -85,9 +98,9 @@ def _path(keys: Sequence[str]) -> tuple[str, ...]:
     return tuple(key.lower().replace("_", "") for key in keys if not key.isdigit())
 
 
-def _flattened(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
+def flattened(value: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
     if isinstance(value, dict | list) and value and len(keys) < limits.NESTING:
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _flattened(item, (*keys, str(key)))
+            yield from flattened(item, (*keys, str(key)))
     else:
         yield keys, value

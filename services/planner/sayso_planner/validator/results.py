@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from sayso import limits
+from sayso.openapi.search import stem, stems, words
 from sayso.render.text import shorten
 from sayso_planner.interface import Lookup
 from sayso_planner.validator.fields import Field, is_id, is_name, is_serial, name_words, text_of
@@ -126,7 +127,5 @@ def _supplies(sighting: Sighting, value: str, field: Field) -> bool:
 
 def _concerns(role: str, field: Field) -> bool:
     """Small ids recur: that an order's customer is number 1 is no reason to delete order 1."""
-    nouns = {word for word in name_words(role) if not is_id(word)} - _WRAPPERS
-    return not nouns or not nouns.isdisjoint(
-        name_words(" ".join([*field.keys, field.operation.path, field.description]))
-    )
+    nouns = set(stems(" ".join(word for word in words(role) if not is_id(word)))) - set(map(stem, _WRAPPERS))
+    return not nouns or not nouns.isdisjoint(stems(" ".join([*field.keys, field.operation.path, field.description])))

@@ -10,16 +10,16 @@ from sayso.config import Config
 from sayso.contracts.planning import Ask
 from sayso.errors import StepError
 from sayso.model import jsontext
-from sayso.model.steps import PlannedStep, Source, Step, as_reference, leaves
+from sayso.model.steps import PlannedStep, Source, Step, as_reference
 from sayso.openapi import Catalog
 from sayso.render.text import shorten
 from sayso_planner.interface import Lookup, asked_at
 from sayso_planner.validator.composed import may_compose
 from sayso_planner.validator.document import document_note
-from sayso_planner.validator.fields import Field, field_at, is_id, is_name, is_serial, name_words, text_of
+from sayso_planner.validator.fields import Field, field_at, name_words, text_of
 from sayso_planner.validator.flags import asking_words
 from sayso_planner.validator.messages import said
-from sayso_planner.validator.records import Record, records_of
+from sayso_planner.validator.records import Record, flattened, records_of
 from sayso_planner.validator.results import Results, from_lookup
 from sayso_planner.validator.values import Value, values_of
 from sayso_planner.validator.words import Words
@@ -75,11 +75,6 @@ class Evidence:
         self._by_model = by_model
         for value in self.values:
             value.source = self._source(value, steps[value.step - 1].sources.get(value.pointer))
-
-    def names_behind_ids(self) -> list[str]:
-        """The words by which the user may have picked each looked-up value."""
-        notes = [value.source.note for value in self.values if value.source and value.source.kind == "lookup"]
-        return [*notes, *(name for value in self.values for name in value.names)]
 
     def _source(self, value: Value, claim: Source | None) -> Source | None:
         if reference := as_reference(value.content):
@@ -177,12 +172,7 @@ class Evidence:
     def _result_note(self, text: str, value: Value) -> str | None:
         if not (sighting := self._results.find(text, value.field)):
             return None
-        value.names += tuple(
-            text_of(item)
-            for key, item in sighting.holder.items()
-            if (isinstance(item, str) and item.strip())
-            or (type(item) is int and (is_id(key) or is_serial(key) or is_name(key)))
-        )
+        value.holders.append(sighting.holder)
         return sighting.note(text)
 
     def _default_note(self, text: str, field: Field) -> str | None:
@@ -199,8 +189,7 @@ class Evidence:
 
     @cached_property
     def _answers(self) -> set[str]:
-        form = Step.model_construct(body=self._ask.answer.values if self._ask.answer else None)
-        return {text_of(content) for _, content in leaves(form)}
+        return {text_of(content) for _, content in flattened(self._ask.answer.values if self._ask.answer else {})}
 
     @cached_property
     def _carried(self) -> list[Value]:

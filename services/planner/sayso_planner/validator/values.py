@@ -1,14 +1,16 @@
 """The values of a step, one by one."""
 
+import dataclasses
 from collections.abc import Iterator
-from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from sayso.model.steps import Source, Step, leaves
 from sayso_planner.validator.fields import Field, text_of
+from sayso_planner.validator.records import flattened
 
 
-@dataclass
+@dataclasses.dataclass
 class Value:
     """One value of a plan, and what is known of it."""
 
@@ -22,8 +24,14 @@ class Value:
     kept: bool = False
     # The number that the record has in its place.
     old: str = ""
-    # What the record that supplied it is called.
-    names: tuple[str, ...] = ()
+    # The records that supplied it.
+    holders: list[dict[str, Any]] = dataclasses.field(default_factory=list)
+
+    @property
+    def traits(self) -> list[str]:
+        """What those records hold, by any of which the user may have picked them."""
+        found = (item for holder in self.holders for keys, item in islice(flattened(holder), 200) if len(keys) < 3)
+        return [text_of(item) for item in found if type(item) in (str, int, float) and str(item).strip()]
 
     @property
     def text(self) -> str:

@@ -22,6 +22,7 @@ from sayso_planner.validator.quantities import (
     in_base_units,
     measures,
     quantities,
+    units_of,
 )
 
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
@@ -67,7 +68,9 @@ class Words:
         if re.fullmatch(r"\d{4}-\d\d-\d\d", value) and (spans := self.dates.find(value)):
             # A date that is written out with its year is given, and not worked out.
             return [(start, end) for start, end in spans if value[:4] in self.text[start:end]]
-        return (self.phrase(value, whole=field.identifies) or self._inflection(value, field)) if value else []
+        if not value:
+            return []
+        return self.phrase(value, whole=field.identifies) or self._respelt(value) or self._inflection(value, field)
 
     def compute(self, value: str, field: Field) -> Computed | None:
         """The words that the value was worked out from. An id is never worked out."""
@@ -109,12 +112,18 @@ class Words:
         if len(value) > _LONGEST_PATTERN or _unspaced(value):
             start = self._lower.find(value)
             return [(start, start + len(value))] if start >= 0 else []
+        first = re.split("[-_ ]", value)[0]
+        # Looking only where the first word occurs keeps a plan with thousands of values quick.
+        start, end = self._lower.find(first), self._lower.rfind(first) + len(value) + 2
+        if start < 0:
+            return []
         # A name may be written as its slug.
         spelling = "[-_ ]".join(map(re.escape, re.split("[-_ ]", value)))
         joined = r"[-.@]" if whole else r"(?!)"
         before = rf"(?<!\w)(?<!\w{joined})" if value[0].isalnum() else ""
         after = rf"(?!\w|{joined}\w)" if value[-1].isalnum() else ""
-        return [found.span() for found in re.finditer(before + spelling + after, self._lower)]
+        pattern = re.compile(before + spelling + after)
+        return [found.span() for found in pattern.finditer(self._lower, start, end)]
 
     def with_stem(self, word: str) -> list[Span]:
         return self._stems.get(stem(word), [])
@@ -132,6 +141,9 @@ class Words:
         if field.identifies:
             dated = [day.span for day in self.dates.days] if field.holds_id else []
             return quantity.bare and not any(start <= quantity.start < end for start, end in dated)
+        # "Weekly" is 1 only in a field of weeks.
+        if quantity.unit and not re.search(r"\d| ", self.text[quantity.start : quantity.end]):
+            return quantity.unit in units_of(field, quantity.unit.dimension)
         return fits_as_written(quantity, field)
 
     def _converted(self, number: Fraction, field: Field) -> Computed | None:
@@ -146,6 +158,13 @@ class Words:
             if number == first.number * second.number and re.search(r"\b(x|at|times)\b|\*", between):
                 return Computed([(first.start, second.end)], "multiplied")
         return None
+
+    def _respelt(self, value: str) -> list[Span]:
+        """`darkMode` from "dark mode", and a telephone number without its spaces."""
+        if not re.fullmatch(r"[^\W\d_]{5,40}|\+\d{7,15}", value):
+            return []
+        spelling = "[-_ ()]{0,2}".join(map(re.escape, value))
+        return [found.span() for found in re.finditer(rf"(?<![\w@.-]){spelling}(?![-.@]?\w)", self._lower)]
 
     def _inflection(self, value: str, field: Field) -> list[Span]:
         """`closed` from "close", for a value that aims the call at nothing."""

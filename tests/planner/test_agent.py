@@ -1,0 +1,133 @@
+"""The model planner with tools."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import pytest
+
+from sayso.contracts.planning import Ask
+from sayso.openapi import load_catalog
+from sayso_planner.choose import choose_planner
+from sayso_planner.model.describing import in_full
+from sayso_planner.model.dialogues import TOOL_TURNS
+from sayso_planner.model.planner import ATTEMPTS
+from tests.harness.data import shared_file
+from tests.planner.provider import Use, running_provider
+from tests.planner.shop import MUGS, SEARCH, create, delete, found, shop
+
+
+@pytest.fixture
+async def provider():
+    async with running_provider() as running:
+        yield running
+
+
+async def plan(provider, message, *script, lookups=(), **context):
+    provider.script, provider.requests = script, []
+    table = {"model": "openai:any", "base_url": provider.url, "api_key": "", "timezone": "Europe/Berlin"}
+    if lookups and "cause" not in context:
+        context |= {"cause": "lookups", "goal": message}
+    return await choose_planner(*shop(table)).plan(Ask(message=message, **context), lookups)
+
+
+async def test_it_is_told_the_time_and_reads_an_operation_in_full(provider):
+    reading = Use("read_operation", {"method": "PUT", "path": "/products/{id}"})
+    now = datetime(2031, 3, 11, 23, 30, tzinfo=UTC)
+    draft = await plan(provider, "Add one with a $2 deposit", reading, {"steps": [create(deposit=200)]}, now=now)
+    assert (draft.by_model, draft.steps[0].sources["/body/deposit"].kind) == (True, "computed")
+    assert "Wednesday 2031-03-12T00:30:00+01:00 (Europe/Berlin)" in provider.prompt(0)
+    for fact in ("replaceProduct", "deposit: integer. In cents.", "string:date-time|null", "small|large", "id*"):
+        assert fact in provider.prompt(1)
+
+
+async def test_it_filters_a_long_result_and_answers_from_it(provider):
+    lookups = found([{"id": number, "name": f"Plate {number}", "price": 9000 - number} for number in range(5000)])
+    cheapest = Use("filter_result", {"lookup": 1, "expression": "min_by(@, &price).name"})
+    draft = await plan(provider, "Which is cheapest?", cheapest, {"reply": "Plate 4999 is."}, lookups=lookups)
+    assert "Plate 4999" not in provider.prompt(0)
+    assert provider.prompt(1) == '"Plate 4999"'
+    assert (draft.kind, draft.reply, draft.by_model) == ("answer", "Plate 4999 is.", True)
+
+
+async def test_an_answer_does_not_repeat_a_secret(provider):
+    lookups = [replace(found([{"token": "s3cret-value"}])[0], secrets=("s3cret-value",))]
+    draft = await plan(provider, "What is the token?", "It is s3cret-value.", lookups=lookups)
+    assert draft.kind == "answer"
+    assert "s3cret" not in draft.reply
+
+
+@pytest.mark.parametrize(("message", "lookups"), [("Delete the Blue mug", found(MUGS)), ("How many are there?", ())])
+async def test_words_stand_in_for_neither_a_write_nor_a_lookup(provider, message, lookups):
+    assert (await plan(provider, message, {"reply": "Done."}, lookups=lookups)).kind == "no_plan"
+
+
+@pytest.mark.parametrize(
+    ("message", "phase"),
+    [("Delete the Blue mug", "resolution"), ("Is there a Blue mug?", "resolution"), ("Show the Blue mug", "execution")],
+)
+async def test_reads_end_only_a_request_to_be_shown_something(provider, message, phase):
+    assert (await plan(provider, message, {"steps": [SEARCH]})).phase == phase
+
+
+@pytest.mark.parametrize(
+    ("use", "words"),
+    [
+        (Use("send", {}), "no such tool"),
+        (Use("search_operations", {}), "query"),
+        (Use("read_operation", {"method": "GET", "path": "/nothing"}), "/nothing"),
+        (Use("filter_result", {"lookup": 2, "expression": "@"}), "1 lookups have run"),
+        (Use("filter_result", {"lookup": 1, "expression": "[?"}), "Invalid"),
+        (Use("filter_result", {"lookup": 1, "expression": "[@,@][]|" * 30 + "@"}), "at most 3"),
+    ],
+)
+async def test_a_bad_call_of_a_tool_is_explained_to_the_model(provider, use, words):
+    draft = await plan(provider, "Delete the Blue mug", use, {"steps": [delete(7)]}, lookups=found(MUGS))
+    assert draft.kind == "plan"
+    assert words in provider.prompt()
+
+
+async def test_a_model_that_only_searches_is_stopped(provider):
+    draft = await plan(provider, "Delete 7", Use("search_operations", {"query": "delete"}))
+    assert (draft.kind, len(provider.requests)) == ("no_plan", TOOL_TURNS + ATTEMPTS)
+
+
+async def test_what_the_model_leaves_out_after_a_reminder_is_said_for_it(provider):
+    draft = await plan(provider, "Add a mug for $4", {"steps": [create(name="mug")]})
+    assert (draft.left_out, len(provider.requests)) == (["$4"], 2)
+
+
+@pytest.mark.parametrize("answer", [{"message": "2"}, {"message": "2", "answer": {"choice": 2}}])
+async def test_a_choice_keeps_the_request_and_is_no_id(provider, answer):
+    choices = [{"text": mug["name"], "method": "DELETE", "path": "/products/{id}"} for mug in MUGS]
+    asked = await plan(provider, "Delete the mug", {"reply": "Which?", "choices": choices}, lookups=found(MUGS))
+    assert [choice.text for choice in asked.question.choices] == ["Blue mug", "Red mug"]
+    assert "\n2. Red mug" in asked.reply
+
+    context = {"cause": "answer", "goal": asked.goal, "memo": asked.memo, "answer": answer.get("answer")}
+    script = {"steps": [delete(2)]}, {"steps": [delete(8)]}
+    draft = await plan(provider, answer["message"], *script, lookups=found(MUGS), **context)
+    assert "the user chose: Red mug" in provider.prompt(0)
+    assert (draft.goal, draft.steps[0].path_params) == ("Delete the mug", {"id": 8})
+
+
+async def test_a_forms_value_lasts_through_a_round_of_lookups(provider):
+    asked = await plan(provider, "Delete the mug", {"steps": [delete(123)]})
+    [field] = asked.question.fields
+    assert (field.pointer, field.json_schema) == ("/path_params/id", {"type": "integer"})
+
+    context = {"cause": "answer", "goal": asked.goal, "memo": asked.memo, "answer": {"values": {field.pointer: 55}}}
+    looking = await plan(provider, "Here you are", {"steps": [SEARCH]}, **context)
+    draft = await plan(provider, "Delete the mug", {"steps": [delete(55)]}, lookups=found([]), memo=looking.memo)
+    assert draft.steps[0].sources[field.pointer].note == "from your answer"
+
+
+async def test_it_is_told_that_a_person_changed_the_lookups(provider):
+    await plan(provider, "Delete the Blue mug", {"steps": [delete(8)]}, lookups=found(MUGS), edited=True)
+    assert "A person changed the lookups" in provider.prompt()
+
+
+def test_cycles_and_unions_are_read_within_the_bound():
+    catalog = load_catalog(shop(document=shared_file("openapi/qdrant-3.0.json"))[0])
+    texts = [in_full(operation, False, 6000) for operation in catalog.operations]
+    assert max(map(len, texts)) <= 6000
+    assert any("either" in text for text in texts)
