@@ -51,6 +51,9 @@ async def main(options):
     rows = [json.loads(line) for line in options.results.read_text().splitlines()]
     for name, case in sample(options.split, options.count)[len(rows) :]:
         rows.append(row := await measure(name, case, settings, options.server_pid))
+        if row["kind"] == "error" and ("timed out" in row["reply"] or "could not be reached" in row["reply"]):
+            # That says something of the machine, and nothing of the model.
+            raise SystemExit(f"{row['reply']} Run this again to go on.")
         with options.results.open("a") as results:
             print(json.dumps(row), file=results)
         print(f"{len(rows)}: {row['reason'] or 'right'}, {row['wall_seconds']} s", flush=True)

@@ -52,7 +52,9 @@ class Actions:
         own = set(stems(f"{operation.path} {operation.summary} {operation.operation_id}"))
         shared = own.intersection(stems(self._request.text[clause.start : clause.end]))
         shown = sum(self._shows(use, clause) for use in self._uses if use.value.step == number)
-        return 5 * (stem(clause.verb) in own) + 2 * shown + sum(len(word) > 3 for word in shared)
+        if clause.verb == "delete" and operation.method != "DELETE" and "delet" not in own:
+            return 0
+        return 1 + 5 * (stem(clause.verb) in own) + 2 * shown + sum(len(word) > 3 for word in shared)
 
     def _shows(self, use: Use, clause: Clause) -> bool:
         value, field = use.value, use.value.field

@@ -153,6 +153,10 @@ class Coverage:
         settings = [use.value.text for use in self._uses if use.value.is_setting and use.value.text]
         if settings and (spelt or str(quantity.number) in re.findall(r"\d+", " ".join(settings))):
             return True
+        words = self._request.text[quantity.start : quantity.end].lower()
+        # "The daily report" names a thing, and "every day" may be in a cron line.
+        if words.endswith("ly") or (spelt and any("*" in use.value.text for use in self._uses)):
+            return True
         hours = {moment.hour % 12 for use in self._uses if (moment := moment_of(use.value.text))}
         if quantity.number % 12 in hours and self._request.text.endswith("at ", 0, quantity.start):
             return True

@@ -89,7 +89,8 @@ _WORD = "|".join([*_SPELT, "dozen", "hundred", "thousand"])
 _QUANTITY = re.compile(
     rf"""(?P<currency>-?[$€£¥]\ ?)?
     (?: (?:(?<![\w.])(?<!\d[-:])|(?<=\d[dhm]))
-        (?P<numeral>\d{{1,9}},\d\d(?=\ ?(?:€|eur))|-?(?:\d{{1,3}}(?:,\d{{3}}){{1,12}}(?!\d)|\d{{1,40}})(?:\.\d{{1,40}})?)
+        (?P<numeral>\d{{1,9}},\d\d(?=\ ?(?:€|eur))
+          | -?(?:\d{{1,3}}(?:,\d{{3}}){{1,12}}(?!\d)|\d{{1,40}})(?:\.\d{{1,40}})?)
         (?![\d_]|[-.:]\d)
       | \b(?P<spelt>(?:{_WORD})(?:[-\ ](?:{_WORD})){{0,5}})\b
       | \b(?P<article>half\ an?|(?:a\ )?couple(?:\ of)?|an?|another|every|each)(?=\ ) )
