@@ -1,6 +1,6 @@
 """Scores a language model on a fixed sample of the corpus, keeping each result so that a run can be resumed.
 
-`python -m benchmarks.model RESULTS.jsonl model=openai:NAME base_url=http://127.0.0.1:8080/v1 mode=lean api_key=`
+`python -m benchmarks.model RESULTS.jsonl model=ollama:NAME context_tokens=3072`
 
 The words after the file are settings of `[planner]`. The sample is every sixth request of the split.
 """
@@ -31,7 +31,9 @@ def sample(split, count):
 
 
 def cpu_seconds(server):
-    return sum(psutil.Process(server).cpu_times()[:2]) if server else 0
+    """Ollama runs the model in a child process."""
+    processes = [psutil.Process(server), *psutil.Process(server).children(recursive=True)] if server else []
+    return sum(sum(process.cpu_times()[:2]) for process in processes)
 
 
 async def measure(name, case, settings, server):
