@@ -4,7 +4,7 @@ info:
   version: "1"
   description: >-
     The public subjects, all stored in JetStream. Delivery is at least once. A payload may have fields that are not
-    listed here: ignore them, since they can change. Subjects under `sayso.` are internal.
+    listed here: ignore them, since they can change. Subjects under `sayso.` and `plan.preview*` are internal.
 defaultContentType: application/json
 
 channels:
@@ -75,7 +75,7 @@ channels:
         payload: {$ref: "#/components/schemas/RunEnded"}
   failed:
     address: plan.failed
-    description: A step failed, or its outcome is unknown. No later step was sent.
+    description: A step failed, its outcome is unknown, or the run was stopped. No later step was sent.
     messages:
       event:
         payload: {$ref: "#/components/schemas/RunEnded"}
@@ -98,13 +98,37 @@ components:
   schemas:
     Query:
       type: object
-      required: [id, message]
+      required: [id]
+      anyOf:
+        - required: [message]
+        - required: [description, steps]
+        - required: [routine]
+        - required: [answer, plan_id]
+        - required: [action]
       properties:
         id: {type: string, minLength: 1, maxLength: 256, description: The same id twice from one user counts once.}
         message: {type: string, minLength: 1}
         session_id: {type: [string, "null"], format: uuid}
         conversation_id: {type: [string, "null"], description: Names the session if `session_id` does not.}
-        plan_id: {type: [string, "null"], format: uuid, description: The plan that an answer is meant for.}
+        plan_id: {type: [string, "null"], format: uuid, description: The plan that an answer or an action is meant for.}
+        description: {type: string, minLength: 1, description: What `steps` are for.}
+        steps:
+          type: array
+          minItems: 1
+          maxItems: 100
+          items: {type: object, required: [method, path], description: "A step, as in the HTTP API."}
+        replaces: {type: [string, "null"], format: uuid, description: The pending plan that `steps` are an edit of.}
+        replan: {type: boolean, default: true, description: False if a rejection or a failure is to end the task.}
+        routine: {type: string, description: A routine's workflowId.}
+        inputs: {type: object, description: The routine's.}
+        answer:
+          type: object
+          properties:
+            choice: {type: integer, minimum: 1, description: The number of one of the question's choices.}
+            values: {type: object, description: By the pointer of each of the question's fields.}
+        action: {enum: [stop, undo, ask_again, pause, resume], description: The first three need `plan_id`.}
+        api: {type: [string, "null"], description: "The one API to pause or resume. Without it, all."}
+        reason: {type: string, maxLength: 500, description: Why calls are paused.}
         format: {const: 1}
     Message:
       type: object
@@ -126,7 +150,21 @@ components:
             state:
               description: The session's state, on the last of the messages that were said together.
               enum: [planning, awaiting_approval, executing, awaiting_help, done, failed, idle, null]
-            reason: {type: string, description: Why the plan ended without running.}
+            reason: {type: string, description: Why the plan did not run to its end.}
+            warnings: {type: array, items: {type: object, required: [kind, step, text]}}
+            question: {type: object, required: [text, choices, fields]}
+            results:
+              type: array
+              description: One for each step of a plan that has run, as in the HTTP API.
+              items:
+                type: object
+                required: [status, http_status, reply]
+                properties:
+                  reply: {type: [object, "null"], description: "With its secrets masked. Null if it would not fit."}
+            ended:
+              type: object
+              description: On the last message about a plan that has ended.
+              required: [status, reason]
             proposal: {type: [object, "null"], description: "The proposal, as in the HTTP API."}
     PlanEvent:
       type: object
@@ -142,6 +180,7 @@ components:
         - type: object
           required: [steps]
           properties:
+            reason: {enum: [stopped, stale, denied, null], description: Set if the run ended early with no step at fault.}
             steps:
               type: array
               items:

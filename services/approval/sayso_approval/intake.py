@@ -1,46 +1,135 @@
-"""NATS as a front door: moves each query, in order, to its session's partition."""
+"""Takes queries from NATS: turns each into a command, and moves it, in order, to its session's partition."""
+
+import contextlib
+import hashlib
+from typing import Any
 
 from nats.aio.msg import Msg
+from pydantic import BaseModel, ConfigDict, Field
 
 from sayso.config import Config
-from sayso.config.identity import Role
-from sayso.contracts.commands import AnyCommand, Command, Query, Say
+from sayso.config.identity import UserConfig
+from sayso.contracts.commands import AnyCommand, AskAgain, Command, Notice, Say, Stop, Submit, Undo
+from sayso.contracts.queries import Query
+from sayso.errors import SaysoError, UnavailableError
 from sayso.infra.bus import subjects, topology
 from sayso.infra.bus.client import Bus
-from sayso.infra.bus.delivery import parse
+from sayso.infra.bus.delivery import BadMessageError, parse
+from sayso.infra.store import Store
 from sayso.model import ids
+from sayso.model.formats import Uuid, utc_now
+from sayso.model.jsontext import to_json
+from sayso.model.pauses import Pause
+from sayso.model.records import PlanRecord
+from sayso.model.steps import PlannedStep
+
+# The fields that every command has.
+Sender = dict[str, Any]
+
+
+class _Address(BaseModel):
+    """As much of a faulty query as says where its answer goes."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: str | None = Field(None, max_length=256)
+    session_id: Uuid | None = None
+    conversation_id: str | None = Field(None, max_length=256)
 
 
 class Intake:
-    def __init__(self, config: Config, bus: Bus) -> None:
+    def __init__(self, config: Config, bus: Bus, store: Store) -> None:
         self._config = config
         self._bus = bus
+        self._store = store
 
     async def forward(self, message: Msg) -> None:
-        relayed = message.subject == subjects.RELAY
-        command: Command = parse(AnyCommand, message).root if relayed else self._as_command(message)
-        await self._bus.publish(
-            topology.COMMANDS,
-            subjects.command_subject(command.session_id),
-            command.model_dump_json().encode(),
-            None if relayed else command.id,
-        )
+        if message.subject == subjects.RELAY:
+            await self._publish(parse(AnyCommand, message).root, once=False)
+            return
+        try:
+            await self._publish(await self._as_command(message))
+        except UnavailableError:
+            raise
+        except SaysoError as error:
+            await self._tell_sender(message, str(error))
+            raise BadMessageError(str(error)) from None
 
-    def _as_command(self, message: Msg) -> Say:
+    async def _publish(self, command: Command, *, once: bool = True) -> None:
+        subject = subjects.command_subject(command.session_id)
+        await self._bus.publish(topology.COMMANDS, subject, to_json(command).encode(), command.id if once else None)
+
+    async def _tell_sender(self, message: Msg, fault: str) -> None:
+        with contextlib.suppress(BadMessageError):
+            address = parse(_Address, message)
+            if address.session_id or address.conversation_id or address.id:
+                # Under an id of its own, so that the mended query may use the same `id` again.
+                own_id = ids.derived("refusal", message.subject, hashlib.sha256(message.data).hexdigest())
+                sender = self._sender(message, address) | {"id": own_id}
+                await self._publish(Notice(**sender, text=f"The query was refused: {fault}", refused=True))
+
+    def _sender(self, message: Msg, query: Query | _Address) -> Sender:
         # The server's permissions vouch for the subject, so the user comes from there and never from the body.
-        query, user = parse(Query, message), subjects.user_of(message.subject)
-        command_id = ids.derived("nats", user, query.id)
+        name = subjects.user_of(message.subject)
+        user = self._config.users.get(name, UserConfig())
+        command_id = ids.derived("nats", name, query.id or "")
+        return {
+            "id": command_id,
+            "session_id": query.session_id or ids.session_id_for(name, query.conversation_id, None, command_id),
+            "user": name,
+            "roles": ["request", "approve"] if self._config.single_user else user.roles,
+            "groups": user.groups,
+            "tell_refusal": True,
+        }
+
+    async def _as_command(self, message: Msg) -> Command:
+        query = parse(Query, message)
+        sender = self._sender(message, query)
+        if query.steps:
+            return await self._submit(query, sender)
+        if query.action in ("pause", "resume"):
+            return await self._pause_or_resume(query, sender)
+        if query.action:
+            plan = await self._plan(query.plan_id or "", sender)
+            # A stop belongs in the plan's session. The others start a task, there only if the query names no other.
+            if query.action == "stop" or (
+                plan.user == sender["user"] and not (query.session_id or query.conversation_id)
+            ):
+                sender["session_id"] = plan.session_id
+            kinds: dict[str, type[Stop | Undo | AskAgain]] = {"stop": Stop, "undo": Undo, "ask_again": AskAgain}
+            return kinds[query.action](**sender, plan_id=plan.id)
+        words = query.message or str((query.answer and query.answer.choice) or "Filled in the form.")
         return Say(
-            id=command_id,
-            session_id=query.session_id or ids.session_id_for(user, query.conversation_id, None, command_id),
-            user=user,
-            roles=self._roles(user),
-            message=query.message,
-            plan_id=query.plan_id,
-            sent_at=message.metadata.timestamp,
+            **sender, message=words, answer=query.answer, plan_id=query.plan_id, sent_at=message.metadata.timestamp
         )
 
-    def _roles(self, user: str) -> list[Role]:
-        if self._config.single_user:
-            return ["request", "approve"]
-        return list(self._config.users[user].roles) if user in self._config.users else ["request"]
+    async def _submit(self, query: Query, sender: Sender) -> Submit:
+        if query.replaces:
+            sender["session_id"] = (await self._plan(query.replaces, sender)).session_id
+        steps = await self._store.files.described(
+            [PlannedStep(**dict(step)) for step in query.steps or ()], [sender["user"]]
+        )
+        description = query.description or query.message or ""
+        return Submit(**sender, description=description, steps=steps, replaces=query.replaces, replan=query.replan)
+
+    async def _pause_or_resume(self, query: Query, sender: Sender) -> Notice:
+        if "approve" not in sender["roles"]:
+            raise SaysoError("Pausing and resuming take the approve role. You can stop a plan of your own.")
+        if query.api is not None and query.api not in self._config.apis:
+            raise SaysoError(f"api: no API is called {query.api[:80]}; choose from {', '.join(self._config.apis)}")
+        # A command with a fingerprint has its receipt kept, so a repeat of this query does not undo a later order.
+        if await self._store.receipts.get(sender["id"]) is None:
+            if query.action == "pause":
+                await self._store.pauses.pause(
+                    Pause(api=query.api, by=sender["user"], reason=query.reason, at=utc_now())
+                )
+            else:
+                await self._store.pauses.resume(query.api)
+        what = f"Calls to {query.api}" if query.api else "All calls"
+        return Notice(**sender, fingerprint=query.action or "", text=f"{what} are {query.action}d.")
+
+    async def _plan(self, plan_id: str, sender: Sender) -> PlanRecord:
+        plan = await self._store.plans.get(plan_id)
+        if plan is None or not (plan.user == sender["user"] or "approve" in sender["roles"]):
+            raise SaysoError(f"No plan that you may read has the id {plan_id}.")
+        return plan

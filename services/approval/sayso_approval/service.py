@@ -34,7 +34,7 @@ async def serve(config: Config, catalog: Catalog, host: str, port: int | None) -
     async def on_event(model: type[PlanProposed | PlanPreviewed | RunEnded | RunProgressed], message: Msg) -> None:
         await engine.apply(parse(model, message))
 
-    bus.consume(topology.INTAKE, Intake(config, bus).forward)
+    bus.consume(topology.INTAKE, Intake(config, bus, store).forward)
     for partition in topology.PARTITIONS:
         bus.consume(partition, on_command)
     bus.consume(topology.PROPOSALS, partial(on_event, PlanProposed), at_once=256)

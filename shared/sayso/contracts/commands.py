@@ -3,12 +3,12 @@
 import json
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, ConfigDict, Field, RootModel
+from pydantic import AfterValidator, Field, RootModel
 
 from sayso import limits
 from sayso.config.identity import Role
 from sayso.contracts.planning import Utterance
-from sayso.model.formats import Published, Timestamp, Uuid, Versioned
+from sayso.model.formats import Timestamp, Versioned
 from sayso.model.questions import Answer
 from sayso.model.steps import PlannedStep, check_json
 
@@ -23,18 +23,6 @@ def _sayable(text: str) -> str:
 
 
 Words = Annotated[str, Field(min_length=1), AfterValidator(_sayable)]
-
-
-class Query(Published):
-    """What another service publishes on `query.submitted.<user>`."""
-
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
-    id: str = Field(min_length=1, max_length=256, description="The same id twice counts once.")
-    message: Words
-    session_id: Uuid | None = None
-    conversation_id: str | None = Field(None, max_length=256, description="Names the session if `session_id` does not.")
-    plan_id: Uuid | None = Field(None, description="The plan that an answer is meant for.")
 
 
 class _Command(Versioned):
@@ -114,18 +102,18 @@ class AskAgain(_Command):
     plan_id: str
 
 
-class Invalid(_Command):
-    """A query on NATS that cannot be acted on. Its sender is told why in the session, having no other reply."""
+class Notice(_Command):
+    """The answer to a query on NATS that needs no decision: it was faulty, or was a pause. The session only says it."""
 
-    type: Literal["invalid"] = "invalid"
-    tell_refusal: bool = True
-    # Plain text that names the field and the next step.
-    detail: str
+    type: Literal["notice"] = "notice"
+    # Plain text.
+    text: str
+    refused: bool = False
 
 
-Command = Say | Submit | Decide | Stop | Recover | Undo | AskAgain | Invalid
+Command = Say | Submit | Decide | Stop | Recover | Undo | AskAgain | Notice
 # Those that can be the first of a session.
-Opening = Say | Submit | Undo | AskAgain | Invalid
+Opening = Say | Submit | Undo | AskAgain | Notice
 
 
 class AnyCommand(RootModel[Annotated[Command, Field(discriminator="type")]]):

@@ -90,7 +90,11 @@ class RunEnded(PlanEvent):
             id=f"{cls.subject}:{run.plan_id}",
             session_id=run.session_id,
             plan_id=run.plan_id,
-            steps=list(run.steps),
+            # The public event has always called a step that was not sent `pending`.
+            steps=[
+                step.model_copy(update={"status": "pending"}) if step.status == "skipped" else step
+                for step in run.steps
+            ],
             values={key: value for key, value in run.values.items() if key not in run.secret_keys},
             secret_keys=run.secret_keys,
             reason=run.reason,

@@ -9,10 +9,10 @@ from sayso.config import Config
 from sayso.contracts.commands import Command, recent
 from sayso.contracts.events import PlanEvent, PlanExpired, PlanRejected
 from sayso.contracts.planning import Utterance
-from sayso.infra.store.pauses import Pause
 from sayso.model import ids
 from sayso.model.formats import PUBLIC_FORMAT
 from sayso.model.messages import AgentType, Details, Message, MessageKind
+from sayso.model.pauses import Pause
 from sayso.model.plans import Proposal
 from sayso.model.records import Outcome, PlanRecord, PlanStatus
 from sayso.model.runs import Run

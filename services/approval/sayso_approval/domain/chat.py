@@ -147,13 +147,13 @@ def _without_effect(change: Change, notice: str) -> None:
     change.say("notice", f"{notice}\n\n{plan_text.plan_text(proposal)}" if proposal else notice)
 
 
-def tell_refusal(change: Change, command: Command, detail: str) -> None:
-    """A NATS client sees nothing but its session's messages."""
+def tell(change: Change, command: Command, kind: Literal["error", "notice"], detail: str) -> None:
+    """Answers a command in its session, since a NATS client sees nothing else."""
     words = command.message if isinstance(command, Say) else ""
-    _ensure_a_plan(change, words or "A query that was refused", "error")
+    _ensure_a_plan(change, words or "A query that made no plan", "error" if kind == "error" else "no_plan")
     if words:
         change.hear(command, words)
-    change.say("error", text.inline(text.shorten(detail, 2000)), input_id=command.id)
+    change.say(kind, text.inline(text.shorten(detail, 2000)), input_id=command.id)
 
 
 def _ensure_a_plan(change: Change, description: str, reason: str) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sayso.contracts.commands import AskAgain, Command, Decide, Invalid, Recover, Say, Stop, Submit, Undo
+from sayso.contracts.commands import AskAgain, Command, Decide, Notice, Recover, Say, Stop, Submit, Undo
 from sayso.contracts.events import PlanFailed, PlanPreviewed, PlanProposed, RunEnded, RunProgressed
 from sayso.model.messages import Ending
 from sayso.model.sessions import RESTING, WAITING, Receipt, State
@@ -124,7 +124,7 @@ def _obey(change: Change, command: Command) -> Change:
         secrets, change, refusal = change.session.secrets, before, error.refusal
         change.learn_secrets(secrets)
         if isinstance(command, Say) or command.tell_refusal:
-            chat.tell_refusal(change, command, refusal.detail)
+            chat.tell(change, command, "error", refusal.detail)
     session = change.session
     change.receipt = Receipt(
         id=command.id,
@@ -154,8 +154,8 @@ def _dispatch(change: Change, command: Command) -> None:
             follow_ups.undo(change, command)
         case AskAgain():
             follow_ups.ask_again(change, command)
-        case Invalid():
-            raise RefusedError("invalid", command.detail)
+        case Notice():
+            chat.tell(change, command, "error" if command.refused else "notice", command.text)
 
 
 def _take_queued(change: Change) -> None:
@@ -166,7 +166,7 @@ def _take_queued(change: Change) -> None:
         try:
             chat.on_say(change, say)
         except RefusedError as error:
-            chat.tell_refusal(change, say, str(error))
+            chat.tell(change, say, "error", str(error))
 
 
 def _may_take(session: Session, say: Say) -> bool:

@@ -56,8 +56,8 @@ def _verdict(proposal: Proposal, steps: Sequence[StepReport]) -> list[str]:
 
 def failure(proposal: Proposal, steps: Sequence[StepReport], index: int) -> str:
     call, step = proposal.steps[index], steps[index]
-    outcome = {"unknown": "has an unknown outcome: it may have happened", "skipped": "was not sent"}
-    heading = f"## Step {index + 1} of {len(steps)} {outcome.get(step.status, 'failed')}"
+    outcome = {"unknown": "has an unknown outcome: it may have happened", "failed": "failed"}
+    heading = f"## Step {index + 1} of {len(steps)} {outcome.get(step.status, 'was not sent')}"
     return "\n\n".join(filter(None, [heading, *_about(call, step), *_already_done(proposal, steps, index)]))
 
 

@@ -8,8 +8,9 @@ import uuid
 import pytest
 
 from sayso_approval.domain.decide import RECEIPTS_KEPT
-from tests.harness.client import delete
+from tests.harness.client import create, delete
 from tests.harness.data import ROOT
+from tests.harness.processes import eventually
 from tests.harness.stack import shop
 from tests.harness.target import Answer
 
@@ -82,6 +83,62 @@ def test_a_repeat_is_known_long_after_its_receipt_has_gone(stack, target):
     stack.drain()
     repeat = first()
     assert (repeat.status_code, repeat.json()["state"]) == (200, "idle")
+
+
+def ask(stack, **fields):
+    """The last message of the query's session, once it has been handled."""
+    fields = {"id": str(uuid.uuid4()), "session_id": str(uuid.uuid4()), **fields}
+    stack.publish("query.submitted.local", json.dumps(fields).encode())
+    stack.drain()
+    return stack.client.messages(fields)[-1]
+
+
+def test_the_example_service_has_its_steps_approved_and_reads_the_results(stack, target):
+    command = [sys.executable, ROOT / "examples/nats_service.py", stack.nats_url, "local", json.dumps([create("Lute")])]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as service:
+        try:
+            (task,) = eventually(lambda: stack.client.get("/api/v3/tasks", q="lute", status="waiting")["tasks"])
+            stack.client.decide(task["plan_ids"][-1])
+            (result,) = json.loads(service.communicate(timeout=60)[0])["results"]
+        finally:
+            service.kill()
+    assert (result["status"], result["http_status"], result["reply"]["body"]["name"]) == ("completed", 201, "Lute")
+
+
+@pytest.mark.parametrize(
+    ("fields", "named"),
+    [
+        ({"description": "Tidy", "steps": [{"method": "DELETE"}]}, "steps.0.path"),
+        ({"description": "Tidy", "steps": [create(7)]}, "body.name"),
+        ({"steps": [delete(7)]}, "description"),
+        ({"mesage": "Delete order 7"}, "message"),
+        ({"action": "pause", "api": "shoop"}, "shoop"),
+        ({"action": "undo", "plan_id": str(uuid.uuid4())}, "No plan"),
+    ],
+)
+def test_a_bad_query_is_answered_with_the_field(stack, fields, named):
+    answer = ask(stack, **fields)
+    assert (answer["metadata"]["kind"], answer["metadata"]["state"], named in answer["content"]) == (
+        "error",
+        "idle",
+        True,
+    )
+
+
+def test_steps_beside_a_message_are_not_ignored_and_can_be_withdrawn(stack):
+    shown = ask(stack, message="Delete order 7", steps=[delete(8)])
+    assert shown["metadata"]["proposal"]["steps"][0]["target"] == "/orders/8"
+    stopped = ask(stack, action="stop", plan_id=shown["plan_id"], session_id=shown["metadata"]["session_id"])
+    assert stopped["metadata"]["ended"] == {"status": "rejected", "reason": "withdrawn"}
+
+
+def test_calls_are_paused_and_resumed_over_nats(stack):
+    assert ask(stack, action="pause", api="shop", reason="Stocktaking")["content"] == "Calls to shop are paused."
+    assert [(pause["by"], pause["reason"]) for pause in stack.client.get("/api/v3/pauses")["pauses"]] == [
+        ("local", "Stocktaking")
+    ]
+    ask(stack, action="resume")
+    assert stack.client.get("/api/v3/pauses")["pauses"] == []
 
 
 def test_an_approval_over_http_does_not_overtake_feedback_over_nats(stack, target):

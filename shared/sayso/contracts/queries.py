@@ -1,0 +1,68 @@
+"""What another service publishes on `query.submitted.<user>`."""
+
+from typing import Any, Literal, Self
+
+from pydantic import ConfigDict, Field, field_validator, model_validator
+
+from sayso import limits
+from sayso.contracts.commands import Words
+from sayso.model.formats import Published, Uuid
+from sayso.model.jsontext import JsonObject
+from sayso.model.plans import without_derived
+from sayso.model.questions import Answer
+from sayso.model.steps import Step
+
+
+class Query(Published):
+    """One of: words, steps of the sender's own, a routine, or an action."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: str = Field(min_length=1, max_length=256, description="The same id twice counts once.")
+    session_id: Uuid | None = None
+    conversation_id: str | None = Field(None, max_length=256, description="Names the session if `session_id` does not.")
+    plan_id: Uuid | None = Field(None, description="The plan that an answer or an action is meant for.")
+
+    message: Words | None = Field(None, description="With `steps`, it stands in for `description`.")
+    answer: Answer | None = None
+
+    description: Words | None = None
+    steps: list[Step] | None = Field(None, min_length=1, max_length=limits.STEPS)
+    replaces: Uuid | None = None
+    replan: bool = Field(True, strict=True)
+
+    routine: str | None = Field(None, min_length=1, max_length=256)
+    inputs: JsonObject = Field(default_factory=dict)
+
+    action: Literal["stop", "undo", "ask_again", "pause", "resume"] | None = None
+    api: str | None = None
+    reason: str = Field("", max_length=500)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _words_alone(cls, given: Any) -> Any:
+        """Beside plain words the other fields mean nothing, and a sender may use their names for its own ends."""
+        if isinstance(given, dict) and given.get("message") and not (given.get("steps") or given.get("routine")):
+            return {name: value for name, value in given.items() if name in _WITH_WORDS}
+        return given
+
+    @field_validator("steps", mode="before")
+    @classmethod
+    def _as_written(cls, steps: Any) -> Any:
+        return [without_derived(step) for step in steps] if isinstance(steps, list) else steps
+
+    @model_validator(mode="after")
+    def _asks_for_one_thing(self) -> Self:
+        kinds = [name for name in ("steps", "routine", "action", "answer") if getattr(self, name) is not None]
+        if len(kinds) > 1:
+            raise ValueError(f"has both `{kinds[0]}` and `{kinds[1]}`; send one")
+        if not kinds and self.message is None:
+            raise ValueError("needs `message`, `steps`, `routine` or `action`")
+        if self.steps and not (self.description or self.message):
+            raise ValueError("needs a `description` of its steps")
+        if self.plan_id is None and (self.answer or self.action in ("stop", "undo", "ask_again")):
+            raise ValueError(f"needs the `plan_id` that its {kinds[0]} is meant for")
+        return self
+
+
+_WITH_WORDS = ("format", "id", "session_id", "conversation_id", "plan_id", "message", "answer")
