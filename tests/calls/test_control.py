@@ -113,3 +113,16 @@ def test_a_rule_that_comes_in_the_middle_of_a_run_stops_the_rest(harbour, target
     with reconfigured(harbour, harbour.config.read_text() + '[[policy]]\nmatch = "*"\ndeny = true', "executor"):
         assert "denied by the rule" in client.until(turn, "awaiting_help", "failed", "done")["reply"]
     assert (statuses(client, plan_id), len(target.lines)) == (["completed", "skipped", "skipped"], 1)
+
+
+def test_the_order_of_waiting_plans_outlasts_a_restart(harbour, target):
+    gate = hold(target, "DELETE /drafts/1")
+    turns = approve_in_order(harbour.client, range(1, 9))
+    executor = harbour.services["executor"][0]
+    executor.child.terminate()
+    eventually(lambda: executor.get("/readyz").status_code == 503)
+    gate.set()
+    executor.child.wait(60)
+    harbour.start("executor").drain()
+    assert harbour.client.session(turns[-1])["state"] == "done"
+    assert target.lines == [f"DELETE /drafts/{number}" for number in range(1, 9)]

@@ -118,3 +118,10 @@ def test_with_no_address_it_is_accepted_and_not_done(harbour, target):
     turn, plan_id = run(harbour.client, BACKUP)
     assert ("accepted" in turn["reply"], "Done" in turn["reply"]) == (True, False)
     assert results(harbour.client, plan_id)[0]["accepted"]
+
+
+def test_an_address_may_be_that_of_the_thing_which_is_being_made(harbour, target):
+    target.script("POST /backups", Answer(202, headers={"Location": "/wallets/4"}))
+    target.script("GET /wallets/4", Answer(200, {"status": "BUILDING"}), Answer(200, {"status": "ACTIVE"}))
+    assert run(harbour.client, BACKUP)[0]["state"] == "done"
+    assert target.lines.count("GET /wallets/4") == 2

@@ -1,8 +1,18 @@
 """References, headers, files and secrets, from a reply to the wire and the record."""
 
 import json
+from contextlib import nullcontext
 
+import pytest
+
+from sayso.errors import StepError
+from sayso.model.formats import utc_now
+from sayso.model.runs import Run
 from sayso.model.secrets import MASK
+from sayso.model.steps import PlannedStep, Source
+from sayso_executor.http.auth.redaction import MARK
+from sayso_executor.steps.references import References
+from tests.calls.api import proposal_of
 from tests.calls.harbour import results, run, statuses, step
 from tests.harness.client import reference
 from tests.harness.target import Answer
@@ -103,3 +113,12 @@ def test_the_result_message_has_the_replies_that_fit(harbour, target):
     turn, _ = run(harbour.client, step("GET /tides"), step("GET /tides"))
     large, small = harbour.client.messages(turn)[-1]["metadata"]["results"]
     assert (large.get("reply"), small["reply"]["body"]) == (None, {"text": "y" * 5000})
+
+
+@pytest.mark.parametrize("kind", ["lookup", "request"])
+async def test_the_redaction_mark_is_sent_only_where_a_person_wrote_it(client, kind):
+    sources = {"/body/name": Source(kind=kind, note="")}
+    calls = client.catalog.check([PlannedStep(method="POST", path="/things", body={"name": MARK}, sources=sources)])
+    references = References(None, proposal_of(calls), Run.begin("p", "s", 1, "o", utc_now()), {})
+    with pytest.raises(StepError, match="had a credential removed") if kind == "lookup" else nullcontext():
+        assert references.filled(0).body == {"name": MARK}

@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import time
+from collections.abc import Collection
 from datetime import timedelta
 
 from nats.aio.msg import Msg
@@ -30,6 +32,8 @@ _PROGRESS_SECONDS = 1
 # How often a plan that waits looks for a stop.
 _WAIT_SECONDS = 1
 _UNSTORED_RUNS = 1000
+# After a restart NATS may deliver a backlog out of order, so it is given this long to arrive before any of it starts.
+_BACKLOG_SECONDS = 0.5
 
 
 class Executor:
@@ -37,7 +41,8 @@ class Executor:
         self._tools = tools
         self._replica = replica
         limits = {name: api.max_concurrent_plans for name, api in tools.config.apis.items()}
-        self._admission = Admission(limits, lambda apis: tools.guard.known_pause(apis) is not None)
+        self._admission = Admission(limits, self._is_held)
+        self._backlog_until: float | None = None
         # By plan, for runs that were given back to the queue and may return here.
         self._unstored: dict[str, Unstored] = {}
 
@@ -45,6 +50,8 @@ class Executor:
         approved = parse(PlanApproved, message)
         logs.about(session_id=approved.session_id, plan_id=approved.plan_id)
         tools = self._tools
+        if self._backlog_until is None:
+            self._backlog_until = time.monotonic() + _BACKLOG_SECONDS * (message.metadata.num_delivered > 1)
         # The event alone is not trusted: the session has to say that this plan is the one to run.
         live = LivePlan(tools.store, approved.session_id, approved.plan_id)
         record, run = await asyncio.gather(live.record(), self._earlier_run(approved, message))
@@ -76,6 +83,9 @@ class Executor:
     async def _earlier_run(self, approved: PlanApproved, message: Msg) -> Run | None:
         """A first delivery seldom has a run. If it has, the claim fails and the message comes again."""
         return await self._tools.store.runs.get(approved.plan_id) if message.metadata.num_delivered > 1 else None
+
+    def _is_held(self, apis: Collection[str]) -> bool:
+        return time.monotonic() < (self._backlog_until or 0) or self._tools.guard.known_pause(apis) is not None
 
     async def _is_turn(self, place: Place, live: LivePlan) -> bool:
         """Waits a little. A plan that was stopped needs no slot to be ended."""

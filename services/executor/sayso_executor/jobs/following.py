@@ -1,5 +1,6 @@
 """Asks after a job, one read at a time. All that it needs in between is in the run, so any executor can go on."""
 
+import re
 from collections.abc import Sequence
 from datetime import timedelta
 
@@ -18,6 +19,7 @@ from sayso_executor.tools import Tools
 
 _SHORTEST_WAIT, _LONGEST_WAIT = 0.25, 10
 _ADDRESS_CHARACTERS = 1000
+_JOB_PATH = re.compile(r"job|task|operation|queue|status|run|process|batch|[ei][xm]port|backup", re.IGNORECASE)
 
 
 def is_following(step: StepRun) -> bool:
@@ -134,11 +136,14 @@ def _state_in(result: Result, call: Call, read: Call) -> tuple[State, str]:
         if reply.status in (404, 410):
             return "succeeded", ""
         return ("failed" if state == "failed" and reply.status < 300 else "running"), word
-    if reply.status == 303:
+    if reply.status == 303 or (reply.status == 302 and result.verdict == "succeeded"):
         return "succeeded", ""
     if reply.status >= 300 or result.transient:
         return "running", ""
     if reply.status == 202 and not word:
         return "running", ""
+    if word.lower() == "active" and not _JOB_PATH.search(read.path):
+        # An active job is still working, but an active server is ready.
+        return "succeeded", word
     # The reply's own flag, or the API's `failed_when`, may report a failure. An unfinished job has no success yet.
     return ("failed" if result.verdict == "failed" and (state != "running" or not word) else state), word

@@ -21,7 +21,8 @@ _FAILED = re.compile(
     r"|crashed|faulted|revoked|denied|dead|unsuccessful|partial|rolled back)\b"
 )
 _SUCCEEDED = re.compile(
-    r"((job|task) )?(succe(ss|ssful|eded)|completed?|done|finished|ok|ready|passed|available|processed)( successfully)?"
+    r"((job|task) )?(succe(ss|ssful|eded)|completed?|done|finished|ok|ready|passed|available|processed|provisioned"
+    r"|deployed|published|delivered)( successfully)?"
 )
 
 
