@@ -11,7 +11,7 @@ BIG = 2**53 + 1
 
 def add_field(tab, name):
     tab.field("Add a field to body").select_option(name)
-    tab.page.keyboard.press("Tab")
+    tab.field("Add a field to body").press("Tab")
     tab.page.keyboard.press("Enter")
 
 

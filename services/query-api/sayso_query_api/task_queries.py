@@ -85,12 +85,16 @@ class TaskQueries:
             by_id = {record.id: record for record in (named, *found) if record}
             records = sorted(by_id.values(), key=lambda record: record.created_at)
             said = await asyncio.gather(*map(self._store.messages.of_plan, records))
+            undo = await self._store.tasks.last_undo_of(task.plan_ids) if task.writes and task.ended_at else None
         plans = await asyncio.gather(*(self._queries.for_person(person, record, inbox_url) for record in records))
         messages = sorted((message for some in said for message in some), key=lambda message: message.metadata["seq"])
         pending = self._pending_of(person, records[-1]) if records and task.status == "waiting" else None
         whole = {"request": task.request, "title": task.title, "calls": task.calls}
         return TaskDetail(
-            **vars(_row(task, pending)) | whole, plans=plans, messages=list(map(TaskMessage.of, messages))
+            **vars(_row(task, pending)) | whole,
+            plans=plans,
+            messages=list(map(TaskMessage.of, messages)),
+            undo=TaskRow.of(undo) if undo and person.may_read(undo.user) else None,
         )
 
     async def _find(self, person: User, id: str) -> tuple[TaskRecord, PlanRecord | None]:

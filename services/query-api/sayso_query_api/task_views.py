@@ -37,6 +37,7 @@ class TaskRow(BaseModel):
     call_count: int
     sent: int = Field(description="How many of the calls were sent.")
     writes: bool
+    undoes: list[str] = Field(description="The plans whose writes it reverses.")
     started_at: Timestamp
     ended_at: Timestamp | None
     # The rest are of the plan that a `waiting` task waits on.
@@ -76,3 +77,4 @@ class TaskMessage(Message):
 class TaskDetail(TaskRow):
     plans: list[PlanForPerson]
     messages: list[TaskMessage]
+    undo: TaskRow | None = Field(description="The last task that was started to undo this one.")

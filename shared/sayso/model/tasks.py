@@ -27,6 +27,7 @@ class TaskRecord(Versioned):
     # How many of `calls` were sent.
     sent: int = 0
     writes: bool = Field(False, description="Whether any of `calls` is a write.")
+    undoes: list[str] = Field(default_factory=list, description="The plans whose writes it reverses.")
     started_at: Timestamp
     ended_at: Timestamp | None = None
     # What a search finds it by besides its request and title: see `search_terms`.

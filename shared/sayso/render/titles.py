@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 
 from sayso.model import jsontext
-from sayso.model.changes import StepChange
+from sayso.model.changes import FieldChange, StepChange
 from sayso.model.plans import Call
 from sayso.render import changes_text
 from sayso.render.text import shorten
 
 _CHARACTERS = 200
-_FIELDS = 3
+_FIELDS = 4
+# Past this, a title names the fields that change and leaves their values to the plan.
+_VALUES_CHARACTERS = 50
 _NAMES = ("name", "title", "subject", "username")
 
 
@@ -19,8 +21,9 @@ def of_call(call: Call, summary: str, change: StepChange | None) -> str:
         title = f"{change.action.capitalize()} {change.subject}"
         changed = [field for field in change.fields if field.before != field.after]
         if change.action == "update" and changed:
-            title += f": {', '.join(changes_text.in_short(field) for field in changed[:_FIELDS])}"
-            title += f", and {len(changed) - _FIELDS} more" if len(changed) > _FIELDS else ""
+            title += f": {_changed(changed)}"
+        elif change.action == "create":
+            title += "".join(f": {name}" for name in _name_in_body(call, unless_in=change.subject))
     elif call.description and not call.described_by:
         title = call.description
     else:
@@ -30,13 +33,21 @@ def of_call(call: Call, summary: str, change: StepChange | None) -> str:
     return shorten(" ".join(title.split()), _CHARACTERS)
 
 
-def _name_in_body(call: Call) -> list[str]:
+def _changed(fields: Sequence[FieldChange]) -> str:
+    with_values = ", ".join(map(changes_text.in_short, fields))
+    if len(fields) == 1 or len(with_values) <= _VALUES_CHARACTERS:
+        return with_values
+    names = ", ".join(field.pointer[1:].replace("/", ".") for field in fields[:_FIELDS])
+    return names + (f", and {len(fields) - _FIELDS} more" if len(fields) > _FIELDS else "")
+
+
+def _name_in_body(call: Call, unless_in: str = "") -> list[str]:
     """Tells one creation from another, which their paths do not. Quoted with its field, since it is only a value."""
     fields = call.body.items() if isinstance(call.body, dict) else ()
     named = (
         f"{name} {jsontext.dumps(shorten(value, 60))}"
         for name, value in fields
-        if name.lower() in _NAMES and isinstance(value, str)
+        if name.lower() in _NAMES and isinstance(value, str) and value not in unless_in
     )
     return list(named)[:1]
 

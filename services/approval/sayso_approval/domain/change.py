@@ -194,7 +194,7 @@ class Change:
             plan_id = ids.plan_id_for(session.id, plan_id)
         if task:
             fields |= {"task_id": self.record.id, "replan": task.replan, "routine": task.routine, "undoes": task.undoes}
-            self.update_record(plan_ids=[*self.record.plan_ids, plan_id])
+            self.update_record(plan_ids=[*self.record.plan_ids, plan_id], undoes=task.undoes or self.record.undoes)
         session.plan_id, session.retry_key = plan_id, None
         session.plan = self.plans[plan_id] = PlanRecord(
             id=plan_id,

@@ -117,9 +117,11 @@ function summary(task) {
   ];
 }
 
-/** The main call: a deletion, or else the last, which follows any lookups. If the title has it, the request. */
+/** The main call: a deletion, or else the first that is like the last. If the title has it, the request. */
 function secondLine({ title, request, calls, call_count: count }) {
-  const call = calls.findLast((line) => line.startsWith("DELETE ")) ?? calls.at(-1);
+  const shape = (line) => line.replace(/\d+/g, "");
+  const call =
+    calls.find((line) => line.startsWith("DELETE ")) ?? calls.find((line) => shape(line) === shape(calls.at(-1)));
   if (!call) return null;
   if (title.includes(call)) return el("q", {}, request);
   const [, method, target] = /^(\S+) ?(.*)$/s.exec(call);

@@ -89,7 +89,7 @@ async function refreshLists() {
 
 async function refreshAll() {
   try {
-    if (me) await Promise.all([refreshLists(), refreshPauses(), page?.unsettled && page.refresh()]);
+    if (me) await Promise.all([refreshLists(), refreshPauses(), page?.needsPolling && page.refresh()]);
   } finally {
     clearTimeout(timer);
     timer = setTimeout(refreshAll, document.hidden ? HIDDEN_REFRESH_MS : REFRESH_MS);

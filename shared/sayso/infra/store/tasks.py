@@ -61,6 +61,7 @@ class Tasks:
     def document(task: TaskRecord) -> Document:
         text = " ".join([task.title, *map(unquote, task.calls), *task.terms, task.request]).replace(MASK, " ")
         keys = [f"status:{task.status}", *_tags(task.user, task.session_id, task.writes)]
+        keys += [f"undoes:{plan_id}" for plan_id in task.undoes]
         keys += words_of(text)[:INDEXED_WORDS]
         # The terms are stored as words alone, which keeps a list quick to read.
         listed = task.model_copy(update={"terms": []})
@@ -88,6 +89,11 @@ class Tasks:
             conditions.append({"cursor": {"$lt": before}})
         found = await self.collection.find({"$and": conditions}, [("cursor", -1)], limit)
         return [unpack(TaskRecord, document) for document in found]
+
+    async def last_undo_of(self, plan_ids: Sequence[str]) -> TaskRecord | None:
+        keys = [f"undoes:{plan_id}" for plan_id in plan_ids]
+        found = await self.collection.find({"keys": {"$in": keys}}, [("cursor", -1)], 1)
+        return unpack(TaskRecord, found[0]) if found else None
 
     async def forget_before(self, cutoff: datetime) -> None:
         """Delete those that ended before `cutoff`."""

@@ -8,9 +8,9 @@ import { fileText, isFile, isReference, MASK } from "../plan/values.js";
 const NUMBER = /^(-?)0*(\d+(\.\d+)?(e[+-]?\d+)?)$/i;
 const MOMENT = /^\d{4}-\d\d-\d\dT\d\d:\d\d.*(Z|[+-]\d\d:\d\d)$/;
 
-/** `name` is the value's in an error, and `type` its JSON type where that is known. */
-export function controlFor(schema, type, value, { name, required }) {
-  const { node, convert, read } = choose(schema, type, value, required);
+/** `name` is the value's in an error, and `type` its JSON type if known. `decoded` edits base64 as its text. */
+export function controlFor(schema, type, value, { name, required, decoded }) {
+  const { node, convert, read } = decoded ? base64(value) : choose(schema, type, value, required);
   const input = node.querySelector("input") ?? node;
   const state = () => (input.type === "checkbox" ? `${input.checked}` : input.value);
   const initial = state();
@@ -50,7 +50,33 @@ function choose(schema, type, value, required) {
   if (type !== "string") return json(value);
   if (schema.format === "date" && fits(/^\d{4}-\d\d-\d\d$/)) return date(value);
   if (schema.format === "date-time" && fits(MOMENT)) return moment(value);
-  return { node: withValue(el("textarea", { rows: 1 }), value ?? ""), convert: (text) => text };
+  return lines("textarea", value ?? "");
+}
+
+/** A text box turns CRLF into LF, which would change every line of a text that is edited in one place. */
+function lines(name, value) {
+  const crlf = value.includes("\r\n") && !/(?<!\r)\n/.test(value);
+  const convert = (text) => (crlf ? text.replaceAll("\n", "\r\n") : text);
+  return { node: withValue(el(name, { rows: 1 }), value), convert };
+}
+
+function base64(value) {
+  const { node, convert } = lines("textarea.code", fromBase64(value));
+  const bytes = (text) => Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte));
+  return { node, convert: (text) => btoa(bytes(convert(text)).join("")) };
+}
+
+function fromBase64(value) {
+  const bytes = Uint8Array.from(atob(value), (character) => character.charCodeAt(0));
+  return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
+}
+
+export function isBase64Of(value, text) {
+  try {
+    return typeof value === "string" && fromBase64(value) === text;
+  } catch {
+    return false;
+  }
 }
 
 export function takesFile(schema) {

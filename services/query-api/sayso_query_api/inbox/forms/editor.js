@@ -84,10 +84,12 @@ function asStep({ api, method, path, path_params, query, headers, body, content_
   return { api, method, path, path_params, query, headers, ...encoded };
 }
 
+/** By pointer into the step: the field's value `now`, if it was read, and the new value's `text` for people. */
 function presentValuesOf(change) {
-  const text = ({ before, before_text: forPeople }) =>
-    forPeople ?? (typeof before === "string" ? before : stringify(before));
-  return new Map(change?.known ? change.fields.map((each) => [`/body${each.pointer}`, text(each)]) : []);
+  const now = ({ before, before_text: forPeople }) =>
+    forPeople ?? (typeof before === "string" ? before : before === null ? "none" : stringify(before));
+  const facts = (field) => ({ now: change.known && change.action === "update" ? now(field) : null, text: field.after_text });
+  return new Map(change?.fields.map((field) => [`/body${field.pointer}`, facts(field)]));
 }
 
 /** `value`, with its references following their steps to where removals have moved them. */

@@ -3,7 +3,7 @@
 import { el } from "../dom.js";
 import { isContainer, pointerOf, stringify } from "../json.js";
 import { isFile, isReference, MASK, nameOf, pathText, PLACES } from "../plan/values.js";
-import { controlFor } from "./controls.js";
+import { controlFor, isBase64Of } from "./controls.js";
 import { button } from "./forms.js";
 
 // An object with more optional fields than this offers them in a menu.
@@ -11,8 +11,8 @@ const MOST_OPEN_FIELDS = 6;
 let serial = 0;
 
 /**
- * `place` has `keys`, which lead to the value, and may have `required`, `onRemove`, `present` (the API's values now,
- * by pointer), `inStep` (the first key is a part of a step, such as `body`), `context` (starts each error), and
+ * `place` has `keys`, which lead to the value, and may have `required`, `onRemove`, `present` (what the preview
+ * found, by pointer), `inStep` (the first key is a part of a step, such as `body`), `context` (starts each error), and
  * `closed` (an object has only the fields that its schema names).
  */
 export function schemaField(rawSchema, value, place) {
@@ -23,9 +23,10 @@ export function schemaField(rawSchema, value, place) {
   if (type === "object" && !whole && hasFields) return objectField(schema, value, place);
   if (type === "array" && !whole) return listField(schema, value, place);
   const name = [place.context, nameText(place)].filter(Boolean).join(", ");
-  const { node, input, read } = controlFor(schema, type, value, { name, required: place.required });
+  const decoded = isBase64Of(value, place.present?.get(pointerOf(place.keys))?.text);
+  const { node, input, read } = controlFor(schema, type, value, { name, required: place.required, decoded });
   input.id = `field-${++serial}`;
-  const hint = hintOf(schema, place);
+  const hint = hintOf(decoded ? { description: "Shown decoded, and sent as base64." } : schema, place);
   if (hint) input.setAttribute("aria-describedby", (hint.id = `${input.id}-hint`));
   const label = el("label", { for: input.id, class: place.required && "required" }, labelOf(place));
   return { node: el("div.row", {}, label, el("div", {}, node, hint), removeButton(place)), read };
@@ -151,9 +152,9 @@ function nameText({ keys, inStep }) {
 }
 
 function hintOf({ description, default: usual }, { keys, present }) {
-  const now = present?.get(pointerOf(keys));
+  const now = present?.get(pointerOf(keys))?.now;
   const parts = [
-    now !== undefined && el("span.now", {}, `Now: ${now}`),
+    now != null && el("span.now", {}, `Now: ${now}`),
     typeof description === "string" && description && el("span", {}, description),
     usual != null && el("span", {}, `Default: ${stringify(usual)}`),
   ].filter(Boolean);

@@ -48,10 +48,23 @@ export function operationSearch(onPick) {
   return el("div.search", {}, field("Find an operation to add", box), status, found);
 }
 
+const loading = new Map();
+
+/** Like steps share one request. */
+function operationOf(api, method, path) {
+  const key = stringify([api, method, path]);
+  if (!loading.has(key)) {
+    const found = get("operation", { api, method, path }).catch(() => ({ parameters: [], bodies: [] }));
+    loading.set(key, found);
+    found.then(() => loading.delete(key));
+  }
+  return loading.get(key);
+}
+
 /** Resolves with `{node, read}`. Without the operation's schemas, the form has the values that the step has. */
 export async function stepForm(step, { context, present }) {
   const { api, method, path } = step;
-  const operation = await get("operation", { api, method, path }).catch(() => ({ parameters: [], bodies: [] }));
+  const operation = await operationOf(api, method, path);
   const place = (name, required) => ({ keys: [name], inStep: true, required, context, present });
   const fields = {};
   for (const [name, locations] of Object.entries(LOCATIONS)) {

@@ -1,18 +1,22 @@
 // What a write changes, as a before and after. All of it comes from the API's own replies and the step's values.
 
-import { el } from "../dom.js";
+import { counted, el, folded } from "../dom.js";
 import { isContainer, keysOf, stringify } from "../json.js";
 import { diff } from "./diff.js";
 import { fileText, isFile, isReference, MASK, masked, pathText, valueOf } from "./values.js";
 
 export const VERBS = { create: "Create", update: "Update", delete: "Delete" };
 const LONG_CHARACTERS = 80;
+const DELETED_FIELDS = 6;
 
-export function changeTable(change) {
-  const rows = change.fields.map((field) =>
-    el("div", {}, el("dt", {}, fieldName(field)), el("dd", {}, fieldChange(change, field))),
-  );
-  return rows.length > 0 && el("dl.changes", {}, rows);
+/** What a deletion removes is only context, so past `most` its fields are folded. What a write sets never is. */
+export function changeTable(change, most = DELETED_FIELDS) {
+  const row = (field) => el("div", {}, el("dt", {}, fieldName(field)), el("dd", {}, fieldChange(change, field)));
+  const list = (fields) => el("dl.changes", {}, fields.map(row));
+  const { action, fields } = change;
+  if (action !== "delete" || fields.length <= most + 1) return fields.length > 0 && list(fields);
+  const rest = fields.slice(most);
+  return [list(fields.slice(0, most)), folded(counted(rest.length, "more field"), () => list(rest))];
 }
 
 /** What the approver should know besides the fields. */
@@ -48,5 +52,11 @@ function side(value, forPeople) {
   }
   const long = text.length > LONG_CHARACTERS || text.includes("\n");
   const laidOut = long && !forPeople && isContainer(value) ? stringify(value, 2) : text;
-  return { node: el("bdi", {}, text), text: laidOut, long };
+  const items = !forPeople && !long && Array.isArray(value) && value.every(isPlainWords) && value.join(", ");
+  return { node: el("bdi", {}, items || text), text: laidOut, long };
+}
+
+/** Whether it can be told from its neighbours in a list without quotes. */
+function isPlainWords(item) {
+  return typeof item === "string" && /^[^,\s]([^,]*[^,\s])?$/.test(item);
 }

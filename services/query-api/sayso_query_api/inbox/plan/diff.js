@@ -63,7 +63,12 @@ function unchanged(lines, followsChange, precedesChange) {
   const [head, tail] = [followsChange ? CONTEXT_LINES : 0, precedesChange ? CONTEXT_LINES : 0];
   const skipped = lines.length - head - tail;
   if (skipped < 2) return lines.map(row);
-  const gap = el("span.gap", {}, counted(skipped, "unchanged line"));
+  const gap = el("button.gap", { type: "button", onclick: unfold }, counted(skipped, "unchanged line"));
+
+  function unfold() {
+    gap.parentNode.focus({ preventScroll: true });
+    gap.replaceWith(el("div.unfolded", {}, lines.slice(head, lines.length - tail).join("\n")));
+  }
   return [lines.slice(0, head).map(row), gap, lines.slice(lines.length - tail).map(row)];
 }
 

@@ -2,13 +2,14 @@
 
 import { counted, el, scrolling } from "../dom.js";
 import { button } from "../forms/forms.js";
-import { stringify } from "../json.js";
+import { pointerOf, stringify } from "../json.js";
 import { effectOf, quoted, requestLine, stepStatus } from "../status.js";
-import { changeNote, changeTable } from "./changes.js";
+import { changeNote, changeTable, VERBS } from "./changes.js";
 import { effectText, headingOf, serverLine, stepCard } from "./step.js";
-import { leaves, nameOf, namedValue, sourceOf, valuesTable } from "./values.js";
+import { leaves, nameOf, namedValue, sourceOf, valueOf, valuesTable } from "./values.js";
 
 const FEWEST_ROWS = 4;
+const DELETED_FIELDS = 2;
 
 /** The steps in order, with each run of like ones as one group, and every other in a group of its own. */
 export function grouped(steps) {
@@ -101,10 +102,18 @@ function tableRow(step, varying, columns) {
     "tr",
     {},
     el("th", { scope: "row" }, opener),
-    columns.what && el("td", {}, words, warned && [" ", el("span.pill.warn", {}, "Warning")]),
-    columns.change && el("td", {}, change && [changeTable(change), !result && changeNote(change)]),
-    varying.map((leaf) => el("td.value", {}, namedValue(call, leaf), sourceOf(call, leaf, "small"))),
+    columns.what && el("td.what", {}, words, warned && [" ", el("span.pill.warn", {}, "Warning")]),
+    columns.change && el("td", {}, change && [changeTable(change, DELETED_FIELDS), !result && changeNote(change)]),
+    varying.map((leaf) => valueCell(step, leaf)),
     columns.outcome && el("td", {}, result && stepStatus(result)),
   );
   return row;
+}
+
+/** A name that the row's heading already gives is left out. On a phone, which has no columns, it names its field. */
+function valueCell({ call, change }, leaf) {
+  const label = call.labels?.[pointerOf(leaf.keys)];
+  const named = label && change?.action in VERBS && change.subject.includes(label);
+  const value = named ? valueOf(leaf.value) : namedValue(call, leaf);
+  return el("td.value", {}, el("span.column", {}, nameOf(leaf.keys), " "), value, sourceOf(call, leaf, "small"));
 }

@@ -1,7 +1,6 @@
 // What surrounds a plan's steps: who has to approve, who did, and what was read for the preview.
 
 import { counted, el, folded, joined } from "../dom.js";
-import { linking } from "../links.js";
 import { quorumsText } from "../status.js";
 
 export function terms(plan) {
@@ -16,7 +15,6 @@ export function terms(plan) {
       ", approved separately",
     ],
     Routine: plan.routine,
-    Undoes: plan.undoes?.length > 0 && el("a", linking(`/plans/${plan.undoes[0]}`), "An earlier task"),
     Policy: plan.reason !== "denied" && policy(proposal.policy),
     "Approved by": approvers.join(", "),
     "Rejected by": by("reject").join(", "),

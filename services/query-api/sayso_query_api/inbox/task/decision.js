@@ -14,7 +14,7 @@ const WARNINGS = {
   unknown_field: "Unknown field",
   clears_fields: "Clears fields",
   no_change: "Changes nothing",
-  stale: "Changed since it was shown",
+  stale: "Stale",
 };
 const WRITTEN_HELP = {
   modify: ["Modify", "Changes to the suggested plan, one a line", "2: METHOD /path {json}\ndrop 3\nor plain words"],
@@ -37,8 +37,8 @@ export class DecisionPanel {
   }
 
   /** `plan` is the one to act on, or null for none. An open form stays for as long as its action does. */
-  show(task, plan) {
-    this.#shown = [task, plan];
+  show(task, plan, me) {
+    this.#shown = [task, plan, me];
     const pending = plan?.status === "pending" && task.status === "waiting";
     const open = this.#open;
     if (open && !(plan?.id === open.planId && plan.actions.includes(open.action))) {
@@ -46,8 +46,8 @@ export class DecisionPanel {
       if (open.box?.value.trim() && !open.node.ariaBusy) this.onUnsent(open.box.value);
     }
     const warnings = pending ? warningsOf(plan) : [];
-    const standing = plan ? standingOf(task, plan, pending) : [];
-    const offers = plan && [plan.id, task.status, task.plans.map(({ actions }) => actions)];
+    const standing = plan ? standingOf(task, plan, pending, me) : [];
+    const offers = plan && [plan.id, task.status, task.undo?.status, task.plans.map(({ actions }) => actions)];
     update(this.#warnings, warnings, () => warnings.length > 0 && warningList(warnings));
     update(this.#standing, standing, () => standing.map((line) => el("p", {}, line)));
     update(this.#controls, this.#open?.action ?? offers, () => this.#open?.node ?? (plan && this.#buttons(task, plan)));
@@ -69,6 +69,7 @@ export class DecisionPanel {
       deletes ? armedButton("button.danger", `${verb} and delete`, act) : armedButton("button.approve", verb, act);
     const saveRoutine = async () => download(`${plan.id}.arazzo.yaml`, await getText(`plans/${plan.id}/routine`));
     const ended = !["waiting", "running"].includes(task.status);
+    const undoing = ["waiting", "running"].includes(task.undo?.status);
     const finished = task.status === "done" && plan.status === "completed" && plan.proposal;
     const minor = Object.keys(WRITTEN_HELP)
       .filter(has)
@@ -83,7 +84,7 @@ export class DecisionPanel {
       has("approve") && go("Approve", send("decision", { decision: "approve", digest: plan.proposal.digest })),
       has("stop") &&
         (has("answer") ? button("button", "Dismiss", send("stop")) : button("button.stop", "Stop", send("stop"))),
-      ended && undoable && button("button", "Undo", send("undo", null, undoable)),
+      ended && undoable && !undoing && button("button", task.undo?.sent ? "Undo again" : "Undo", send("undo", null, undoable)),
       has("ask_again") && button("button.primary", "Ask again", send("ask-again")),
       finished && button("button", "Download as a routine", () => attempt(node, saveRoutine)),
     ];
@@ -155,7 +156,7 @@ function warningList(warnings) {
 }
 
 /** Lines of plain text: what a yes would send, who is still needed, and why a button is missing. */
-function standingOf(task, plan, pending) {
+function standingOf(task, plan, pending, me) {
   const refusals = [...new Set(Object.values(plan.refused))];
   if (task.status === "running")
     return plan.stopped_by ? [`${plan.stopped_by} stopped it. No further call starts.`] : [];
@@ -169,7 +170,9 @@ function standingOf(task, plan, pending) {
     needed.length > 0 && !onlyMine && `Still needs ${quorumsText(needed)}`,
     plan.help && plan.lifelines_left != null && `${counted(plan.lifelines_left, "lifeline")} left`,
   ];
-  return [summary.filter(Boolean).join(" · "), ...refusals].filter(Boolean);
+  const retries = plan.actions.some((action) => ["accept", "resend"].includes(action));
+  const handedOn = retries && needed.length > 0 && !me.roles.includes("approve") && "A retry waits for an approver.";
+  return [summary.filter(Boolean).join(" · "), handedOn, ...refusals].filter(Boolean);
 }
 
 function effects(steps) {

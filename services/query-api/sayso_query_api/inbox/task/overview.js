@@ -1,6 +1,8 @@
 // The top of a task's page: its status, whose words started it, the latest news, and which plans lead.
 
-import { counted, el, prose } from "../dom.js";
+import { counted, el, folded, prose } from "../dom.js";
+import { linking } from "../links.js";
+import { VERBS } from "../plan/changes.js";
 import { outcome } from "../plan/outcome.js";
 import { headingOf, stepsOf } from "../plan/step.js";
 import { attribution, quoted, requestLine, taskStatus } from "../status.js";
@@ -24,8 +26,17 @@ export function facts(task, plan) {
   ];
 }
 
-export function request({ title, request: words, user }) {
+export function request({ title, request: words, user, undoes }) {
+  if (undoes.length > 0) {
+    return el("p.quoted", {}, `${user} asked to undo `, el("a", linking(`/plans/${undoes[0]}`), "an earlier task"));
+  }
   return words === title ? attribution(user) : quoted(words, `${user} asked`);
+}
+
+/** Points from a task to the one that was started to reverse it. */
+export function undoNote(undo) {
+  const link = el("a", linking(`/tasks/${undo.id}`), "an undo of this task");
+  return el("p.banner.undo", {}, `${undo.user} asked for `, link, " ", taskStatus(undo));
 }
 
 export function progress(plan, paused) {
@@ -44,11 +55,31 @@ export function remarkOf({ status, messages, plans }) {
   return since.findLast(({ html, metadata }) => html && kinds.includes(metadata.kind));
 }
 
-export function remark({ html, metadata }, { status }) {
+export function remark({ html, metadata }, { status, plans }) {
+  const plan = plans.at(-1);
   const author = metadata.written_by && attribution(metadata.written_by);
-  const tone = metadata.kind === "error" && status === "waiting" ? "warn" : (TONES[status] ?? "plain");
+  const stale = plans.at(-2)?.reason === "stale";
+  const tone = status === "waiting" && (metadata.kind === "error" || stale) ? "warn" : (TONES[status] ?? "plain");
   // The address of the full reply is left out, since each call offers its own below.
-  return el(`div.card.conclusion.${tone}`, {}, author, prose(html.replace(/<p>In full: <code>.*\s*$/, "")));
+  const text = prose(html.replace(/<p>In full: <code>.*\s*$/, ""));
+  const ran = metadata.kind === "result" && !author && plan?.status === "completed" && plan.proposal;
+  return el(`div.card.conclusion.${tone}`, {}, author, ran ? resultOf(plan, text) : text);
+}
+
+/** The message of a plan that ran, without the title and the list of calls, which the page shows anyway. */
+function resultOf({ proposal, results }, text) {
+  text.querySelector(":scope > ol")?.remove();
+  // The message leads with any doubt, in Sayso's own words.
+  if (results.some(({ confirmed, accepted }) => confirmed === false || accepted)) return text;
+  text.firstChild?.remove();
+  const confirmed = results.filter((result) => result.confirmed).length;
+  const calls = results.length > 1 ? `All ${results.length} calls` : "The call";
+  const check = confirmed === results.length ? (confirmed > 1 ? "them" : "it") : `${confirmed} of them`;
+  const verdict = `${calls} succeeded${confirmed ? `, and reading back confirmed ${check}` : ""}.`;
+  // Where each step shows its change the replies add little. Otherwise they may be the answer.
+  const changesOnly = proposal.changes.filter(({ action }) => action in VERBS).length === results.length;
+  const replies = text.textContent.trim() && (changesOnly ? folded("What the API replied", () => text) : text);
+  return [el("p", {}, el("strong", {}, "Done."), " ", verdict), replies];
 }
 
 /** The plans that are shown in full, each with its heading. The timeline has them all. */

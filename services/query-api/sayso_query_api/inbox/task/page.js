@@ -22,6 +22,7 @@ export class TaskPage {
     refusal: el("div.refusal", { role: "alert" }),
     news: el("div", {}),
     remark: el("div", {}),
+    undo: el("div", {}),
     unsent: el("div", {}),
     reply: el("div", {}),
     question: el("div", {}),
@@ -49,9 +50,13 @@ export class TaskPage {
     this.node = el("article", {}, back, Object.values(this.#parts), this.#timeline.node);
   }
 
-  /** Whether it could change with no message to say so: by a deadline, a pause, a new policy, or a lost socket. */
-  get unsettled() {
+  get #unsettled() {
     return !this.#task || ["waiting", "running"].includes(this.#task.status);
+  }
+
+  /** Whether it could change with no message to say so: by a deadline, a pause, a new policy, or its undo. */
+  get needsPolling() {
+    return this.#unsettled || ["waiting", "running"].includes(this.#task.undo?.status);
   }
 
   focus() {
@@ -94,8 +99,11 @@ export class TaskPage {
     }
     const label = taskStatus(task).textContent;
     if (before && taskStatus(before).textContent !== label) announce(`${task.title}: ${label}`);
-    if (!before || before.status !== task.status || before.plans.length !== task.plans.length) this.onChange();
+    const movedOn = before && (before.status !== task.status || before.plans.length !== task.plans.length);
+    if (!before || movedOn) this.onChange();
     this.#show();
+    // The buttons are at the foot of a plan, and what came of pressing one is at the top.
+    if (movedOn && before.plans.at(-1)?.id === this.#actedOn) scrollTo(0, 0);
   }
 
   #show() {
@@ -108,7 +116,7 @@ export class TaskPage {
     const remark = !held && !asking && overview.remarkOf(task);
     const failed = !held && task.status === "waiting" && task.plans.find(({ id }) => id === plan.follows);
     const paused = task.status === "running" && pausesOver(plan?.proposal?.steps ?? []).length > 0;
-    const mayFollowUp = !this.unsettled && task.user === this.me.user && this.me.roles.includes("request");
+    const mayFollowUp = !this.#unsettled && task.user === this.me.user && this.me.roles.includes("request");
 
     if (!held) {
       const decidable = plan?.actions.some((action) => ["approve", "accept", "resend"].includes(action));
@@ -116,9 +124,10 @@ export class TaskPage {
       update(parts.title, task.title, () => task.title);
     }
     update(parts.facts, overview.factsKey(task, plan), () => overview.facts(task, plan));
-    update(parts.request, task.title === task.request, () => overview.request(task));
+    update(parts.request, [task.title === task.request, task.undoes], () => overview.request(task));
     update(parts.news, [held?.id, plan?.id, plan?.status, task.status, paused], () => this.#news(held, plan, paused));
-    update(parts.remark, remark, () => remark && overview.remark(remark, task));
+    update(parts.remark, remark && [remark, task.status, plan?.status], () => remark && overview.remark(remark, task));
+    update(parts.undo, task.undo, () => task.undo && overview.undoNote(task.undo));
     update(
       parts.question,
       asking && [plan.id, plan.actions],
@@ -126,9 +135,9 @@ export class TaskPage {
     );
     update(parts.trouble, failed, () => failed && overview.trouble(failed));
     this.#showPlans(held ? [[held, "The plan that you were reading"]] : overview.leadingPlans(task));
-    this.#panel.show(task, held ? null : plan);
+    this.#panel.show(task, held ? null : plan, this.me);
     // A decision comes after reading the plan. What can be done with an ended task comes straight after its result.
-    const above = this.unsettled ? parts.plans : parts.unsent;
+    const above = this.#unsettled ? parts.plans : parts.unsent;
     if (above.nextSibling !== this.#panel.node) above.after(this.#panel.node);
     update(parts.reply, mayFollowUp, () => mayFollowUp && this.#followUpBox());
     this.#timeline.show(task);

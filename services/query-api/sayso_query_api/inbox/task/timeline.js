@@ -6,8 +6,15 @@ import { pill } from "../status.js";
 import { clock } from "../time.js";
 
 const FOLDED = { help: "Asked for help", result: "Gave the result" };
-const PLAN_ENDINGS = { completed: ["Ran", "good"], failed: ["Did not finish", "warn"] };
-const REASONS = { superseded: "Replaced", expired: "Expired", denied: "Denied", withdrawn: "Withdrawn" };
+const PLAN_ENDINGS = { completed: ["Ran", "good"], failed: ["Did not finish", "warn"], rejected: ["Rejected", "plain"] };
+const REASONS = {
+  superseded: ["Replaced", "plain"],
+  expired: ["Expired", "plain"],
+  denied: ["Denied", "plain"],
+  withdrawn: ["Withdrawn", "plain"],
+  stopped: ["Stopped", "plain"],
+  stale: ["Went stale", "warn"],
+};
 
 export class Timeline {
   #list = el("ol.timeline", {});
@@ -46,7 +53,7 @@ function saidBySayso({ html, content, metadata }) {
 
 function planEntry(plan) {
   const { title, phase } = plan.proposal;
-  const ending = plan.status === "rejected" ? [REASONS[plan.reason] ?? "Rejected", "plain"] : PLAN_ENDINGS[plan.status];
+  const ending = REASONS[plan.reason] ?? PLAN_ENDINGS[plan.status];
   const summary = [phase === "resolution" ? "Proposed a lookup" : "Proposed a plan", title && `: ${title}`, " "];
   return folded([summary, ending && pill(...ending)], () => new PlanView().show(plan, "Its calls"));
 }
