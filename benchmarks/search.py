@@ -8,25 +8,34 @@ The finished tasks are written straight to the store. The pending plans are subm
 import argparse
 import asyncio
 import random
+import resource
 import statistics
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
-from typing import Any
+from typing import Any, get_args
 
-from benchmarks.rig import rig
+from benchmarks.rig import Rig, rig
 from sayso.infra.store import Store
 from sayso.infra.store.tasks import Tasks
 from sayso.model import ids
 from sayso.model.formats import utc_now
-from sayso.model.tasks import TaskRecord
+from sayso.model.tasks import TaskRecord, TaskStatus
 from tests.harness.stack import Stack
 
 REPEATS = 9
 ACTIONS = (("Delete", "DELETE"), ("Update", "PATCH"), ("Create", "POST"), ("Show", "GET"))
 THINGS = ("order", "customer", "invoice", "shelf", "coupon")
+NOT_WAITING = [status for status in get_args(TaskStatus) if status != "waiting"]
+# What the inbox asks for on each refresh.
+INBOX_LISTS = ({"for_me": True}, {"status": "waiting"}, {"status": NOT_WAITING})
+INBOX_ROWS = 25
 SEARCHES: dict[str, dict[str, Any]] = {
     "no filter": {},
+    "all but the waiting": {"status": NOT_WAITING},
+    "the expired": {"status": "expired"},
     "a word of one task": {"q": "name17"},
     "a word of a quarter": {"q": "delete"},
     "a common word and a rare one": {"q": "please name17"},
@@ -105,6 +114,32 @@ def time_lists(stack: Stack) -> None:
     time_list(stack, "waiting tasks", "tasks", for_me=True)
 
 
+def time_inbox(stack: Stack) -> None:
+    for attempt in ("first", "again"):
+        started = time.perf_counter()
+        pages = [stack.client.http.get("/api/v3/tasks", params={**each, "limit": INBOX_ROWS}) for each in INBOX_LISTS]
+        size = sum(len(page.raise_for_status().content) for page in pages)
+        print(f"{(time.perf_counter() - started) * 1000:9.0f} ms {size / 1e6:6.2f} MB  the inbox's lists, {attempt}")
+
+
+def time_pending(running: Rig) -> None:
+    """The whole command, from the start of its interpreter. CPU time says more than the clock on a busy machine."""
+    servers = [running.processes()[name] for name in ("query-api", "mongod")]
+
+    def now() -> tuple[float, float, float]:
+        command = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return time.perf_counter(), sum(command[:2]), sum(sum(server.cpu_times()[:2]) for server in servers)
+
+    runs = []
+    for _ in range(5):
+        before = now()
+        command = [sys.executable, "-m", "sayso_cli", "pending", "--url", running.stack.url]
+        lines = subprocess.run(command, check=True, capture_output=True).stdout.count(b"\n")
+        runs.append([(end - start) * 1000 for start, end in zip(before, now(), strict=True)])
+    took, own, served = map(statistics.median, zip(*runs, strict=True))
+    print(f"{took:9.0f} ms  `sayso pending`, {lines} lines (CPU: {own:.0f} ms its own, {served:.0f} ms the servers')")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name, default in (("--tasks", 100_000), ("--pending", 3000), ("--large", 100)):
@@ -112,14 +147,18 @@ def main() -> None:
     options = parser.parse_args()
     with rig() as running:
         fill(running.stack, options.tasks)
-        print(f"{options.tasks:,} tasks, {REPEATS} times each (target: 200 ms)")
-        time_searches(running.stack)
         submit(running.stack, options.pending, 10)
+        print(f"{options.tasks:,} ended tasks, {REPEATS} times each (target: 200 ms)")
+        time_searches(running.stack)
         print(f"\n{options.pending:,} pending plans (target: 1 s)")
+        time_pending(running)
+        time_inbox(running.stack)
         time_lists(running.stack)
     with rig() as running:
         submit(running.stack, options.large, 240_000)
         print(f"\n{options.large:,} pending plans of 240 KB (target: under 1 MB)")
+        time_inbox(running.stack)
+        time_pending(running)
         time_lists(running.stack)
 
 

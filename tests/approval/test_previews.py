@@ -180,3 +180,11 @@ def test_an_expired_plan_is_asked_for_again_before_any_sweep():
         old.digest,
         ["expired", "waiting"],
     )
+
+
+def test_a_title_names_many_fields_without_their_values():
+    fields = [FieldChange(pointer=f"/field{number}", before="before", after="after") for number in range(6)]
+    chat = previewing()
+    chat.submit(delete(7))
+    turn = chat.preview(changes=[closing().model_copy(update={"fields": fields})])
+    assert turn.proposal.title == "Update order 1, Mug: field0, field1, field2, field3, and 2 more"

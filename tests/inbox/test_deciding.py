@@ -2,6 +2,7 @@
 
 import threading
 
+import pytest
 from playwright.sync_api import expect
 
 from sayso.model.secrets import MASK
@@ -47,16 +48,25 @@ def test_the_change_leads_and_is_confirmed_and_can_be_undone(ada, cy, store):
     expect(task.locator(".diff > :is(del, ins)")).to_have_text(["Line 9 of the notes", "Line 9 from the notes"])
     expect(task.locator(".diff b")).to_have_text(["of", "from"])
     expect(task.locator(".quoted")).to_have_text(["cy asked Only look", "In the words of cy A harmless read"])
+    ada.press("7 unchanged lines")
+    expect(task.locator(".diff")).to_contain_text("Line 0 of")
     task.locator(".terms summary").click()
     expect(task.locator(".terms")).to_contain_text("GET /orders/7")
     ada.expect_accessible()
 
     ada.press("Approve")
     expect(task.locator(".outcome")).to_contain_text("Confirmed")
+    expect(task.locator(".conclusion > p")).to_have_text("Done. The call succeeded, and reading back confirmed it.")
+    done = ada.page.url.partition("#")[2]
     ada.press("Undo")
     expect(task.locator(".changes")).to_contain_text("held → open")
+    expect(task.locator(".quoted")).to_have_text("ada asked to undo an earlier task")
+    cy.go(done)
+    expect(cy.task.locator(".undo")).to_have_text("ada asked for an undo of this task Needs approval")
+    expect(cy.button("Undo")).to_have_count(0)
     ada.press("Approve")
-    expect(ada.status).to_have_text("Done")
+    expect(cy.task.locator(".undo .pill")).to_have_text("Done")
+    expect(cy.button("Undo again")).to_be_visible()
     assert (store.orders[7]["state"], store.orders[7]["notes"]) == ("open", notes)
 
 
@@ -66,7 +76,23 @@ def test_a_stale_plan_comes_back_with_what_changed(ada, cy, store):
     ada.press("Approve")
     expect(ada.decision.locator(".warnings")).to_contain_text("Samovar")
     expect(task.locator(".changes dd")).to_have_text("Samovar → Urn")
+    expect(task.locator(".timeline .pill")).to_have_text("Went stale")
     assert store.written == []
+
+
+def test_a_write_that_did_not_take_is_not_called_done(ada, store):
+    store.script("PATCH /orders/7", Answer(200, {}))
+    task = ada.open(ada.api.approve(ada.api.submit(update(7, state="held"))))
+    expect(task.locator(".conclusion")).to_contain_text("Not confirmed")
+    expect(task.get_by_text("Done").locator("visible=true")).to_have_count(0)
+
+
+def test_a_deletion_keeps_its_call_in_view_however_many_fields_go(ada, store):
+    store.orders[7] |= {f"field{number}": f"value {number}" for number in range(20)}
+    task = ada.open(ada.api.submit(delete(7)))
+    expect(task.locator(".exact .request")).to_be_in_viewport()
+    task.locator(".call summary").click()
+    expect(task.locator(".call")).to_contain_text("value 19")
 
 
 def test_like_steps_are_a_table_that_fits_a_phone(ada, store):
@@ -78,6 +104,7 @@ def test_like_steps_are_a_table_that_fits_a_phone(ada, store):
     expect(task.locator(".steps .changes dd").nth(2)).to_have_text("open → held")
     expect(ada.button("Approve")).to_be_in_viewport(ratio=1)
     expect(ada.page.locator("nav")).to_be_hidden()
+    assert task.locator(".scroll").evaluate("node => node.scrollWidth <= node.clientWidth")
     ada.press("Step 3")
     expect(task.locator(".details")).to_contain_text("PATCH /orders/3")
     ada.expect_accessible()
@@ -94,10 +121,39 @@ def test_the_page_says_who_is_still_needed_and_why_a_button_is_missing(ada, bo, 
     expect(bo.decision).to_contain_text("Approved by ada · Still needs 1 approval from finance")
     expect(bo.page.locator("#waiting")).to_contain_text("Still needs 1 approval from finance")
     expect(ada.page.locator("#waiting li")).to_have_count(0)
+    expect(ada.page.locator("#others li")).to_contain_text("Still needs 1 approval from finance")
     assert store.written == []
     bo.press("Approve")
     expect(cy.status).to_have_text("Done")
     expect(cy.task.locator("> .facts")).to_contain_text("Approved by ada, bo")
+
+
+def test_an_editor_who_may_not_approve_is_told_so(ada, cy):
+    ada.open(cy.api.submit(refund(40)))
+    ada.press("Edit values")
+    ada.field("body amount").fill("30")
+    ada.press("Propose as a new plan")
+    expect(ada.task.locator(".values")).to_contain_text("30")
+    ada.expect_buttons("Reject…", "Edit values")
+    expect(ada.decision).to_contain_text("edit")
+
+
+@pytest.mark.full
+def test_a_tightened_policy_shows_its_new_count(ada, cy, team):
+    task = ada.open(cy.api.submit(create("Mug")))
+    usual = team.config.read_text()
+
+    def restart(config):
+        team.config.write_text(config)
+        team.kill("query-api")
+        team.start("query-api")
+
+    try:
+        restart(f'{usual}[[policy]]\nmatch = "POST /orders"\napprovals = 2\n')
+        for part in (task.locator(".terms"), ada.decision, ada.page.locator("#waiting")):
+            expect(part).to_contain_text("2 approvals")
+    finally:
+        restart(usual)
 
 
 def test_feedback_brings_a_new_plan_and_a_rejected_task_can_be_asked_again(cy, store):
@@ -149,6 +205,12 @@ def test_an_expired_plan_loses_its_buttons_at_once_and_keeps_what_was_typed(ada,
         expect(ada.status).to_have_text("Expired")
         ada.expect_buttons("Ask again")
         expect(task.locator(".unsent")).to_contain_text("Make it a cup")
+        expect(ada.page.locator("#history a[aria-current] .pill")).to_have_text("Expired")
+        with team.clock_ahead(3700, "approval", "executor"):
+            ada.press("Ask again")
+            expect(ada.status).to_have_text("Needs approval")
+            ada.press("Approve")
+            expect(ada.status).to_have_text("Done")
 
 
 def test_a_denied_plan_shows_its_calls(cy):

@@ -1,5 +1,7 @@
 """Forms drawn from a schema: editing a plan, answering a question, and picking an operation."""
 
+from base64 import b64encode
+
 from playwright.sync_api import expect
 
 from tests.harness.client import create, delete, reference
@@ -54,6 +56,20 @@ def test_an_edit_shows_present_values_and_drops_the_words_about_the_old_ones(ada
     ada.page.keyboard.press("Control+Enter")
     expect(task.locator(".call q")).to_have_text(["Drop the Kettle"])
     expect(task.locator("h1")).not_to_contain_text("Teapot")
+
+
+def test_base64_is_edited_as_its_text_and_keeps_its_line_endings(ada, store):
+    def encoded(size):
+        return b64encode(f"[café]\r\nsize = {size}\r\ncolour = blue\r\n".encode()).decode()
+
+    store.orders[7]["notes"] = encoded(1)
+    task = ada.open(ada.api.submit(update(7, notes=encoded(2))))
+    ada.press("Edit values")
+    expect(ada.field("body notes")).to_have_value("[café]\nsize = 2\ncolour = blue\n")
+    ada.field("body notes").fill("[café]\nsize = 3\ncolour = blue\n")
+    ada.press("Propose as a new plan")
+    expect(task.locator(".diff b")).to_have_text(["1", "3"])
+    expect(task.locator(".values")).to_contain_text(encoded(3))
 
 
 def test_an_operation_found_by_search_is_filled_in_on_a_phone(ada, store):

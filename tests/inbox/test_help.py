@@ -15,6 +15,7 @@ def test_a_resend_shows_its_warning_to_the_approver_and_leaves_no_help_buttons(a
     ada.open(turn)
     expect(cy.open(turn).locator(".trouble h2")).to_have_text("Step 1 may have happened")
     expect(cy.decision).to_contain_text("3 lifelines left")
+    expect(cy.decision).to_contain_text("A retry waits for an approver")
     expect(ada.button("Accept").or_(ada.button("Approve"))).to_have_count(0)
     cy.expect_accessible()
 

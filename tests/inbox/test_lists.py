@@ -2,14 +2,16 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.harness.client import create, delete
+from tests.harness.forking import run_sayso
 from tests.inbox.store import TOKENS
 from tests.inbox.tab import PHONE
 
 
-def test_history_is_searched_and_filtered_by_a_link_that_keeps_it(ada, cy):
+def test_history_is_searched_and_filtered_by_a_link_that_keeps_it(ada, cy, team):
     ada.api.approve(cy.api.submit(delete(8), description="Spring cleaning"))
     ada.api.approve(ada.api.submit({"method": "GET", "path": "/orders"}, description="Spring stock"))
     ada.api.decide(ada.api.submit(create("Vase"), description="Spring flowers")["plan_id"], "reject")
@@ -22,6 +24,10 @@ def test_history_is_searched_and_filtered_by_a_link_that_keeps_it(ada, cy):
     ada.field("Asked by").fill("cy")
     expect(rows).to_have_text([re.compile("Kettle.*DELETE /orders/8.*cy, approved by ada")])
     expect(ada.page).to_have_url(re.compile("user=cy"))
+    filters = ["spring", "--writes", "--status", "done", "--user", "cy"]
+    printed = run_sayso("history", *filters, "--url", team.url, "--token", TOKENS["ada"]).stdout
+    (line,) = [line for line in printed.splitlines() if "/orders" in line]
+    assert re.search(f"cy +done +ada +{re.escape(rows.locator('.title').inner_text())} +DELETE /orders/8", line)
     rows.get_by_role("link").click()
     ada.page.reload()
     expect(ada.status).to_have_text("Done")
@@ -44,6 +50,14 @@ def test_more_rows_take_the_focus_and_a_phone_returns_to_its_place(cy):
     cy.page.go_back()
     expect(rows.nth(25)).to_be_in_viewport()
     expect(rows.nth(25)).to_be_focused()
+
+
+def test_history_is_not_crowded_out_by_a_page_of_waiting_tasks(cy):
+    cy.api.decide(cy.api.submit(create("Candlestick"))["plan_id"], "reject")
+    for number in range(26):
+        cy.api.submit(create(f"Cup {number}"))
+    expect(cy.page.locator("#count")).to_have_text("25+")
+    expect(cy.page.locator("#history li").first).to_contain_text("Candlestick")
 
 
 def test_keys_move_between_tasks_and_to_the_box_to_ask(cy):
@@ -77,6 +91,7 @@ def test_signing_in_returns_to_the_link(bo, cy):
     expect(bo.page.locator("#ask")).to_be_hidden()
 
 
+@pytest.mark.full
 def test_an_outage_loses_no_typing_and_no_message(ada, team):
     turn = ada.api.submit(create("Mug"))
     task = ada.open(turn)

@@ -72,7 +72,7 @@ def _waiting_row(plan: Entry) -> Row:
 
 
 def _task_row(task: Entry) -> Row:
-    title = f"“{task['title']}”" if task["title"] == task["request"] else task["title"]
+    title = f"“{task['title']}”" if task["title_by"] else task["title"]
     started, calls = moment(task["started_at"])[:16], _first(task["calls"], task["call_count"])
     return task["plan_ids"][-1][:8], started, task["user"], task["status"], task["approved_by"], title, calls
 

@@ -20,11 +20,13 @@ from sayso_query_api.auth.users import User
 from sayso_query_api.brief import LISTED, BriefWarning
 from sayso_query_api.queries import Queries, parse_id
 from sayso_query_api.refusals import not_found, promptly
-from sayso_query_api.task_views import TaskDetail, TaskMessage, TaskPage, TaskRow
+from sayso_query_api.task_views import TaskDetail, TaskMessage, TaskPage, TaskRow, UndoTask
 
 # A page is cut short after this many tasks have been read for it, however few of them it keeps.
 _READ_FOR_A_PAGE = 1000
 _CACHED = 20_000
+# MongoDB merges up to 200 ranges of an index in order, and past that sorts every match.
+_OVERDUE = 150
 
 
 class _Pending(NamedTuple):
@@ -51,15 +53,14 @@ class TaskQueries:
             statuses = {"waiting"} & (statuses or {"waiting"})
         if not person.may_read(wanted.user or person.user) or (for_me and not statuses):
             return TaskPage(tasks=[], next_cursor=None)
-        # An overdue task is stored as waiting until the sweep.
-        stored = statuses | {"waiting"} if "expired" in statuses else statuses
         wanted = dataclasses.replace(
             wanted,
-            statuses=[status for status in get_args(TaskStatus) if status in stored],
+            statuses=[status for status in get_args(TaskStatus) if status in statuses],
+            or_sessions=await self._overdue_sessions() if "expired" in statuses else (),
             user=person.only or wanted.user,
         )
         rows: list[TaskRow] = []
-        batch = max(limit, 100) if for_me or stored != statuses else limit
+        batch = max(limit, 100) if for_me or wanted.or_sessions else limit
         for _ in range(max(1, _READ_FOR_A_PAGE // batch)):
             async with promptly():
                 found = await self._store.tasks.newest(wanted, batch + 1, cursor)
@@ -94,8 +95,18 @@ class TaskQueries:
             **vars(_row(task, pending)) | whole,
             plans=plans,
             messages=list(map(TaskMessage.of, messages)),
-            undo=TaskRow.of(undo) if undo and person.may_read(undo.user) else None,
+            undo=UndoTask.of(undo, readable=person.may_read(undo.user)) if undo else None,
         )
+
+    async def _overdue_sessions(self) -> list[str]:
+        """Their tasks have expired, but are stored as waiting until the sweep."""
+        found: list[str] = []
+        async with promptly():
+            async for session_id in self._store.sessions.due(utc_now()):
+                found.append(session_id)
+                if len(found) == _OVERDUE:
+                    break
+        return found
 
     async def _find(self, person: User, id: str) -> tuple[TaskRecord, PlanRecord | None]:
         async with promptly():

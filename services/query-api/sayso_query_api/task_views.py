@@ -29,6 +29,7 @@ class TaskRow(BaseModel):
     user: str
     request: str
     title: str
+    title_by: str = Field(description="Whose words the title is, until there are calls. Empty for Sayso's own.")
     status: TaskStatus
     needs: Literal["decision", "help", "answer"] | None = Field(description="What a `waiting` task waits for.")
     approved_by: list[str]
@@ -50,9 +51,11 @@ class TaskRow(BaseModel):
     def of(cls, task: TaskRecord, **more: Any) -> Self:
         calls = [shorten(call, _LINE_CHARACTERS) for call in task.calls]
         fitting = sum(total <= _CALLS_CHARACTERS for total in itertools.accumulate(map(len, calls)))
+        title = shorten(task.title, _LINE_CHARACTERS)
         cut = {
             "request": shorten(task.request, _REQUEST_CHARACTERS),
-            "title": shorten(task.title, _LINE_CHARACTERS),
+            "title": title,
+            "title_by": task.user if title == shorten(task.request, _LINE_CHARACTERS) else "",
             "calls": calls[:fitting],
         }
         return cls(**vars(task) | cut | more, call_count=len(calls))
@@ -74,7 +77,19 @@ class TaskMessage(Message):
         return cls.model_construct(**vars(message), html=to_html(words))
 
 
+class UndoTask(BaseModel):
+    id: str | None = Field(description="Null if you may not read it.")
+    user: str
+    status: TaskStatus
+    needs: Literal["decision", "help", "answer"] | None
+    sent: int
+
+    @classmethod
+    def of(cls, task: TaskRecord, *, readable: bool) -> Self:
+        return cls(**vars(task) | {"id": task.id if readable else None})
+
+
 class TaskDetail(TaskRow):
     plans: list[PlanForPerson]
     messages: list[TaskMessage]
-    undo: TaskRow | None = Field(description="The last task that was started to undo this one.")
+    undo: UndoTask | None = Field(description="The last task that was started to undo this one.")

@@ -13,7 +13,6 @@ export class TaskList {
   hasMore = false;
   #query = {};
   #emptyText = "Loading…";
-  #omitted = new Set();
   #currentId;
   #pages = 1;
   #round = 0;
@@ -22,7 +21,9 @@ export class TaskList {
   #empty = el("p.empty", {}, this.#emptyText);
   #more = el("button.quiet.more", { type: "button", hidden: true, onclick: () => this.#grow() }, "Show more");
 
-  constructor(section) {
+  /** An `aside` list has one page, and its section is hidden while it has no rows. */
+  constructor(section, { aside = false } = {}) {
+    Object.assign(this, { section, aside });
     section.append(this.#list, this.#empty, this.#more);
   }
 
@@ -32,13 +33,13 @@ export class TaskList {
     [this.#query, this.#emptyText] = [query, emptyText];
   }
 
-  /** `omitted` is, or resolves with, the tasks that another list shows. */
-  async refresh(omitted = []) {
+  /** `keeps` is, or resolves with, a test of which tasks to show. */
+  async refresh(keeps = () => true) {
     const round = ++this.#round;
     try {
-      const [{ tasks, cursor }, elsewhere] = await Promise.all([this.#load(), omitted]);
+      const [{ tasks, cursor }, keep] = await Promise.all([this.#load(), keeps]);
       if (round !== this.#round) return;
-      [this.tasks, this.hasMore, this.#omitted] = [tasks, Boolean(cursor), new Set(elsewhere.map(({ id }) => id))];
+      [this.tasks, this.hasMore] = [tasks.filter(keep), Boolean(cursor) && !this.aside];
       this.#show(this.#emptyText);
     } catch (error) {
       if (error.status === undefined) throw error;
@@ -60,7 +61,7 @@ export class TaskList {
   async #grow() {
     const before = this.#rows.size;
     this.#pages += 1;
-    await this.refresh([...this.#omitted].map((id) => ({ id })));
+    await this.refresh();
     (this.#list.children[before] ?? this.#list.lastChild)?.firstChild.focus();
   }
 
@@ -77,7 +78,7 @@ export class TaskList {
 
   // Rows that stay are not moved, since moving one would take the focus from it.
   #show(emptyText) {
-    const tasks = this.tasks.filter(({ id }) => !this.#omitted.has(id));
+    const { tasks } = this;
     const rows = new Map(tasks.map(({ id }) => [id, this.#rows.get(id) ?? newRow(id)]));
     for (const [id, row] of this.#rows) if (!rows.has(id)) row.remove();
     this.#rows = rows;
@@ -88,6 +89,7 @@ export class TaskList {
     });
     fill(this.#empty, emptyText).hidden = rows.size > 0 || this.hasMore;
     this.#more.hidden = !this.hasMore;
+    if (this.aside) this.section.hidden = rows.size === 0;
     this.markCurrent(this.#currentId);
   }
 }
@@ -103,7 +105,7 @@ function summary(task) {
   const needsOthers =
     (approvers && needed.length > 0) || needed.some((quorum) => quorum.approvals > 1 || quorum.approvers.length > 0);
   return [
-    el("span.title", {}, task.title),
+    el("span.title", {}, task.title_by ? `“${task.title}”` : task.title),
     secondLine(task),
     el(
       "span.facts",

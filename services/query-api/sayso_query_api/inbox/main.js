@@ -10,17 +10,21 @@ import { refreshPauses } from "./pauses.js";
 import { addShortcuts } from "./shortcuts.js";
 import { canSignOut, signIn, signOut } from "./signin.js";
 import { StartPage, startTask } from "./start.js";
+import { TASK_STATUSES } from "./status.js";
 import { TaskPage } from "./task/page.js";
 import { keepTime } from "./time.js";
 
 const REFRESH_MS = 3000;
 const HIDDEN_REFRESH_MS = 30_000;
+const NOT_WAITING = Object.keys(TASK_STATUSES).filter((status) => status !== "waiting");
 
 const byId = (id) => document.getElementById(id);
 const filters = filterForm(refreshLists);
 byId("history").append(filters.node);
 const waiting = new TaskList(byId("waiting"));
+const others = new TaskList(byId("others"), { aside: true });
 const past = new TaskList(byId("history"));
+const lists = [waiting, others, past];
 let me = null;
 let page = null;
 let openPath = null;
@@ -64,7 +68,7 @@ function openPage({ path, taskId, planId, starting }) {
   byId("inbox").classList.toggle("reading", Boolean(page));
   scrollTo(0, page ? 0 : listsScrollY);
   if (page && !typing) page.focus();
-  for (const list of [waiting, past]) {
+  for (const list of lists) {
     list.markCurrent(page?.taskId);
     if (!page) list.focus(left?.taskId);
   }
@@ -77,10 +81,14 @@ async function refreshLists() {
   const query = currentPlace().filters;
   const filtered = Object.keys(query).length > 0;
   waiting.select({ for_me: true }, "Nothing is waiting for you.");
-  past.select(query, filtered ? "No task matches." : "Tasks that have run or ended will be here.");
-  const waitingTasks = waiting.refresh().then(() => waiting.tasks);
-  await Promise.all([waitingTasks, past.refresh(filtered ? [] : waitingTasks)]);
-  for (const list of [waiting, past]) list.markCurrent(page?.taskId);
+  others.select({ status: "waiting" }, "");
+  if (filtered) past.select(query, "No task matches.");
+  else past.select({ status: NOT_WAITING }, "Tasks that have run or ended will be here.");
+  const isWithOthers = (task) => task.needs !== "answer" && !waiting.tasks.some(({ id }) => id === task.id);
+  const mine = waiting.refresh();
+  const theirs = me.roles.includes("approve") && others.refresh(mine.then(() => isWithOthers));
+  await Promise.all([mine, theirs, past.refresh()]);
+  for (const list of lists) list.markCurrent(page?.taskId);
   const count = waiting.tasks.length ? `${waiting.tasks.length}${waiting.hasMore ? "+" : ""}` : "";
   byId("count").textContent = count;
   document.title = count ? `(${count}) Sayso` : "Sayso";

@@ -44,6 +44,8 @@ class TaskFilter:
     # A task has to hold every word of it.
     text: str = ""
     statuses: Sequence[TaskStatus] = ()
+    # The tasks of these sessions pass `statuses` too.
+    or_sessions: Sequence[str] = ()
     user: str | None = None
     session_id: str | None = None
     writes: bool = False
@@ -84,7 +86,7 @@ class Tasks:
             {"keys": key} for key in (*words, *_tags(wanted.user, wanted.session_id, wanted.writes))
         ]
         if wanted.statuses or not conditions:
-            conditions.append(_any_status(wanted.statuses or _STATUSES))
+            conditions.append(_any_status(wanted.statuses or _STATUSES, wanted.or_sessions))
         if before:
             conditions.append({"cursor": {"$lt": before}})
         found = await self.collection.find({"$and": conditions}, [("cursor", -1)], limit)
@@ -106,5 +108,5 @@ def _tags(user: str | None, session_id: str | None, writes: bool) -> list[str]:
     return [f"{name}:{value}" for name, value in tags.items() if value is not None]
 
 
-def _any_status(statuses: Sequence[TaskStatus]) -> Document:
-    return {"keys": {"$in": [f"status:{status}" for status in statuses]}}
+def _any_status(statuses: Sequence[TaskStatus], or_sessions: Sequence[str] = ()) -> Document:
+    return {"keys": {"$in": [f"status:{status}" for status in statuses] + [f"session:{id}" for id in or_sessions]}}

@@ -26,16 +26,17 @@ export function facts(task, plan) {
   ];
 }
 
-export function request({ title, request: words, user, undoes }) {
+export function request({ title_by: author, request: words, user, undoes }) {
   if (undoes.length > 0) {
     return el("p.quoted", {}, `${user} asked to undo `, el("a", linking(`/plans/${undoes[0]}`), "an earlier task"));
   }
-  return words === title ? attribution(user) : quoted(words, `${user} asked`);
+  return author ? attribution(author) : quoted(words, `${user} asked`);
 }
 
 /** Points from a task to the one that was started to reverse it. */
 export function undoNote(undo) {
-  const link = el("a", linking(`/tasks/${undo.id}`), "an undo of this task");
+  const words = "an undo of this task";
+  const link = undo.id ? el("a", linking(`/tasks/${undo.id}`), words) : words;
   return el("p.banner.undo", {}, `${undo.user} asked for `, link, " ", taskStatus(undo));
 }
 

@@ -124,7 +124,7 @@ export class TaskPage {
       update(parts.title, task.title, () => task.title);
     }
     update(parts.facts, overview.factsKey(task, plan), () => overview.facts(task, plan));
-    update(parts.request, [task.title === task.request, task.undoes], () => overview.request(task));
+    update(parts.request, [task.title_by, task.undoes], () => overview.request(task));
     update(parts.news, [held?.id, plan?.id, plan?.status, task.status, paused], () => this.#news(held, plan, paused));
     update(parts.remark, remark && [remark, task.status, plan?.status], () => remark && overview.remark(remark, task));
     update(parts.undo, task.undo, () => task.undo && overview.undoNote(task.undo));
