@@ -62,11 +62,9 @@ def faults():
     return []
 
 
-@pytest.fixture
-def tab_of(browser, team, store, tabs, faults):
-    used = []
-
-    def signed_in(user):
+@pytest.fixture(scope="package")
+def sign_in(browser, faults):
+    def signed_in(team, user):
         context = browser.new_context(viewport=DESKTOP, reduced_motion="reduce", timezone_id="UTC")
         context.set_default_timeout(_PATIENCE_MS)
         page = context.new_page()
@@ -79,9 +77,16 @@ def tab_of(browser, team, store, tabs, faults):
         expect(page.locator("#user")).to_have_text(user)
         return Tab(page, team.as_user(TOKENS[user]))
 
+    return signed_in
+
+
+@pytest.fixture
+def tab_of(sign_in, team, store, tabs, faults):
+    used = []
+
     def tab_of(user):
         if user not in tabs:
-            tabs[user] = signed_in(user)
+            tabs[user] = sign_in(team, user)
         used.append(tabs[user])
         return tabs[user]
 

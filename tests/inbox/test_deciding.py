@@ -135,7 +135,8 @@ def test_an_editor_who_may_not_approve_is_told_so(ada, cy):
     ada.press("Propose as a new plan")
     expect(ada.task.locator(".values")).to_contain_text("30")
     ada.expect_buttons("Reject…", "Edit values")
-    expect(ada.decision).to_contain_text("edit")
+    expect(ada.decision).to_contain_text("You edited this plan")
+    expect(ada.decision).to_contain_text("Still needs 2 approvals, including 1 approval from finance")
 
 
 @pytest.mark.full

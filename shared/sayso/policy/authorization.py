@@ -112,8 +112,10 @@ def _belongs(quorum: Quorum, user: str, groups: Sequence[str]) -> bool:
 def _own_plan(plan: Proposal, needed: Requirement, user: str) -> str | None:
     if needed.self_approval:
         return None
-    if user in (plan.requester, *plan.editors):
+    if user == plan.requester:
         return "The policy does not let you approve your own plan. Someone else has to."
+    if user in plan.editors:
+        return "You edited this plan, and the policy does not let you approve your own plan. Someone else has to."
     # Feedback can be a whole new request, which its author would then be approving alone.
     if user in plan.advisers and needed.approvals == 1:
         return (

@@ -51,10 +51,15 @@ export function requestLine(call) {
   return el("p.request", {}, methodOf(call), " ", el("code", {}, call.target ?? call.path));
 }
 
-/** Such as `1 approval from finance or cy, and 2 approvals`. */
+/** Such as `2 approvals, including 1 approval from finance or cy`. One vote can count for several quorums. */
 export function quorumsText(quorums) {
-  const from = (approvers) => (approvers.length > 0 ? ` from ${approvers.join(" or ")}` : "");
-  return quorums.map(({ approvals, approvers }) => counted(approvals, "approval") + from(approvers)).join(", and ");
+  const named = quorums.filter(({ approvers }) => approvers.length > 0);
+  const most = (some) => Math.max(0, ...some.map(({ approvals }) => approvals));
+  const parts = [
+    most(quorums) > most(named) && counted(most(quorums), "approval"),
+    named.map((each) => `${counted(each.approvals, "approval")} from ${each.approvers.join(" or ")}`).join(", and "),
+  ];
+  return parts.filter(Boolean).join(", including ");
 }
 
 export function attribution(author) {

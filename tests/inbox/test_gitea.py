@@ -1,0 +1,91 @@
+"""The inbox in front of a real Gitea, with previews on: cy asks, and bo approves."""
+
+from base64 import b64decode, b64encode
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.harness.gitea import running_gitea
+from tests.inbox.store import TOKENS
+
+pytestmark = pytest.mark.full
+
+REPO = "/repos/ada/website"
+_USERS = f"""
+[users.bo]
+token = "{TOKENS["bo"]}"
+roles = ["approve"]
+
+[users.cy]
+token = "{TOKENS["cy"]}"
+roles = ["request"]
+"""
+
+
+@pytest.fixture(scope="module")
+def gitea(tmp_path_factory):
+    with running_gitea(tmp_path_factory.mktemp("gitea")) as gitea:
+        yield gitea
+
+
+@pytest.fixture(scope="module")
+def team(browser, gitea, make_module_stack):
+    return make_module_stack(gitea.toml(f"preview = true\n{_USERS}"), replicas={"planner": 0})
+
+
+@pytest.fixture(scope="module")
+def bo(sign_in, team):
+    tab = sign_in(team, "bo")
+    yield tab
+    tab.page.context.close()
+
+
+@pytest.fixture
+def cy(team):
+    return team.as_user(TOKENS["cy"])
+
+
+def step(method, path, **body):
+    return {"method": method, "path": REPO + path, "body": body}
+
+
+def test_thirty_like_steps_are_rows_with_names(gitea, bo, cy):
+    issues = [gitea.call(step("POST", "/issues", title=f"Report {number}")).json()["number"] for number in range(30)]
+    label = gitea.call(step("POST", "/labels", name="triaged", color="#aa3311")).json()["id"]
+    task = bo.open(cy.submit(*(step("POST", f"/issues/{issue}/labels", labels=[label]) for issue in issues)))
+    rows = task.locator(".steps tbody tr")
+    expect(rows).to_contain_text([f"Report {number}" for number in range(30)])
+    expect(rows.locator("ins")).to_have_text(["triaged"] * 30)
+    bo.press("Approve")
+    expect(task.locator(".conclusion > p")).to_contain_text("All 30 calls succeeded", timeout=90_000)
+    expect(bo.status).to_be_in_viewport()
+
+
+def test_a_stale_plan_shows_the_new_state(gitea, bo, cy):
+    task = bo.open(cy.submit(step("PATCH", "/issues/2", milestone=2, assignees=["cleo"])))
+    expect(task.locator(".changes dd")).to_have_text(["none → v2.0", "none → cleo"])
+    gitea.call(step("PATCH", "/issues/2", milestone=1))
+    bo.press("Approve")
+    expect(bo.decision.locator(".warnings")).to_contain_text("v1.0")
+    expect(task.locator(".changes dd").first).to_have_text("v1.0 → v2.0")
+
+
+def test_a_file_change_is_a_diff_and_is_undone(gitea, bo, cy):
+    before, after = b"ttl = 60\nsize = 1\nlogin = true\n", b"ttl = 300\nsize = 1\nlogin = false\n"
+    path = "/contents/site.ini"
+
+    def stored():
+        return b64decode(gitea.client.get(REPO + path).json()["content"])
+
+    sha = gitea.call(step("POST", path, content=b64encode(before).decode())).json()["content"]["sha"]
+    task = bo.open(cy.submit(step("PUT", path, sha=sha, content=b64encode(after).decode())))
+    expect(task.locator(".diff ins")).to_have_text(["ttl = 300", "login = false"])
+    bo.press("Approve")
+    expect(bo.status).to_have_text("Done")
+    assert stored() == after
+
+    bo.press("Undo")
+    expect(task.locator(".diff ins")).to_have_text(["ttl = 60", "login = true"])
+    bo.press("Approve")
+    expect(bo.status).to_have_text("Done")
+    assert stored() == before
