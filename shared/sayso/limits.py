@@ -14,6 +14,13 @@ EVENT_PART_BYTES = 200 * 1024
 # The executor's time for the reads of one preview.
 PREVIEW_SECONDS = 5
 
+ROUTINE_FILE_BYTES = 2 * 1024 * 1024
+# Of workflows that call each other.
+ROUTINE_DEPTH = 10
+# Of one step.
+CRITERIA = 20
+CRITERION_CHARACTERS = 2000
+
 LOOKUP_ROUNDS = 6
 REVISIONS = 20
 REPEATS = 3

@@ -10,9 +10,10 @@ from sayso.config import Config
 from sayso.config.apis import ApiConfig
 from sayso.config.variables import expand, value_of
 from sayso.errors import ConfigError, SaysoError
-from sayso.openapi import Api, load_api
+from sayso.openapi import Api, load_api, load_catalog
 from sayso.openapi.hints import listed
 from sayso.openapi.load.settings import find_route
+from sayso.routines.library import Routines
 from sayso_approval.notifications.webhooks import Receiver
 from sayso_cli.configuring import access
 from sayso_cli.configuring.finding import Finding
@@ -42,6 +43,18 @@ def findings(config: Config, *, try_model: bool = False) -> Iterator[Finding]:
     operations = [operation for api in apis.values() for operation in api.operations]
     yield from access.policy(config, operations if len(apis) == len(config.apis) else None)
     yield from _webhooks(config)
+    if config.routines.files:
+        yield from _routines(config, apis_load=len(apis) == len(config.apis))
+
+
+def _routines(config: Config, *, apis_load: bool) -> Iterator[Finding]:
+    if not apis_load:
+        yield Finding("warning", "routines: were not checked, since an API's document does not load")
+        return
+    routines = Routines(config.routines.files, load_catalog(config))
+    yield from (Finding("problem", problem) for problem in routines.problems)
+    if routines.by_id:
+        yield Finding("ok", f"routines: {listed(routines.by_id)}")
 
 
 def _document(api: Api, settings: ApiConfig) -> Iterator[Finding]:

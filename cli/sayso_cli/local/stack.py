@@ -121,10 +121,12 @@ class Stack:
     def _load_what_services_share(self) -> "Catalog":
         """Done once, while the servers start, instead of four times after the fork."""
         from sayso.openapi import load_catalog
+        from sayso.routines.library import load_routines
 
         for module in ("sayso.infra.runtime.service", "aiohttp.web", "uvloop"):
             importlib.import_module(module)
         catalog = load_catalog(self._config)
+        load_routines(self._config, catalog)
         for outage in catalog.unavailable.values():
             say(f"Warning: {outage}")
         if catalog.warnings:

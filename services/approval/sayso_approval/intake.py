@@ -22,6 +22,7 @@ from sayso.model.jsontext import to_json
 from sayso.model.pauses import Pause
 from sayso.model.records import PlanRecord
 from sayso.model.steps import PlannedStep
+from sayso.routines.library import Routines
 
 # The fields that every command has.
 Sender = dict[str, Any]
@@ -38,8 +39,9 @@ class _Address(BaseModel):
 
 
 class Intake:
-    def __init__(self, config: Config, bus: Bus, store: Store) -> None:
+    def __init__(self, config: Config, routines: Routines, bus: Bus, store: Store) -> None:
         self._config = config
+        self._routines = routines
         self._bus = bus
         self._store = store
 
@@ -87,6 +89,8 @@ class Intake:
         sender = self._sender(message, query)
         if query.steps:
             return await self._submit(query, sender)
+        if query.routine:
+            return await self._run_routine(query.routine, query, sender)
         if query.action in ("pause", "resume"):
             return await self._pause_or_resume(query, sender)
         if query.action:
@@ -111,6 +115,13 @@ class Intake:
         )
         description = query.description or query.message or ""
         return Submit(**sender, description=description, steps=steps, replaces=query.replaces, replan=query.replan)
+
+    async def _run_routine(self, name: str, query: Query, sender: Sender) -> Submit:
+        description, steps, secrets = self._routines.plan(name, query.inputs)
+        steps = await self._store.files.described(steps, [sender["user"]])
+        return Submit(
+            **sender, description=description, steps=steps, replan=query.replan, routine=name, secrets=secrets
+        )
 
     async def _pause_or_resume(self, query: Query, sender: Sender) -> Notice:
         if "approve" not in sender["roles"]:

@@ -17,6 +17,7 @@ from sayso.infra.runtime.service import Runtime, until_available
 from sayso.infra.store import Store
 from sayso.infra.store.backfill import backfill_tasks
 from sayso.openapi import Catalog
+from sayso.routines.library import load_routines
 from sayso_approval import metrics
 from sayso_approval.engine import Engine
 from sayso_approval.intake import Intake
@@ -34,7 +35,7 @@ async def serve(config: Config, catalog: Catalog, host: str, port: int | None) -
     async def on_event(model: type[PlanProposed | PlanPreviewed | RunEnded | RunProgressed], message: Msg) -> None:
         await engine.apply(parse(model, message))
 
-    bus.consume(topology.INTAKE, Intake(config, bus, store).forward)
+    bus.consume(topology.INTAKE, Intake(config, load_routines(config, catalog), bus, store).forward)
     for partition in topology.PARTITIONS:
         bus.consume(partition, on_command)
     bus.consume(topology.PROPOSALS, partial(on_event, PlanProposed), at_once=256)

@@ -23,6 +23,7 @@ from sayso_executor.guard import LivePlan, stop_reason
 from sayso_executor.http import Result
 from sayso_executor.jobs.following import Jobs, is_following
 from sayso_executor.lease import GRACE_SECONDS, Lease, despite_outages
+from sayso_executor.steps.criteria import judged_by_criteria
 from sayso_executor.steps.files import files_of
 from sayso_executor.steps.recording import Recorder
 from sayso_executor.steps.references import References, Unstored
@@ -108,6 +109,7 @@ class Runner:
         conditions = await self._conditions(index, call)
         if (result := await self._send(index, call, conditions, files)) is None:
             return
+        result = await judged_by_criteria(call, result)
         stalled = utc_now() > run.deadline
         delay = retries.judge(step, result, write=call.write)
         self._lease.unsaved = index

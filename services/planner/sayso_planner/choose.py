@@ -2,10 +2,19 @@
 
 from sayso.config import Config
 from sayso.openapi import Catalog
+from sayso.routines.library import load_routines
 from sayso_planner.interface import Planner
+from sayso_planner.routines import RoutinesFirst
 
 
 def choose_planner(config: Config, catalog: Catalog) -> Planner:
+    """The routines' phrases are matched before it is asked. Raises ConfigError if a routine does not load."""
+    if not config.routines.files:
+        return _named_planner(config, catalog)
+    return RoutinesFirst(load_routines(config, catalog), _named_planner(config, catalog))
+
+
+def _named_planner(config: Config, catalog: Catalog) -> Planner:
     # Each is imported only when chosen: the providers' clients take seconds to load.
     if config.planner.provider == "builtin":
         from sayso_planner.builtin import BuiltinPlanner

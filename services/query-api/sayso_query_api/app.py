@@ -11,10 +11,22 @@ from sayso_query_api.auth.middleware import Guard
 from sayso_query_api.backend import Backend
 from sayso_query_api.mcp.endpoint import McpEndpoint
 from sayso_query_api.refusals import explain_errors
-from sayso_query_api.routes import conversation, files, health, operations, page, pauses, plans, reports, socket, tasks
+from sayso_query_api.routes import (
+    conversation,
+    files,
+    health,
+    operations,
+    page,
+    pauses,
+    plans,
+    reports,
+    routines,
+    socket,
+    tasks,
+)
 
 # Tried in this order, so the busiest come first.
-_PARTS = (conversation, plans, tasks, socket, pauses, operations, files, reports, health, page)
+_PARTS = (conversation, plans, tasks, socket, pauses, operations, routines, files, reports, health, page)
 
 
 class _Api(FastAPI):

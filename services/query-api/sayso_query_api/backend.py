@@ -4,6 +4,7 @@ from sayso.config import Config
 from sayso.infra.runtime.service import Runtime
 from sayso.openapi import Catalog
 from sayso.openapi.search import OperationSearch
+from sayso.routines.library import load_routines
 from sayso_query_api.accepted import AcceptedCommands
 from sayso_query_api.commands import Commands
 from sayso_query_api.dispatch import Dispatcher
@@ -19,6 +20,7 @@ class Backend:
         self.config = config
         self.catalog = catalog
         self.runtime = runtime
+        self.routines = load_routines(config, catalog)
         self.store = store = runtime.store
         self.gateway = gateway = Gateway(runtime.bus, store)
         accepted, plan_cache = AcceptedCommands(), PlanCache(config.approval.retention_days)
@@ -26,7 +28,7 @@ class Backend:
         self.tasks = TaskQueries(config, store, self.queries)
         self.dispatcher = Dispatcher(store, gateway, accepted, plan_cache)
         steps = SubmittedSteps(config, catalog, store, gateway)
-        self.commands = Commands(store, gateway, self.dispatcher, self.queries, steps, plan_cache)
+        self.commands = Commands(store, gateway, self.dispatcher, self.queries, steps, plan_cache, self.routines)
         self._search: OperationSearch | None = None
         self._searched = catalog.operations
 

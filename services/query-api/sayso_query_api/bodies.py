@@ -96,6 +96,12 @@ class Submission(BaseModel):
     replan: bool = Field(True, strict=True, description="False if a rejection or a failure is to end the task.")
 
 
+class RoutineRun(BaseModel):
+    inputs: jsontext.JsonObject = Field(default_factory=dict)
+    session_id: Uuid | None = None
+    replan: bool = Field(True, strict=True, description="False if a rejection or a failure is to end the task.")
+
+
 class Decision(BaseModel):
     decision: Literal["approve", "reject"]
     digest: str | None = Field(None, max_length=256, description="That of the proposal that you saw.")

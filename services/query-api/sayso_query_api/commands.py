@@ -3,6 +3,7 @@
 import asyncio
 
 from fastapi import HTTPException
+from pydantic import BaseModel
 
 from sayso.contracts.commands import AskAgain, Decide, Recover, Say, Stop, Submit, Undo
 from sayso.errors import StepError
@@ -15,8 +16,9 @@ from sayso.model.jsontext import JsonObject
 from sayso.model.questions import Answer
 from sayso.model.secrets import MASK
 from sayso.model.sessions import RESTING, SessionView
+from sayso.routines.library import Routines, UnknownRoutineError
 from sayso_query_api.auth.users import User
-from sayso_query_api.bodies import Chat, Decision, PlanAction, QuestionAnswer, Recovery, Submission
+from sayso_query_api.bodies import Chat, Decision, PlanAction, QuestionAnswer, Recovery, RoutineRun, Submission
 from sayso_query_api.dispatch import Dispatcher, Outgoing, Sender, Stamp, TurnReply
 from sayso_query_api.gateway import Gateway
 from sayso_query_api.plan_cache import PlanCache, PlanSummary
@@ -30,6 +32,11 @@ def check_requester(person: User) -> None:
         raise HTTPException(403, "You do not have the request role. Ask the operator for it.")
 
 
+class _NamedRun(BaseModel):
+    name: str
+    run: RoutineRun
+
+
 class Commands:
     def __init__(
         self,
@@ -39,6 +46,7 @@ class Commands:
         queries: Queries,
         steps: SubmittedSteps,
         plan_cache: PlanCache,
+        routines: Routines,
     ) -> None:
         self._store = store
         self._gateway = gateway
@@ -46,6 +54,7 @@ class Commands:
         self._queries = queries
         self._steps = steps
         self._plan_cache = plan_cache
+        self._routines = routines
 
     async def chat(self, sender: Sender, chat: Chat) -> TurnReply:
         check_requester(sender.person)
@@ -84,6 +93,33 @@ class Commands:
             return Outgoing(command, secrets=secrets)
 
         return await self._dispatcher.send(sender, submission, make)
+
+    async def run_routine(self, sender: Sender, name: str, run: RoutineRun) -> TurnReply:
+        check_requester(sender.person)
+
+        async def make(stamp: Stamp) -> Outgoing:
+            try:
+                description, steps, secrets = self._routines.plan(name, run.inputs)
+            except UnknownRoutineError as error:
+                raise HTTPException(404, str(error)) from None
+            session_id = run.session_id or ids.session_id_for(sender.person.user, None, None, stamp["id"])
+            await self.own_session(sender.person, session_id)
+            async with promptly():
+                steps = await self._store.files.described(steps, [sender.person.user])
+            command = Submit(
+                **stamp,
+                session_id=session_id,
+                new_session=run.session_id is None,
+                description=description,
+                steps=steps,
+                replan=run.replan,
+                routine=name,
+                secrets=secrets,
+            )
+            return Outgoing(command, secrets=secrets)
+
+        # The name is part of what an idempotency key stands for.
+        return await self._dispatcher.send(sender, _NamedRun(name=name, run=run), make)
 
     async def decide(self, sender: Sender, plan_id: str, decision: Decision) -> TurnReply:
         async def make(stamp: Stamp) -> Outgoing:

@@ -60,6 +60,8 @@ class Submit(_Command):
     replan: bool = True
     # The routine that the steps were made from. Its descriptions are then the operator's, and not the sender's.
     routine: str | None = None
+    # The values of the routine's secret inputs.
+    secrets: list[str] = Field(default_factory=list)
 
 
 class Decide(_Command):

@@ -55,3 +55,4 @@ class Draft(BaseModel):
     by_model: bool = Field(False, description="A model wrote `reply` and the steps' descriptions.")
     left_out: list[str] = Field(default_factory=list, description="Words of the request that the steps do not act on.")
     routine: str | None = Field(None, description="The routine whose phrase the request matched.")
+    secrets: list[str] = Field(default_factory=list, description="The values of that routine's secret inputs.")

@@ -60,6 +60,11 @@ class Criterion(BaseModel):
     context: str | None = None
     type: str = "simple"
 
+    @property
+    def text(self) -> str:
+        """What has to be true of the reply."""
+        return self.condition if self.type == "simple" else f"{self.context} matches {self.condition}"
+
 
 class PlannedStep(Step):
     """A step with the source of each value, keyed by a JSON Pointer into the step such as `/path_params/id`."""

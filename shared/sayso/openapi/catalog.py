@@ -110,6 +110,10 @@ class Catalog:
         _check_size(calls, (*_WRITTEN, "target"))
         return calls
 
+    def check_one(self, step: Step, number: int) -> Call:
+        """The call that the step would make at that place in a plan."""
+        return self._checker(step).check(step, number)
+
     def recheck(self, call: Call) -> Call:
         """Check a call whose references are filled in. Whatever still looks like one is data."""
         return self._checker(call).recheck(call)

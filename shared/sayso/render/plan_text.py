@@ -134,7 +134,7 @@ def _step_text(number: int, call: Call) -> str:
         lines += _values("Body", call.body)
     if notes := _value_notes(call):
         lines += ["- Values:", *notes]
-    lines += (f"- Fails unless: {text.code(criterion.condition)}" for criterion in call.criteria)
+    lines += (f"- Fails unless: {text.code(criterion.text)}" for criterion in call.criteria)
     if call.description and call.described_by:
         lines.append(f"- In {text.inline(call.described_by)}'s words: {text.inline(call.description)}")
     own_words = "" if call.described_by else call.description

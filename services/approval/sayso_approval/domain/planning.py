@@ -101,6 +101,7 @@ def _as_written(step: Step) -> Step:
 def on_draft(change: Change, draft: Draft) -> None:
     task = change.task
     change.session.memo = draft.memo
+    change.learn_secrets(draft.secrets)
     if _is_another_request(change, draft):
         _start_another_record(change)
     if draft.kind != "plan":

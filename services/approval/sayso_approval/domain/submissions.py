@@ -17,6 +17,7 @@ def on_submit(change: Change, submit: Submit) -> None:
     _check_may_submit(change, submit)
     if resting := session.state in RESTING:
         change.start_task(submit.description, submit)
+    change.learn_secrets(submit.secrets)
     try:
         proposal = _prepare(change, submit)
     except SaysoError as error:

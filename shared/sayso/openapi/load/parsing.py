@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -17,19 +18,19 @@ _UNREADABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufffe
 _SURROGATE_ESCAPE = re.compile(r"\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\u[dD][89a-fA-F]\w\w")
 
 
-def parse(content: bytes, name: str) -> tuple[Any, list[str]]:
+def parse(content: bytes, name: str, decimal: Callable[[str], float] = float) -> tuple[Any, list[str]]:
     """The document, and the keys that a mapping in it holds twice. Of those the last one counts."""
     source = _unfenced(decode(content))
     start = source.lstrip()[:2]
     if start.startswith("<") and start != "<<":
         raise DocumentError("it is a web page or XML; give the address of the JSON or YAML document itself")
     if start == "//" or (start.startswith(("{", "[")) and not name.lower().endswith((".yaml", ".yml"))):
-        return _parse_json(source)
+        return _parse_json(source, decimal)
     if start.startswith(("{", "[")):
         # Most such files are JSON, which is quicker to read and may be indented with tabs.
         with suppress(DocumentError):
-            return _parse_json(source)
-    return _parse_yaml(source)
+            return _parse_json(source, decimal)
+    return _parse_yaml(source, decimal)
 
 
 def _unfenced(source: str) -> str:
@@ -39,7 +40,7 @@ def _unfenced(source: str) -> str:
     return "\n" + source.partition("\n")[2].rstrip().removesuffix("```")
 
 
-def _parse_json(source: str) -> tuple[Any, list[str]]:
+def _parse_json(source: str, decimal: Callable[[str], float]) -> tuple[Any, list[str]]:
     repeated: list[str] = []
 
     def as_mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -49,7 +50,11 @@ def _parse_json(source: str) -> tuple[Any, list[str]]:
 
     try:
         return json.loads(
-            _join_surrogates(source), strict=False, parse_constant=str, object_pairs_hook=as_mapping
+            _join_surrogates(source),
+            strict=False,
+            parse_float=decimal,
+            parse_constant=str,
+            object_pairs_hook=as_mapping,
         ), repeated
     except RecursionError:
         raise DocumentError(TOO_DEEP) from None
@@ -81,15 +86,15 @@ def _join_surrogates(source: str) -> str:
     return _SURROGATE_ESCAPE.sub(joined, source)
 
 
-def _parse_yaml(source: str) -> tuple[Any, list[str]]:
+def _parse_yaml(source: str, decimal: Callable[[str], float]) -> tuple[Any, list[str]]:
     source = _UNREADABLE.sub(" ", source)
     try:
         try:
-            return Builder(source).build()
+            return Builder(source, decimal).build()
         except yaml.MarkedYAMLError as error:
             if "Unicode character escape" not in str(error.problem):
                 raise
-            return Builder(_join_surrogates(source)).build()
+            return Builder(_join_surrogates(source), decimal).build()
     except yaml.MarkedYAMLError as error:
         raise DocumentError(_yaml_problem(error, source)) from None
     except (yaml.YAMLError, UnicodeError):

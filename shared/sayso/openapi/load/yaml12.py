@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,7 +26,7 @@ _FLOAT = re.compile(r"[-+]?(?=.*[.eE])(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+
 _TYPED = {f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float")}
 
 
-def _scalar(event: yaml.ScalarEvent) -> Any:
+def _scalar(event: yaml.ScalarEvent, decimal: Callable[[str], float]) -> Any:
     value: str = event.value
     if event.tag not in _TYPED and (event.style or event.tag):
         return value
@@ -35,7 +36,7 @@ def _scalar(event: yaml.ScalarEvent) -> Any:
         if _INTEGER.fullmatch(value):
             return int(value, 0)
         if _FLOAT.fullmatch(value) and abs(float(value)) <= sys.float_info.max:
-            return float(value)
+            return decimal(value)
     return value
 
 
@@ -53,7 +54,8 @@ class _Open:
 class Builder:
     """Builds values from the parser's events. PyYAML's own composer follows YAML 1.1, and recurses in C."""
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, decimal: Callable[[str], float] = float) -> None:
+        self._decimal = decimal
         self._parser: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(source)
         self._most = _EXPANDED_VALUES + 10 * len(source)
         self._count = 0
@@ -86,12 +88,12 @@ class Builder:
     def _take_scalar(self, event: yaml.ScalarEvent) -> None:
         self._count += 1
         if event.anchor:
-            self._anchors[event.anchor] = _scalar(event), 1 + len(event.value) // 100
+            self._anchors[event.anchor] = _scalar(event, self._decimal), 1 + len(event.value) // 100
         parent = self._open[-1]
         if parent.key is None and type(parent.value) is dict:
             parent.key = sys.intern(event.value)
         else:
-            self._add(_scalar(event))
+            self._add(_scalar(event, self._decimal))
 
     def _take_alias(self, event: Any) -> None:
         if event.anchor not in self._anchors:

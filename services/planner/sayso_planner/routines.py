@@ -1,0 +1,121 @@
+"""Plans a request that is one of a routine's phrases, and asks for the inputs that it lacks. Others are passed on."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import BaseModel
+
+from sayso.contracts.planning import Ask, Draft
+from sayso.errors import StepError
+from sayso.model.jsontext import JsonObject
+from sayso.model.questions import Question, QuestionField
+from sayso.model.steps import escape_token
+from sayso.openapi.hints import listed
+from sayso.openapi.shapes import choices_of
+from sayso.render.text import inline, shorten
+from sayso.routines.errors import InputError
+from sayso.routines.expansion import Routine
+from sayso.routines.library import Routines
+from sayso.routines.phrases import value_of
+from sayso_planner.interface import Lookup, Planner
+
+_MEMO_KEY = "$routine"
+# An answer of more words than this that does not fit is taken for another request.
+_ANSWER_WORDS = 2
+
+
+class _Asked(BaseModel):
+    """Kept in the memo while the question is open."""
+
+    routine: str
+    values: JsonObject
+    # The input that an answer in words is for.
+    name: str
+
+
+class RoutinesFirst:
+    def __init__(self, routines: Routines, planner: Planner) -> None:
+        self._routines = routines
+        self._planner = planner
+
+    async def plan(self, ask: Ask, lookups: Sequence[Lookup]) -> Draft:
+        memo = dict(ask.memo)
+        kept = memo.pop(_MEMO_KEY, None)
+        found = self._routines.match(ask.message) if ask.cause != "lookups" and not ask.answer else None
+        # Feedback and answers are short, and could pass for the start of a phrase.
+        if found and (ask.cause == "request" or not found[1].lacking):
+            routine, match = found
+            misfits = {name: value for name, value in match.lacking.items() if value is not None}
+            return self._draft(routine, match.values | misfits, ask.message)
+        if kept and ask.cause == "answer":
+            asked = _Asked.model_validate(kept)
+            if (routine_asked := self._routines.by_id.get(asked.routine)) and (
+                given := _answered(routine_asked, asked, ask)
+            ) is not None:
+                return self._draft(routine_asked, asked.values | given, ask.goal)
+            ask = ask.model_copy(update={"cause": "request", "goal": "", "answer": None})
+        return await self._planner.plan(ask.model_copy(update={"memo": memo}), lookups)
+
+    def _draft(self, routine: Routine, values: dict[str, Any], goal: str) -> Draft:
+        secrets = routine.inputs.secret_values(values)
+        try:
+            plan = self._routines.plan(routine.id, values)
+        except StepError as error:
+            draft = _question(routine, values, error) if isinstance(error, InputError) else None
+            draft = draft or Draft(kind="no_plan", reply=inline(f"The routine {routine.id} cannot be used. {error}"))
+            return draft.model_copy(update={"goal": goal, "secrets": secrets})
+        return Draft(kind="plan", goal=goal, steps=plan.steps, routine=routine.id, secrets=plan.secrets)
+
+
+def _answered(routine: Routine, asked: _Asked, ask: Ask) -> dict[str, Any] | None:
+    """The inputs that the answer gives, or None if it is no answer."""
+    properties = routine.inputs.properties
+    if ask.answer and ask.answer.values:
+        form = ask.answer.values
+        return {name: form[_pointer(name)] for name in properties if form.get(_pointer(name)) is not None}
+    if asked.name not in properties:
+        return None
+    names = "|".join(map(re.escape, properties))
+    before, *pairs = re.split(rf"(?:^|[\s,;])({names}) ?[=:]", ask.message.strip())
+    if pairs and not before:
+        named = zip(pairs[::2], pairs[1::2], strict=True)
+        return {name: value_of(words.strip().rstrip(",;"), properties[name]) for name, words in named}
+    value = value_of(ask.message, properties[asked.name])
+    if not routine.inputs.fits(asked.name, value):
+        value = value_of(ask.message.strip().rstrip(".!"), properties[asked.name])
+    is_answer = routine.inputs.fits(asked.name, value) or len(ask.message.split()) <= _ANSWER_WORDS
+    return {asked.name: value} if is_answer else None
+
+
+def _question(routine: Routine, values: dict[str, Any], error: InputError) -> Draft | None:
+    inputs = routine.inputs
+    fitting = [name for name in inputs.properties if f"{error.name}.".startswith(f"{name}.")]
+    if not fitting:
+        return None
+    name = max(fitting, key=len)
+    rule = inputs.properties[name]
+    kept = {other: value for other, value in values.items() if other != name}
+    fault = f"{error.name} {error.problem.rstrip('.?')}. " if name in values else ""
+    about = f" ({shorten(' '.join(rule['description'].split()).rstrip('.'), 200)})" if rule.get("description") else ""
+    choices = f" It takes {listed(list(map(str, choices_of(rule))))}." if choices_of(rule) and not fault else ""
+    text = f"{fault}What is {name}{about}, for the routine {routine.id}?{choices}"
+    fields = [
+        QuestionField(
+            pointer=_pointer(each),
+            json_schema=inputs.shown_one(each),
+            value=kept.get(each),
+            required=each == name or each in inputs.required,
+        )
+        for each in inputs.properties
+    ]
+    return Draft(
+        kind="question",
+        reply=f"{inline(text)}\n\nGive the value, or say `cancel`.",
+        question=Question(text=text, fields=fields),
+        memo={_MEMO_KEY: dict(_Asked(routine=routine.id, values=kept, name=name))},
+    )
+
+
+def _pointer(name: str) -> str:
+    return f"/inputs/{escape_token(name)}"
