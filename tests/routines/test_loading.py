@@ -8,8 +8,9 @@ from sayso.errors import StepError
 from sayso.model import jsontext
 from sayso.model.plans import digest_of
 from sayso.routines.library import Routines
+from sayso_cli import demo
 from tests.harness.client import reference
-from tests.harness.data import shared_file
+from tests.harness.data import ROOT, shared_file
 from tests.routines.support import FILE, calling, catalog, document, load, operation, order, workflow
 
 TEXT = {"name": {"type": "string"}}
@@ -183,7 +184,7 @@ def _takes(name, *parameters):
 @pytest.mark.parametrize(
     ("file", "api", "spec", "loaded", "needs"),
     [
-        ("oauth.arazzo.yaml", "apim-auth", "oauth.openapi.yaml", 3, []),
+        ("oauth.arazzo.yaml", "apim-auth", "oauth.openapi.yaml", 2, ["body.client_id: is required"]),
         ("pet-coupons.arazzo.yaml", "pet-coupons", "pet-coupons.openapi.yaml", 2, ["pet_tags"]),
         ("bnpl-arazzo.yaml", "BnplApi", "bnpl-openapi.yaml", 0, ["goto"]),
         ("FAPI-PAR.arazzo.yaml", "auth-api", "FAPI-PAR.openapi.yaml", 0, ["operationId PAR; did you mean Par?"]),
@@ -207,3 +208,14 @@ def test_the_specifications_examples(tmp_path, file, api, spec, loaded, needs):
     assert len(routines.by_id) == loaded, routines.problems
     for words, problem in zip(needs, routines.problems, strict=True):
         assert words in problem
+
+
+def test_the_manuals_example_loads():
+    example = (ROOT / "docs/routines.md").read_text().split("```yaml")[1].split("```")[0]
+    assert len(load(example).plan("restock", {"name": "Mug", "count": 2}).steps) == 2
+
+
+def test_the_demos_routine_loads():
+    routines = Routines([str(demo.ROUTINES)], catalog("watchlist", demo.DOCUMENT))
+    routine, match = routines.match("swap Metapod for Mr. Mime")
+    assert routines.plan(routine.id, match.values).steps[1].body == {"searchterm": "Mr. Mime"}

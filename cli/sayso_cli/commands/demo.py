@@ -20,6 +20,7 @@ _WELCOME = """\
 Sayso is ready, with a small Pokémon watchlist API to work on. Nothing is kept after you leave (Ctrl-D).
 Plans also appear in the web inbox: {url}
 Try: Remove Metapod from my watchlist
+Or a routine: Swap Eevee for Mew
 """
 
 
@@ -58,11 +59,11 @@ def demo(
 def _config(api_socket: socket) -> "Config":
     """With no policy, a person approves the lookups too."""
     from sayso.config import Config
-    from sayso_cli.demo import DOCUMENT
+    from sayso_cli.demo import DOCUMENT, ROUTINES
 
     base_url = f"http://{LOOPBACK}:{api_socket.getsockname()[1]}"
     api = {"spec": str(DOCUMENT), "base_url": base_url, "read_only": ["POST /pokemon/search"]}
-    return Config.model_validate({"apis": {"watchlist": api}})
+    return Config.model_validate({"apis": {"watchlist": api}, "routines": {"files": [str(ROUTINES)]}})
 
 
 def _serve_api(api_socket: socket) -> None:

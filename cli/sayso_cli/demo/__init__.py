@@ -3,3 +3,4 @@
 from pathlib import Path
 
 DOCUMENT = Path(__file__).with_name("openapi.yaml")
+ROUTINES = Path(__file__).with_name("routines.arazzo.yaml")

@@ -49,6 +49,8 @@ class _Open:
     first: int
     key: str | None = None
     merged: bool = False
+    # In quotes, `<<` is a key like any other.
+    quoted_key: bool = False
 
 
 class Builder:
@@ -91,7 +93,7 @@ class Builder:
             self._anchors[event.anchor] = _scalar(event, self._decimal), 1 + len(event.value) // 100
         parent = self._open[-1]
         if parent.key is None and type(parent.value) is dict:
-            parent.key = sys.intern(event.value)
+            parent.key, parent.quoted_key = sys.intern(event.value), bool(event.style)
         else:
             self._add(_scalar(event, self._decimal))
 
@@ -113,7 +115,7 @@ class Builder:
             # A template such as {{name}} in an example reads as a mapping that is used as a key.
             parent.key = "?" if isinstance(value, dict | list) else str(value)
         else:
-            if parent.key == "<<":
+            if parent.key == "<<" and not parent.quoted_key:
                 _merge(parent.value, value)
                 parent.merged = True
             else:

@@ -1,0 +1,3 @@
+from tests.api.conftest import kim, team
+
+__all__ = ["kim", "team"]
