@@ -9,7 +9,7 @@ from bson import json_util
 from sayso.infra.store import Store
 from sayso.infra.store.backfill import backfill_tasks
 from sayso.infra.store.tasks import TaskFilter, words_of
-from tests.formats.test_format_1 import DOCUMENTS, SESSIONS
+from tests.formats.support import backup_of, folder
 from tests.harness.client import create, delete
 from tests.harness.stack import shop
 
@@ -113,7 +113,7 @@ def test_a_task_is_one_page_under_its_own_id_or_any_plans(bob, eve, kim, target)
 
 async def test_what_format_1_stored_is_listed_once_and_without_its_secrets(make_stack, shared_target):
     stack = make_stack(shop(shared_target), replicas={"approval": 0, "planner": 0, "executor": 0})
-    for name, document in DOCUMENTS:
+    for name, document in backup_of(1):
         if name in ("sessions", "plans", "messages", "outcomes", "runs"):
             stored = json_util.loads(json.dumps(document))
             stored["data"] = stored["data"].replace('"name":', '"password":"Tr0ub4dor","name":')
@@ -126,7 +126,8 @@ async def test_what_format_1_stored_is_listed_once_and_without_its_secrets(make_
 
     tasks = stack.client.get("/api/v3/tasks")["tasks"]
     by_session = {task["session_id"]: task for task in tasks}
-    statuses = {name: by_session[turn["session_id"]]["status"] for name, turn in SESSIONS.items()}
+    sessions = json.loads((folder(1) / "sessions.json").read_text())
+    statuses = {name: by_session[id]["status"] for name, id in sessions.items()}
     assert (added, secret) == ([len(tasks), 0], [])
     ended = {"expired": "expired", "planned": "done", "large": "done", "rejected": "rejected", "answered": "failed"}
     # The deadlines of those that were waiting may have passed since.

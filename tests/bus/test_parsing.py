@@ -5,8 +5,9 @@ import json
 import pytest
 from nats.aio.msg import Msg
 
-from sayso.contracts.commands import AnyCommand, Query
+from sayso.contracts.commands import AnyCommand
 from sayso.contracts.events import PlanExpired
+from sayso.contracts.queries import Query
 from sayso.errors import NewerFormatError
 from sayso.infra.bus.delivery import BadMessageError, parse
 from sayso.model.formats import FORMAT

@@ -15,7 +15,7 @@ from sayso.infra.bus.topology import STREAMS
 from sayso.model import jsontext
 from sayso.model.formats import FORMAT
 from tests.chaos.target import LAMPS
-from tests.harness.client import create, delete, reference
+from tests.harness import client as steps
 from tests.harness.forking import run_sayso
 from tests.harness.processes import eventually
 from tests.harness.servers import Mongod
@@ -36,6 +36,14 @@ paths:
 """
 
 
+def create(name, **fields):
+    return {"api": "shop", **steps.create(name, **fields)}
+
+
+def delete(id):
+    return {"api": "shop", **steps.delete(id)}
+
+
 def config(target, folder):
     (folder / "manuals.yaml").write_text(_UPLOADS)
     return (
@@ -49,7 +57,9 @@ def config(target, folder):
 def ended(stack, target):
     client, turns = stack.client, {}
     target.script("POST /orders", Answer(201, {"id": 2**70, "note": "large " * 1000}))
-    turns["large"] = client.approve(client.submit(create("Large", extra={"price": 18.75}), delete(reference(1, "/id"))))
+    turns["large"] = client.approve(
+        client.submit(create("Large", extra={"price": 18.75}), delete(steps.reference(1, "/id")))
+    )
     turns["planned"] = client.approve(client.approve(client.chat("Delete the order Kettle")))
     turns["rejected"] = client.chat("no", client.submit(delete(1)))
     target.script("DELETE /orders/2", Answer(409))
@@ -61,7 +71,7 @@ def ended(stack, target):
         client.until(turns["expired"], "idle")
 
     file = client.http.post("/api/v3/files", params={"name": "manual.pdf"}, content=b"%PDF-1.4").json()
-    upload = {"method": "POST", "path": "/manuals", "body": {"$file": file["file_id"]}}
+    upload = {"api": "manuals", "method": "POST", "path": "/manuals", "body": {"$file": file["file_id"]}}
     turns["uploaded"] = client.approve(client.submit(upload))
     return turns
 
@@ -71,7 +81,7 @@ def previewed(client, target):
     usual = target.usual
     target.usual = lambda request: Answer(200, lamp.update(request.body or {}) or dict(lamp))
     turn = client.submit(
-        {"method": "PATCH", "path": "/lamps/{id}", "path_params": {"id": 1}, "body": {"colour": "red"}}
+        {"api": "lamps", "method": "PATCH", "path": "/lamps/{id}", "path_params": {"id": 1}, "body": {"colour": "red"}}
     )
     lamp["colour"] = "green"
     again = client.approve(turn)

@@ -1,23 +1,21 @@
 """What each format stored and published opens, whole, in this version. Never change the files in its folder."""
 
-import gzip
 import json
 import os
-from functools import cache
-from pathlib import Path
 
 import jsonschema_rs
 import pytest
 import yaml
 
 from sayso.contracts import events
-from sayso.contracts.commands import AnyCommand, Query
+from sayso.contracts.commands import AnyCommand
+from sayso.contracts.queries import Query
 from sayso.infra.store import COLLECTIONS
 from sayso.infra.store.documents import unpack
-from sayso.infra.store.pauses import Pause
 from sayso.model import jsontext
 from sayso.model.formats import FORMAT
 from sayso.model.messages import Message
+from sayso.model.pauses import Pause
 from sayso.model.plans import digest_of
 from sayso.model.records import Outcome, PlanRecord, SetAside
 from sayso.model.runs import LateResult, Run
@@ -25,7 +23,7 @@ from sayso.model.secrets import holds_mask
 from sayso.model.sessions import Receipt
 from sayso.model.tasks import TaskRecord
 from sayso_approval.domain.session import Session
-from tests.formats.support import within
+from tests.formats.support import backup_of, documents, folder, published, within
 from tests.harness.data import ROOT
 from tests.harness.forking import run_sayso
 from tests.harness.stack import shop
@@ -53,25 +51,6 @@ PUBLISHED_AS = {
 SINCE = dict.fromkeys(["tasks", "receipts", "pauses", "plan.preview_requested", "plan.previewed"], 2)
 
 
-def folder(format):
-    return Path(__file__).with_name(str(format))
-
-
-@cache
-def _lines(path):
-    content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-    return [jsontext.loads(line) for line in content.splitlines()]
-
-
-def documents(format, collection):
-    _, *stored = _lines(folder(format) / "store.jsonl.gz")
-    return [document for name, document in stored if name == collection and "data" in document]
-
-
-def published(format, prefix):
-    return [payload for subject, payload in _lines(folder(format) / "nats.jsonl") if subject.startswith(prefix)]
-
-
 def in_each_format(names):
     return [(format, name) for format in FORMATS for name in names if SINCE.get(name, 1) <= format]
 
@@ -95,8 +74,7 @@ def test_documents_open_whole(format, collection):
 
 
 def test_the_latest_fixture_has_every_collection():
-    _, *stored = _lines(folder(FORMAT) / "store.jsonl.gz")
-    assert {name for name, _ in stored} | {"status"} == set(COLLECTIONS)
+    assert {name for name, _ in backup_of(FORMAT)} | {"status"} == set(COLLECTIONS)
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -1,6 +1,5 @@
 """Wires the approval service together."""
 
-import asyncio
 from contextlib import AsyncExitStack
 from functools import partial
 
@@ -67,4 +66,3 @@ async def _list_earlier_tasks(store: Store) -> None:
         await backfill_tasks(store)
 
     await until_available(backfill)
-    await asyncio.Future()

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 
 from sayso.errors import UnavailableError
 from sayso.infra.store import Store
-from sayso.infra.store.pauses import Pause
+from sayso.model.pauses import Pause
 from sayso.model.records import PlanRecord
 from sayso.model.sessions import SessionView
 from sayso.render.text import shorten

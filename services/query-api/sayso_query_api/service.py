@@ -5,6 +5,7 @@ import contextlib
 import resource
 import socket
 from collections.abc import Iterator
+from functools import partial
 
 import uvicorn
 
@@ -54,10 +55,6 @@ async def serve(config: Config, catalog: Catalog, host: str, port: int | None) -
         )
     )
 
-    async def listen() -> None:
-        await until_available(backend.gateway.listen)
-        await asyncio.Future()
-
     async def stop_with_runtime() -> None:
         await runtime.stopping.wait()
         backend.gateway.release()
@@ -65,6 +62,7 @@ async def serve(config: Config, catalog: Catalog, host: str, port: int | None) -
 
     _allow_many_connections()
     listener = _bind(host, port or _DEFAULT_PORT)
+    listen = partial(until_available, backend.gateway.listen)
     await asyncio.gather(server.serve([listener]), runtime.run(background=listen), stop_with_runtime())
 
 

@@ -5,8 +5,8 @@ from typing import Literal
 from fastapi import HTTPException, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from sayso.infra.store.pauses import Pause
 from sayso.model.formats import Timestamp, utc_now
+from sayso.model.pauses import Pause
 from sayso.openapi.hints import quoted, suggestion
 from sayso_query_api.refusals import documented, promptly
 from sayso_query_api.routes.base import ApiRequest, as_json, new_router

@@ -1,17 +1,8 @@
-"""Pauses: an approver's order that no call be started, for one API or for all."""
-
-from pydantic import Field
+"""The pauses in force."""
 
 from sayso.infra.store.documents import pack, unpack
 from sayso.infra.store.mongo import Collection
-from sayso.model.formats import Timestamp, Versioned
-
-
-class Pause(Versioned):
-    api: str | None = Field(description="Null for every API.")
-    by: str
-    reason: str = ""
-    at: Timestamp
+from sayso.model.pauses import Pause
 
 
 class Pauses:
