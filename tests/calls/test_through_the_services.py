@@ -1,10 +1,9 @@
-import contextlib
 import json
-import zlib
 
 import pytest
 
 from tests.harness.client import create, reference
+from tests.harness.searching import stored_text
 from tests.harness.stack import shop
 from tests.harness.target import Answer
 
@@ -21,16 +20,6 @@ def stack(make_module_stack, shared_target):
 
 def echo(status):
     return lambda request: Answer(status, {"id": 1, "name": f"{request.headers['Authorization']} at {request.path}"})
-
-
-def stored_text(value):
-    """Every string in a document, also those that are stored compressed."""
-    if isinstance(value, dict | list):
-        return " ".join(map(stored_text, value.values() if isinstance(value, dict) else value))
-    if isinstance(value, bytes):
-        with contextlib.suppress(zlib.error):
-            return zlib.decompress(value).decode()
-    return str(value)
 
 
 def test_an_echoed_credential_reaches_no_message_event_store_or_log(stack, target):

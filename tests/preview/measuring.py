@@ -25,11 +25,13 @@ from tests.harness.jupyterhub import running_jupyterhub
 from tests.harness.products import tasks_of
 from tests.harness.vault import running_vault
 from tests.preview.driver import driving, step
+from tests.preview.servers import running_kinto, running_prefect
 
 SERVERS = {"gitea": running_gitea, "vault": running_vault, "jupyterhub": running_jupyterhub}
+SERVERS |= {"kinto": running_kinto, "prefect": running_prefect}
 _MERGE_PATCH = {"vault": {"PATCH /secret/data/{path}": ["application/merge-patch+json"]}}
 # What no undo can put back: times, revisions, and the addresses that hold them.
-_HISTORY = re.compile(r"updated|_time$|last_|request_id|modify_index|closed_at|started|url$|_links|^version$")
+_HISTORY = re.compile(r"updated|_time$|last_|request_id|modify_index|closed_at|started|url$|_links|^version$|_delta$")
 
 
 class Score(Counter):
@@ -49,8 +51,8 @@ class Score(Counter):
 
 def cases_of(name):
     cases = yaml.safe_load((Path(__file__).with_name("cases") / f"{name}.yaml").read_text())
-    writes = {task["request"] for task in tasks_of(name) if not task.get("no_write")}
-    assert writes == {case["request"] for case in cases if "request" in case}
+    if requests := {case["request"] for case in cases if "request" in case}:
+        assert requests == {task["request"] for task in tasks_of(name) if not task.get("no_write")}
     return cases
 
 
@@ -66,8 +68,11 @@ async def measure(server, cases=None, show=lambda *_: None):
 def _prepare(server, case):
     server.reset()
     _send(server, case.get("setup"))
-    references = {task["request"]: task.get("reference") for task in tasks_of(server.name)}
-    return server.with_ids(references[case["request"]] if "request" in case else list(map(step, case["steps"])))
+    if "steps" in case:
+        return server.with_ids(list(map(step, case["steps"])))
+    return server.with_ids(
+        next(task for task in tasks_of(server.name) if task["request"] == case["request"])["reference"]
+    )
 
 
 def _send(server, calls):
@@ -116,7 +121,7 @@ def _score_change(server, case, score, index, kind, change):
     if kind == "delete" and "record" in case:
         record = server.client.get(case["record"][index]).json()
         wrong = {pointer: value for pointer, value in wrong.items() if not _shows(record, pointer, value)}
-    misjudged = (kind, change.action) in (("update", "create"), ("create", "update"), ("action", "update"))
+    misjudged = (kind, change.action) == ("update", "create") or (kind != "update" == change.action)
     score.count("no wrong before-state", not change.known or not (wrong or misjudged), case, wrong or change.action)
     if kind in ("update", "delete"):
         right = change.known and change.action != "other" and not wrong and found.keys() >= expected.keys()
@@ -136,9 +141,15 @@ def _shows(record, pointer, value):
             held = follow_pointer(record, prefix + pointer)
         except LookupError:
             continue
-        if value in (held, MASK, isinstance(held, dict) and held.get("id")):
+        if value in (held, MASK, _ids(held)):
             return True
     return False
+
+
+def _ids(value):
+    if isinstance(value, list):
+        return list(map(_ids, value))
+    return value.get("id", value) if isinstance(value, dict) else value
 
 
 def _state(server, case):

@@ -20,6 +20,7 @@ _WELCOME = """\
 Sayso is ready, with a small Pokémon watchlist API to work on. Nothing is kept after you leave (Ctrl-D).
 Plans also appear in the web inbox: {url}
 Try: Remove Metapod from my watchlist
+The plan shows what will change. Once it has run, type: undo
 Or a routine: Swap Eevee for Mew
 """
 
@@ -62,7 +63,7 @@ def _config(api_socket: socket) -> "Config":
     from sayso_cli.demo import DOCUMENT, ROUTINES
 
     base_url = f"http://{LOOPBACK}:{api_socket.getsockname()[1]}"
-    api = {"spec": str(DOCUMENT), "base_url": base_url, "read_only": ["POST /pokemon/search"]}
+    api = {"spec": str(DOCUMENT), "base_url": base_url, "read_only": ["POST /pokemon/search"], "preview": True}
     return Config.model_validate({"apis": {"watchlist": api}, "routines": {"files": [str(ROUTINES)]}})
 
 

@@ -15,6 +15,7 @@ _TABLE_ROWS = 4
 _TABLE_COLUMNS = 4
 # Longer text is shown as a diff.
 _LINE_CHARACTERS = 120
+_NOT_KNOWN = "The present state is not known"
 _VERBS = {"create": "Create", "update": "Update", "delete": "Delete", "other": "Act on"}
 
 
@@ -68,8 +69,11 @@ def _table(changes: Sequence[StepChange]) -> str:
 
 
 def _remarks(change: StepChange) -> str:
-    state = "" if change.known or change.action == "create" else "The present state is not known."
-    return " ".join(filter(None, (state, "Can be undone." if change.undoable else "Cannot be undone.", change.note)))
+    undo = "Can be undone." if change.undoable else "Cannot be undone."
+    if change.known:
+        return f"{undo} {change.note}".strip()
+    state = "" if change.action == "create" or change.note.startswith(_NOT_KNOWN) else f"{_NOT_KNOWN}."
+    return " ".join(filter(None, (state, change.note, undo)))
 
 
 def _transition(change: StepChange, field: FieldChange) -> str:

@@ -33,6 +33,8 @@
   unrelated: ['POST /auth/approle/role/ci {"token_policies": ["billing"]}']
   state: ["/auth/approle/role/ci"]
 - request: "rotate the payments transit key"
+  # The document requires a body, which the task's reference lacks.
+  steps: ['POST /transit/keys/payments/rotate {}']
   kind: "action"
   unrelated: ['POST /transit/keys/payments/config {"deletion_allowed": true}']
   state: ["/transit/keys/payments"]

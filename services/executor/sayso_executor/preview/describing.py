@@ -44,7 +44,8 @@ async def change_of(step: Foreseen, names: dict[str, Named], *, may_read: bool) 
     ]
     return StepChange(
         step=step.write.number,
-        action=ACTIONS[effect.kind],
+        # Whatever empties a whole list may well destroy what is in it.
+        action="delete" if step.write.method == "DELETE" and not step.write.members and edits else ACTIONS[effect.kind],
         subject=subject_text(step, names),
         known=effect.known,
         fields=wanted,
@@ -65,8 +66,17 @@ def _note(effect: Effect) -> str:
         return f"The present state is not known: {effect.problem}."
     if effect.kind == "delete" and len(effect.edits) > MOST_SHOWN:
         return f"{len(effect.edits) - MOST_SHOWN} more fields are not shown."
-    unseen = [".".join(edit.path) for edit in effect.edits if not edit.seen] if effect.kind == "update" else []
-    return f"It also sends {', '.join(unseen[:10])}, which the API does not show." if unseen else ""
+    notes = []
+    if effect.kind == "update" and (unseen := [edit for edit in effect.edits if not edit.seen]):
+        notes.append(f"It also sends {_dotted(unseen)}, which the API does not show.")
+    if effect.at_risk:
+        notes.append(f"It leaves out {_dotted(effect.at_risk)}, which would be lost if the API replaces objects whole.")
+    return " ".join(notes)
+
+
+def _dotted(edits: list[Edit]) -> str:
+    more = f" and {len(edits) - 10} more" if len(edits) > 10 else ""
+    return ", ".join(".".join(edit.path) for edit in edits[:10]) + more
 
 
 async def _field(step: Foreseen, edit: Edit, may_read: bool) -> FieldChange:
@@ -169,8 +179,7 @@ def warnings_of(step: Foreseen, subject: str) -> list[PlanWarning]:
         else:
             why = f"{subject} is already " + ("there" if effect.kind == "action" else "as it would be")
         return [PlanWarning(kind="no_change", step=number, text=f"Step {number} would change nothing: {why}.")]
-    if dropped := [edit.name for edit in effect.edits if edit.dropped]:
-        listed = ", ".join(dropped[:10]) + (f" and {len(dropped) - 10} more" if len(dropped) > 10 else "")
-        text = f"Step {number} writes the whole of {subject} and leaves out {listed}, which would be cleared."
+    if dropped := [edit for edit in effect.edits if edit.dropped]:
+        text = f"Step {number} writes the whole of {subject} and leaves out {_dotted(dropped)}, which would be cleared."
         return [PlanWarning(kind="clears_fields", step=number, text=text)]
     return []

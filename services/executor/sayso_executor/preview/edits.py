@@ -83,6 +83,8 @@ def paired(write: Write, reply: Record, subject: str) -> Pairing:
     """Past whatever wraps the record in the reply, in the body, or in both."""
     pairing = Pairing(write.body if is_object(write.body) else {}, write.schema, reply)
     while key := records.wrapper_key(pairing.record, subject):
+        if _writes_envelope(pairing, key):
+            return pairing
         both = is_object(pairing.body.get(key)) and not isinstance(pairing.record[key].get(key), dict)
         pairing = pairing.inside(key if both else None, key)
         if both:
@@ -90,9 +92,27 @@ def paired(write: Write, reply: Record, subject: str) -> Pairing:
     wrappers = [key for key, value in pairing.body.items() if is_object(value) and noun(key) in (subject, "data")]
     if not pairing.path and wrappers and not key_for(pairing.record, wrappers[0]):
         pairing = pairing.inside(wrappers[0], None)
-    if "type" in pairing.body and all(is_object(each.get("attributes")) for each in (pairing.body, pairing.record)):
+    has_attributes = all(is_object(each.get("attributes")) for each in (pairing.body, pairing.record))
+    if "type" in pairing.body and has_attributes and not _writes_envelope(pairing, "attributes"):
         pairing = pairing.inside("attributes", "attributes")
     return pairing
+
+
+def _writes_envelope(pairing: Pairing, key: str) -> bool:
+    """Whether the body also sets something that the reply shows beside the record, such as its permissions."""
+    body, envelope = pairing.body, pairing.record
+    beside = (name for name in body.keys() - {key, *envelope[key]} if is_object(body[name]))
+    alike = key in body or body.keys() <= envelope.keys()
+    return alike and any(isinstance(envelope.get(name), dict) for name in beside)
+
+
+def outer_edits(write: Write, pairing: Pairing) -> Iterator[Edit]:
+    """What the body has around its record, which the reply does not show."""
+    body = write.body
+    for depth, key in enumerate(pairing.path):
+        others = (name for name in body if name not in (key, "id", "type"))
+        yield from (Edit((*pairing.path[:depth], name), body[name]) for name in others)
+        body = body[key]
 
 
 def field_for(record: Record, name: str) -> str | None:
@@ -163,7 +183,9 @@ def dropped_edits(write: Write, pairing: Pairing) -> Iterator[Edit]:
     """The fields with a value that a whole-record write leaves out."""
     written = {field_for(pairing.record, name) for name in pairing.body}
     declared = writable(pairing.schema) if properties_of(pairing.schema) else {name: {} for name in pairing.record}
-    servers_own = {*records.identity(pairing.record)} if properties_of(pairing.schema) or not pairing.path else set()
+    # In a store of plain keys and values, a field called `id` is the user's like any other.
+    is_managed = properties_of(pairing.schema) or not pairing.path or _is_addressed(write, pairing.record)
+    servers_own = {*records.identity(pairing.record)} if is_managed else set()
     for name, schema in declared.items():
         key = field_for(pairing.record, name)
         if key is None or key in written or key in servers_own:
@@ -175,6 +197,26 @@ def dropped_edits(write: Write, pairing: Pairing) -> Iterator[Edit]:
             continue
         edit = _seen(Edit((*pairing.path, name), None, schema, dropped=True), read, (*pairing.place, key))
         yield from [edit] if edit.seen else []
+
+
+def dropped_inside(write: Write, pairing: Pairing) -> Iterator[Edit]:
+    """The same for the objects that the body has only in part."""
+    for name, after in pairing.body.items():
+        key = field_for(pairing.record, name)
+        read = pairing.record.get(key) if key is not None else None
+        # An object with an id of its own is another record, which the write only points at.
+        if (
+            is_object(after)
+            and after
+            and isinstance(read, dict)
+            and (_is_addressed(write, read) or not records.ids_of(read))
+        ):
+            yield from dropped_edits(write, inner := pairing.inside(name, key))
+            yield from dropped_inside(write, inner)
+
+
+def _is_addressed(write: Write, record: Record) -> bool:
+    return write.address.is_item and str(write.address.values[-1]) in map(str, records.ids_of(record).values())
 
 
 def _is_address(write: Write, key: str, value: Any) -> bool:

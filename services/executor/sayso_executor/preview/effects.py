@@ -15,7 +15,7 @@ from sayso_executor.preview.sealing import is_hidden
 from sayso_executor.preview.states import State
 from sayso_executor.preview.values import is_blank, is_object
 from sayso_executor.preview.words import noun, plain, words
-from sayso_executor.preview.writes import ADDING, UPDATING, Write, subject_of, writable
+from sayso_executor.preview.writes import ADDING, UPDATING, Write, creates, subject_of, writable
 
 Kind = Literal["create", "put", "update", "members", "delete", "action"]
 _DELETING = ("delete", "remove", "destroy")
@@ -35,6 +35,8 @@ class Effect:
     # Of an update that is not a JSON Patch.
     pairing: Pairing | None = None
     whole: bool = False
+    # Left out of an object that is written in part. The document does not say whether the API keeps them.
+    at_risk: list[Edit] = field(default_factory=list)
 
     @property
     def known(self) -> bool:
@@ -47,8 +49,7 @@ class Effect:
 
 def effect_of(write: Write, state: State) -> Effect:
     if write.collection is not None:
-        taken = "one of that name exists already, which the API may change" if state.found == "present" else ""
-        return Effect("create", _new_values(write), taken)
+        return Effect("create", _new_values(write), _doubt_of_creation(write, state))
     if state.found == "unknown":
         return not_known(write, state.problem)
     if state.found == "absent":
@@ -89,10 +90,18 @@ def _new_values(write: Write) -> list[Edit]:
     return list(fields.new_values(write.body, write.schema))
 
 
+def _doubt_of_creation(write: Write, namesake: State) -> str:
+    if namesake.found == "present":
+        return "one of that name exists already, which the API may change"
+    if namesake.found == "unknown" and write.may_find_existing:
+        return "the API's document says that this may take or change one that exists already"
+    return ""
+
+
 def _of_absent(write: Write, state: State) -> Effect:
     if write.method == "DELETE":
         return Effect("delete", needless=True)
-    only_updates = write.verbs & UPDATING and not write.verbs & {*ADDING, "create"}
+    only_updates = write.verbs & UPDATING and not write.verbs & {*ADDING, "create"} and not creates(write.operation)
     # Many a PUT that is described as an update also creates, but none does where the server chooses the ids.
     numbered = write.address.is_item and records.looks_like_id(write.address.values[-1])
     if write.method == "PATCH" or (only_updates and numbered):
@@ -129,8 +138,11 @@ def _update_of(write: Write, pairing: Pairing, unset: frozenset[str], *, may_cle
     if not any(edit.seen for edit in edits):
         return replace(not_known(write, "the API does not show the fields that this writes"), kind="update")
     whole = may_clear and fields.replaces_whole(write, pairing)
-    edits += fields.dropped_edits(write, pairing) if whole else []
-    return replace(_update(edits), pairing=pairing, whole=whole)
+    inside = [] if write.is_merge_patch else list(fields.dropped_inside(write, pairing))
+    edits += [*fields.dropped_edits(write, pairing), *inside] if whole else []
+    effect = _update([*edits, *fields.outer_edits(write, pairing)])
+    at_risk = [] if whole else inside
+    return replace(effect, pairing=pairing, whole=whole, at_risk=at_risk, needless=effect.needless and not at_risk)
 
 
 def _update(edits: list[Edit]) -> Effect:

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 from sayso.model.lists import find_rows
@@ -136,7 +138,10 @@ def keys_for_variable(record: Record, variable: str, subject: str) -> Record:
         return exact
     owner = record.get(key_for(record, "_".join(without_id(variable))) or "")
     if isinstance(owner, dict):
-        return keys_for_variable(owner, "id" if names_an_id(variable) else "", subject)
+        keys = keys_for_variable(owner, "id" if names_an_id(variable) else "", subject)
+        # A record may hold its settings under its own noun.
+        if keys or noun("_".join(without_id(variable))) != subject:
+            return keys
     last = words(variable)[-1] if words(variable) else ""
     if last in _NUMBERS:
         return _scalars(record, _NUMBERS)
@@ -162,6 +167,15 @@ def looks_like_id(value: Any) -> bool:
     text = str(value)
     coded = len(text) >= 8 and re.fullmatch(r"[\w:-]+", text) and re.search(r"\d.*\d|[a-z][A-Z].*[A-Z]", text)
     return type(value) is int or (isinstance(value, str) and bool(text.isdecimal() or coded))
+
+
+def born_at(record: Record) -> datetime | None:
+    """When it was made, if the record says so with a time zone."""
+    for value in _scalars(record, _BORN).values():
+        with suppress(TypeError, ValueError):
+            if (moment := datetime.fromisoformat(value)).tzinfo:
+                return moment
+    return None
 
 
 def is_time(value: Any) -> bool:

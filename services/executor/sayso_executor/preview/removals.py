@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sayso.openapi import Operation
+from sayso.openapi import Operation, Schema
 from sayso_executor.preview import records
 from sayso_executor.preview.edits import Edit, Path, field_for
 from sayso_executor.preview.records import Record
 from sayso_executor.preview.values import is_blank
-from sayso_executor.preview.words import names_an_id, words
-from sayso_executor.preview.writes import Write, body_schema, list_field, writable
+from sayso_executor.preview.words import names_an_id, noun, words
+from sayso_executor.preview.writes import Write, body_schema, list_field, subject_of, writable
 
 MOST_SHOWN = 30
 _DEPTH = 3
+# The schema of a field that no write takes, and of one that only a write changes.
+SERVERS_OWN: Schema = {"readOnly": True}
+USERS_OWN: Schema = {"readOnly": False}
 
 
 def removed_fields(write: Write, record: Record, *, part: bool = False) -> list[Edit]:
@@ -20,9 +23,9 @@ def removed_fields(write: Write, record: Record, *, part: bool = False) -> list[
     keys = {**records.ids_of(record), **{key: value for key, value in record.items() if _is_name(record, value)}}
     if not part and keys and is_membership(write):
         record = keys
-    settable = settable_fields(write, record)
+    settable = {key: {} for key in record} if part else _settable_fields(write, record)
     ranked = sorted(record, key=lambda key: (key not in keys, _is_detail(record[key]), key not in settable))
-    return [edit for key in ranked for edit in _fields((key,), record[key], key in settable or part)]
+    return [edit for key in ranked for edit in _fields((key,), record[key], settable.get(key, SERVERS_OWN))]
 
 
 def _is_detail(value: Any) -> bool:
@@ -52,21 +55,36 @@ def id_field(operation: Operation) -> str | None:
     return names[0] if len(names) == 1 and names_an_id(names[0]) and not list_field(operation) else None
 
 
-def settable_fields(write: Write, record: Record) -> set[str | None]:
+def _settable_fields(write: Write, record: Record) -> dict[str, Schema]:
     routes, shape = write.routes, write.address.shape
-    operations = routes.writes(shape, "PUT", "PATCH", "POST") + routes.writes(shape[:-1], "POST")
-    return {field_for(record, name) for operation in operations for name in writable(body_schema(operation))}
+    settable: dict[str, Schema] = {}
+    for operation in routes.writes(shape, "PUT", "PATCH", "POST") + routes.writes(shape[:-1], "POST"):
+        wrapper = body_wrapper(operation, record, subject_of(shape))
+        schema = writable(body_schema(operation))[wrapper] if wrapper else body_schema(operation)
+        fields = writable(schema)
+        if not fields and (wrapper or schema.get("additionalProperties", False) is not False):
+            settable = {key: {} for key in record} | settable
+        # A body that takes an id is usually the whole record's schema, with the server's counters in it.
+        rule = {} if records.identity(dict.fromkeys(fields, "any")) else USERS_OWN
+        settable |= {key: rule for name in fields if (key := field_for(record, name))}
+    return settable
 
 
-def _fields(path: Path, value: Any, settable: bool) -> Iterator[Edit]:
+def body_wrapper(operation: Operation, record: Record, subject: str) -> str | None:
+    """The field of the operation's body that holds the whole record."""
+    names = writable(body_schema(operation))
+    return next((name for name in names if noun(name) in (subject, "data") and not field_for(record, name)), None)
+
+
+def _fields(path: Path, value: Any, rule: Schema) -> Iterator[Edit]:
     # Addresses that the server derives say nothing that the id does not.
-    if is_blank(value) or (not settable and words(path[-1])[-1:] in (("url",), ("links",), ("href",), ("uri",))):
+    if is_blank(value) or (rule is SERVERS_OWN and words(path[-1])[-1:] in (("url",), ("links",), ("href",), ("uri",))):
         return
     if isinstance(value, dict) and not records.ids_of(value) and len(path) < _DEPTH:
         for key, item in value.items():
-            yield from _fields((*path, key), item, settable)
+            yield from _fields((*path, key), item, {} if rule is USERS_OWN else rule)
     else:
-        yield Edit(path, None, {} if settable else {"readOnly": True}, True, _brief(value), value)
+        yield Edit(path, None, rule, True, _brief(value), value)
 
 
 def _brief(value: Any) -> Any:

@@ -4,6 +4,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from sayso.model import jsontext
+from sayso.model.formats import utc_now
 from sayso.model.plans import Call, Proposal
 from sayso.model.replies import Reply
 from sayso.model.runs import Reversal, Run
@@ -61,7 +62,7 @@ async def read_after(
     if chosen_read(write) is False:
         return None, "", Reversal(note="The operator has turned off the preview of this operation.")
     if write.collection is not None:
-        created = await creations.remove_created(write, before, reply)
+        created = await creations.remove_created(write, before, reply, run.steps[write.number - 1].sent_at or utc_now())
         return created.confirmed, "", created.reversal
     effect = effect_of(write, before)
     after = await read_back(write, before, effect, accepted=accepted or (reply is not None and reply.status == 202))

@@ -11,7 +11,7 @@ from sayso_executor.preview import records
 from sayso_executor.preview.edits import Edit
 from sayso_executor.preview.effects import Effect
 from sayso_executor.preview.names import Named
-from sayso_executor.preview.removals import MOST_SHOWN, is_membership
+from sayso_executor.preview.removals import MOST_SHOWN, SERVERS_OWN, USERS_OWN, is_membership
 from sayso_executor.preview.sealing import is_hidden, shown
 from sayso_executor.preview.states import GONE, State
 from sayso_executor.preview.values import canonical, decoded, is_blank, names_in
@@ -70,8 +70,10 @@ def _counts(effect: Effect, edit: Edit) -> bool:
     kept_by_server = any(records.is_server_kept(name, edit.before) for name in edit.path)
     if effect.kind != "delete":
         return edit.changes or not kept_by_server
+    if edit.schema is USERS_OWN:
+        return not records.is_time(edit.before)
     # A number that nobody can set is a count of something, whatever its name.
-    counted = type(edit.read) in (int, float) and edit.schema.get("readOnly")
+    counted = type(edit.read) in (int, float) and edit.schema is SERVERS_OWN
     return not kept_by_server and not counted
 
 

@@ -72,8 +72,8 @@ async def read_state(write: Write) -> State:
         return replace(state, source="parent") if state.found == "present" else NO_READ
     if address.is_item:
         return await _with_details(write, await item_state(write, address, written=True))
-    if state := await _named_in_body(write):
-        return state
+    if named := await _named_in_body(write):
+        return named
     state = await _own(write, address, written=True)
     if state is NO_READ or (state.found == "absent" and write.method == "POST"):
         return await parent_state(write)
@@ -198,7 +198,7 @@ async def _with_details(write: Write, state: State) -> State:
     put = write.routes.write("PUT", write.address.shape)
     if state.found != "present" or state.value is not None or put is None or put.body is None:
         return state
-    details = {}
+    details: dict[str, Any] = {}
     for name in writable(put.body.schema):
         address = write.address.child(name)
         if read := write.routes.read(address.shape):

@@ -20,6 +20,11 @@ from sayso_executor.preview.words import noun, singular, words
 UPDATING = frozenset(["update", "set", "change", "edit", "modify", "configure", "replace", "rename", "patch", "reset"])
 ADDING = frozenset(["add", "append", "assign", "attach"])
 CREATING = frozenset(["create", "new", "register"])
+_MAY_FIND_EXISTING = re.compile(
+    r"upsert|creates? or (update|replace|get|return)|(update|replace|get|find)s? or create"
+    r"|\bexists\b[^.]{0,60}\b(updat|replac|overwrit|existing \w+ (is|will be) returned)",
+    re.IGNORECASE,
+)
 _FOR_ONE_REQUEST = re.compile(r"^if-|idempoten", re.IGNORECASE)
 
 
@@ -69,6 +74,11 @@ class Write:
     @cached_property
     def verbs(self) -> frozenset[str]:
         return verbs_of(self.operation)
+
+    @cached_property
+    def may_find_existing(self) -> bool:
+        """Whether the document says that a creation updates or returns what is there already."""
+        return bool(_MAY_FIND_EXISTING.search(f"{self.operation.summary}. {self.operation.description}"))
 
     @cached_property
     def members(self) -> tuple[str | None, list[Any]] | None:
@@ -164,6 +174,11 @@ def verbs_of(operation: Operation) -> frozenset[str]:
             two = said[1:2] in (("or",), ("and",))
             return frozenset(singular(word) for word in (said[:3:2] if two else said[:1]))
     return frozenset(words(operation.operation_id)) & (UPDATING | ADDING | CREATING)
+
+
+def creates(operation: Operation) -> bool:
+    """Whether the document declares a reply of "201 Created" beside that of an update."""
+    return {"200", "201"} <= set(operation.statuses) or {"201", "204"} <= set(operation.statuses)
 
 
 def required_in(schema: Schema) -> list[str]:

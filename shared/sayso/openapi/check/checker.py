@@ -153,6 +153,7 @@ class Checker:
             if operation.body.required:
                 if "object" in types_of(operation.body.schema):
                     self._validate_body(operation, operation.body, {})
+                    raise StepError("body", "is required; give {} if there is nothing to send")
                 raise StepError("body", "is required")
             return None
         body = choose_body(operation, value, content_type, self._validator)
@@ -164,6 +165,8 @@ class Checker:
 
     def _validate_body(self, operation: Operation, body: Body, value: Any) -> None:
         if not self._validator.fits(value, body.schema):
+            if "merge-patch" in body.content_type:
+                value = _without_removals(value)
             shown = mask_pointers(value, self._secrets.in_body(operation, value, filled=True))
             self._validator.check(value, body.schema, "body", shown)
 
@@ -207,3 +210,10 @@ def _body_of(operation: Operation, call: Call) -> Body | None:
     if body := named_body(operation, call.content_type) if call.content_type else unnamed:
         return body
     raise StepError("body", "no longer fits the API's document; make a new plan")
+
+
+def _without_removals(patch: Any) -> Any:
+    """In a merge patch a null removes its field, whatever the field's type."""
+    if not isinstance(patch, dict):
+        return patch
+    return {name: _without_removals(value) for name, value in patch.items() if value is not None}

@@ -5,7 +5,7 @@ from sayso.openapi import Operation
 from sayso_executor.preview.confirmation import ReadBack, has_changed
 from sayso_executor.preview.effects import Effect
 from sayso_executor.preview.states import State
-from sayso_executor.preview.words import plain, singular
+from sayso_executor.preview.words import plain, singular, words
 from sayso_executor.preview.writes import Write, required_fields
 
 _PAIRS = (
@@ -34,9 +34,11 @@ def _opposite(write: Write) -> tuple[Operation, str] | None:
     routes, address = write.routes, write.address
     if address.is_item:
         return None
-    word = plain(address.last)
-    words = [pair[1 - pair.index(word)] for pair in _OPPOSITES if word in pair]
-    siblings = [shape[-1] for shape in routes.collections_in(address.parent.shape) if plain(shape[-1]) in words]
+    # The verb is the whole segment, as in `power-on`, or begins it, as in `pause-queue`.
+    first, *rest = words(address.last) or ("",)
+    verbs = ((plain(address.last), ""), (first, "".join(rest)))
+    wanted = [pair[1 - pair.index(verb)] + tail for verb, tail in verbs for pair in _OPPOSITES if verb in pair]
+    siblings = [shape[-1] for shape in routes.collections_in(address.parent.shape) if plain(shape[-1]) in wanted]
     candidates = [(routes.write(write.method, (*address.parent.shape, segment)), segment) for segment in siblings]
     # A DELETE on a plural path would remove every such thing, and not only this one.
     if singular(address.last) == address.last:

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -24,6 +25,7 @@ from sayso_executor.preview.writes import Write, body_schema, required_fields, s
 
 _NO_DELETE = "The API's document has no operation that deletes it."
 _MOST_TRIED = 4
+_CLOCKS_DIFFER = timedelta(seconds=30)
 
 
 @dataclass(frozen=True)
@@ -58,15 +60,19 @@ def foresee(write: Write) -> tuple[bool, str]:
 
 
 async def existing(write: Write) -> State:
-    """The ids of a namesake and on the collection's first page. Many a POST answers with what was there already."""
+    """The ids of a namesake and on the collection's first page. Many a POST answers with what was there already.
+
+    It is `absent` if the API says that there is no namesake.
+    """
     assert write.collection is not None
     if not foresee(write)[0]:
         return NO_READ
     subject = subject_of(write.collection.shape)
-    rows = [records.fields_of((await read_state(write)).value, subject)]
+    namesake = await read_state(write)
+    rows = [records.fields_of(namesake.value, subject)]
     if read := write.routes.read(write.collection.shape):
         rows += records.rows_of((await write.read(read, write.collection, pages=1)).body, subject) or []
-    return State("present", value=[_mark(row) for row in rows])
+    return State("absent" if namesake.found == "absent" else "present", value=[_mark(row) for row in rows])
 
 
 def _mark(row: Any) -> str:
@@ -75,14 +81,15 @@ def _mark(row: Any) -> str:
     return str(next(iter((records.ids_of(row) or records.handles_of(row)).values()), ""))
 
 
-async def remove_created(write: Write, before: State, reply: Reply | None) -> Created:
+async def remove_created(write: Write, before: State, reply: Reply | None, sent_at: datetime) -> Created:
     if not foresee(write)[0]:
         return Created(Reversal(note=_NO_DELETE))
     made = _made(write, reply)
-    if (reply is None or reply.status != 201) and any(
-        _mark(each) in (before.value or ()) for each in made if _mark(each)
-    ):
-        return Created(Reversal(note="The API had it already, so undo does not delete it."))
+    if reply is None or reply.status != 201:
+        if any(_was_there(each, before, sent_at) for each in made):
+            return Created(Reversal(note="The API had it already, so undo does not delete it."))
+        if write.may_find_existing and before.found != "absent":
+            return Created(Reversal(note="The API may have had it already, so undo does not delete it."))
     steps, verified = [], []
     for record in made:
         step, seen = await _find(write, record, reply)
@@ -93,6 +100,11 @@ async def remove_created(write: Write, before: State, reply: Reply | None) -> Cr
     if not steps or len(steps) < len(made):
         return Created(Reversal(note="The API's reply does not say where the new thing is."))
     return Created(Reversal(steps=steps), True if all(verified) else None)
+
+
+def _was_there(record: Record, before: State, sent_at: datetime) -> bool:
+    is_older = (born := records.born_at(record)) is not None and born < sent_at - _CLOCKS_DIFFER
+    return is_older or (_mark(record) != "" and _mark(record) in (before.value or ()))
 
 
 def _made(write: Write, reply: Reply | None) -> list[Record]:

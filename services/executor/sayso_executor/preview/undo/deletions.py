@@ -12,15 +12,15 @@ from sayso_executor.preview.confirmation import ReadBack
 from sayso_executor.preview.edits import field_for
 from sayso_executor.preview.effects import Effect
 from sayso_executor.preview.records import Record
-from sayso_executor.preview.removals import id_field, is_membership
+from sayso_executor.preview.removals import body_wrapper, id_field, is_membership
 from sayso_executor.preview.states import State
 from sayso_executor.preview.undo import actions
 from sayso_executor.preview.values import NoWrittenFormError, as_written, is_blank
-from sayso_executor.preview.words import noun
 from sayso_executor.preview.writes import (
     UPDATING,
     Write,
     body_schema,
+    creates,
     list_field,
     required_fields,
     subject_of,
@@ -52,7 +52,8 @@ def make_again(write: Write, before: State, effect: Effect, after: ReadBack | No
 
 
 def _only_updates(operation: Operation, address: Address) -> bool:
-    return _is_numbered(address) or (bool(verbs_of(operation)) and verbs_of(operation) <= UPDATING)
+    says_update = bool(verbs_of(operation)) and verbs_of(operation) <= UPDATING
+    return _is_numbered(address) or (says_update and not creates(operation))
 
 
 def _is_numbered(address: Address) -> bool:
@@ -75,15 +76,14 @@ def _add_again(write: Write) -> Reversal | None:
 def _from_record(write: Write, before: State, operation: Operation, address: Address) -> Reversal:
     subject, schema = subject_of(write.address.shape), body_schema(operation)
     record, fields = records.fields_of(before.value, subject), writable(schema)
-    wrappers = [name for name in fields if noun(name) in (subject, "data") and not field_for(record, name)]
-    if wrappers:
-        fields = writable(fields[wrappers[0]])
+    if wrapper := body_wrapper(operation, record, subject):
+        fields = writable(fields[wrapper])
     free_form = operation.body is not None and not fields
     values = dict(record) if free_form else _values(record, fields)
     texts = [name for name, rule in fields.items() if "boolean" not in types_of(rule)]
     if unread := [name for name in texts if name not in values and is_secret_name(name, write.settings.secret_fields)]:
         return Reversal(note=f"It cannot be made again, since the API does not show its {unread[0]}.")
-    body = {wrappers[0]: values} if wrappers else values
+    body = {wrapper: values} if wrapper else values
     # Such as the branch, or the message that each change needs.
     if isinstance(write.call.body, dict):
         body = {name: value for name, value in write.call.body.items() if name in fields} | body
