@@ -54,7 +54,18 @@ def test_an_approver_settles_an_unknown_outcome_while_its_requester_is_away(bo, 
     expect(task.locator(".outcome .pill")).to_have_text("Marked done by bo")
     expect(task.get_by_text("send it again").locator("visible=true")).to_have_count(0)
     expect(bo.page.locator("#history a[aria-current] .pill")).to_have_text("Done")
-    assert store.written == ["POST /orders"]
+    assert bo.api.get("/api/v3/tasks", limit=1)["tasks"][0]["calls"] == store.written == ["POST /orders"]
+
+
+def test_the_steps_after_one_that_is_marked_done_are_shown_once(bo, cy, store):
+    store.script("POST /orders", Answer(drop=True))
+    task = bo.open(bo.api.approve(cy.api.submit(create("Mug"), delete(8))))
+    bo.press("It happened: mark it done")
+    bo.press("Approve and delete")
+    expect(task.locator(".conclusion")).to_contain_text("The last call succeeded")
+    expect(task.locator(".outcome .pill")).to_have_text(["Marked done by bo", "Done"])
+    expect(task.locator(".timeline")).to_contain_text("bo marked the step as done")
+    expect(task.locator(".timeline")).not_to_contain_text("The previous plan was replaced")
 
 
 def test_written_help_says_why_it_cannot_be_used_and_then_waits_for_an_approver(ada, cy, store):

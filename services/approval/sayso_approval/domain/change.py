@@ -159,6 +159,9 @@ class Change:
     def end_task(self, ending: Ending, answer: str) -> None:
         """Record the task's one row, and only then forget what the user supplied."""
         task, session = self.task, self.session
+        if session.state == "awaiting_help" and self.record.sent:
+            # A retry that was only suggested would read as a second sending.
+            self.update_record(calls=self.record.calls[: self.record.sent])
         self.move(ending)
         if task.unsettled and ending != "question":
             self.update_record(status="unknown")
@@ -234,7 +237,8 @@ class Change:
 
     def say_replaced(self, old: PlanRecord) -> None:
         self.link_replaced(old)
-        notice = "The previous plan was replaced, and none of its calls was sent."
+        which = "suggested retry" if old.help else "previous plan"
+        notice = f"The {which} was replaced, and none of its calls was sent."
         self.say("notice", notice, plan_id=old.id, reason="superseded", replaced_by=self.plan.id)
 
     def publish(self, kind: type[PlanEvent], plan_id: str, **fields: Any) -> None:

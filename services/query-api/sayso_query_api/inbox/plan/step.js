@@ -18,11 +18,13 @@ export function stepsOf(plan, revealedCalls) {
     const call = revealedCalls?.[index] ?? result?.sent ?? proposed;
     // A step with no title was stored by release 0.1.0, which did not record who described it.
     const author = proposed.described_by || (proposed.title ? "" : "whoever proposed it");
+    const change = changes.find(({ step }) => step === index + 1);
     return {
       planId: plan.id,
       number: index + 1,
       call: { ...call, labels: { ...proposed.labels, ...call.labels }, described_by: author },
-      change: changes.find(({ step }) => step === index + 1),
+      // No preview is asked for a denied plan, so there is no failure of one to explain.
+      change: change && plan.reason === "denied" && !change.known ? { ...change, note: "" } : change,
       result,
       warned: plan.status === "pending" && warnings.some(({ step }) => step === index + 1),
     };

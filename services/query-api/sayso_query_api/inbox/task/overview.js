@@ -64,17 +64,18 @@ export function remark({ html, metadata }, { status, plans }) {
   // The address of the full reply is left out, since each call offers its own below.
   const text = prose(html.replace(/<p>In full: <code>.*\s*$/, ""));
   const ran = metadata.kind === "result" && !author && plan?.status === "completed" && plan.proposal;
-  return el(`div.card.conclusion.${tone}`, {}, author, ran ? resultOf(plan, text) : text);
+  return el(`div.card.conclusion.${tone}`, {}, author, ran ? resultOf(plan, plans, text) : text);
 }
 
 /** The message of a plan that ran, without the title and the list of calls, which the page shows anyway. */
-function resultOf({ proposal, results }, text) {
+function resultOf({ proposal, results }, plans, text) {
   text.querySelector(":scope > ol")?.remove();
   // The message leads with any doubt, in Sayso's own words.
   if (results.some(({ confirmed, accepted }) => confirmed === false || accepted)) return text;
   text.firstChild?.remove();
   const confirmed = results.filter((result) => result.confirmed).length;
-  const calls = results.length > 1 ? `All ${results.length} calls` : "The call";
+  const [one, several] = plans.filter(didWork).length > 1 ? ["The last", "The last"] : ["The", "All"];
+  const calls = results.length > 1 ? `${several} ${results.length} calls` : `${one} call`;
   const check = confirmed === results.length ? (confirmed > 1 ? "them" : "it") : `${confirmed} of them`;
   const verdict = `${calls} succeeded${confirmed ? `, and reading back confirmed ${check}` : ""}.`;
   // Where each step shows its change the replies add little. Otherwise they may be the answer.
@@ -83,17 +84,34 @@ function resultOf({ proposal, results }, text) {
   return [el("p", {}, el("strong", {}, "Done."), " ", verdict), replies];
 }
 
+function sentAny({ results }) {
+  return results.some(({ attempts }) => attempts > 0);
+}
+
+function didWork(plan) {
+  return sentAny(plan) && plan.proposal.phase === "execution";
+}
+
+/** Its later steps are in the plan that took over, and would be shown twice. */
+function withoutUnsent(plan) {
+  const steps = plan.proposal.steps.slice(0, plan.results.findLastIndex(({ attempts }) => attempts > 0) + 1);
+  return { ...plan, proposal: { ...plan.proposal, steps } };
+}
+
 /** The plans that are shown in full, each with its heading. The timeline has them all. */
 export function leadingPlans({ plans, status }) {
   const latest = plans.at(-1);
   if (["waiting", "running"].includes(status)) return latest?.proposal ? [[latest, liveHeading(latest)]] : [];
-  const ran = plans.filter((plan) => plan.results.some(({ attempts }) => attempts > 0));
-  const work = ran.filter(({ proposal }) => proposal.phase === "execution");
+  const ran = plans.filter(sentAny);
+  const work = plans.filter(didWork);
   // A retry that was only suggested is no part of what happened.
   const unsent = latest?.proposal && !ran.includes(latest) && !latest.help;
   const sent = work.length > 0 || unsent ? work : ran;
   return [
-    ...sent.map((plan, index) => [plan, index ? "What was sent next" : "What was sent"]),
+    ...sent.map((plan, index) => [
+      index < sent.length - 1 ? withoutUnsent(plan) : plan,
+      index ? "What was sent next" : "What was sent",
+    ]),
     ...(unsent ? [[latest, "Proposed, and not sent"]] : []),
   ];
 }

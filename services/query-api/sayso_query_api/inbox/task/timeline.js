@@ -41,7 +41,7 @@ function entry(message, plan) {
     `div.entry.${human ? "human" : `is-${kind}`}`,
     {},
     el("span.who", {}, human ? message.agent_name : (message.metadata.written_by ?? "Sayso")),
-    human ? el("p.said", {}, message.content) : plan ? planEntry(plan) : saidBySayso(message),
+    human ? el("p.said", {}, message.content) : plan ? planEntry(plan, message) : saidBySayso(message),
     clock(message.timestamp),
   );
 }
@@ -51,9 +51,10 @@ function saidBySayso({ html, content, metadata }) {
   return metadata.kind in FOLDED ? folded(FOLDED[metadata.kind], text) : text();
 }
 
-function planEntry(plan) {
+function planEntry(plan, { html: preface }) {
   const { title, phase } = plan.proposal;
   const ending = REASONS[plan.reason] ?? PLAN_ENDINGS[plan.status];
   const summary = [phase === "resolution" ? "Proposed a lookup" : "Proposed a plan", title && `: ${title}`, " "];
-  return folded([summary, ending && pill(...ending)], () => new PlanView().show(plan, "Its calls"));
+  const calls = folded([summary, ending && pill(...ending)], () => new PlanView().show(plan, "Its calls"));
+  return el("div", {}, preface && prose(preface), calls);
 }
