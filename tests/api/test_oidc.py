@@ -1,17 +1,21 @@
 """Tokens from an issuer that runs on loopback."""
 
 import time
+from types import SimpleNamespace
 
 import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
+from mcp.client.auth.utils import extract_resource_metadata_from_www_auth
+from mcp.shared.auth import ProtectedResourceMetadata
 from pydantic import ValidationError
 from websockets.exceptions import ConnectionClosedError
 from websockets.sync.client import connect
 
 from sayso.config.identity import OidcConfig
 from sayso.errors import UnavailableError
-from sayso_query_api.auth import oidc
+from sayso_query_api.auth import issuer as oidc
+from sayso_query_api.auth.oidc import OidcUsers
 from sayso_query_api.auth.users import LoginError
 from tests.harness.stack import shop
 from tests.harness.target import Answer, Target
@@ -37,7 +41,11 @@ class LocalIssuer(Target):
         return jwt.encode(present, key or KEYS.get(algorithm), algorithm, {"kid": kid or algorithm})
 
     def verifier(self, **settings):
-        return oidc.Issuer(OidcConfig(issuer=self.url, audience="sayso", **settings))
+        async def first_name(person, name):
+            return name
+
+        config = OidcConfig(issuer=self.url, **{"audience": "sayso", **settings})
+        return OidcUsers(config, {}, SimpleNamespace(first_name=first_name))
 
 
 @pytest.fixture
@@ -52,7 +60,7 @@ async def test_roles_come_from_the_configured_claim(issuer):
     caller = await verifier.caller_of(issuer.token(email="a@example.com", realm={"groups": ["on-call", "request"]}))
 
     assert (caller.user, caller.roles) == ("oidc:a@example.com", ["approve"])
-    assert (await verifier.caller_of(issuer.token(email="b", realm={"groups": "not-on-call"}))).roles == []
+    assert (await verifier.caller_of(issuer.token(sub="b", email="b", realm={"groups": "not-on-call"}))).roles == []
     with pytest.raises(LoginError, match="verified"):
         await verifier.caller_of(issuer.token(email="a@example.com", email_verified=False))
 
@@ -107,6 +115,44 @@ async def test_known_keys_outlast_an_outage_of_the_issuer(issuer, monkeypatch):
     assert (await verifier.caller_of(issuer.token())).user == "oidc:ada"
 
 
+@pytest.mark.parametrize(
+    ("claims", "said"),
+    [
+        ({"aud": "account", "azp": "web"}, '`aud` is "account", and oidc.audience is "sayso". Have the issuer add'),
+        ({"aud": "account", "azp": "sayso"}, 'oidc.audience_claim = "azp"'),
+        ({"aud": None, "client_id": "sayso"}, '`aud` is missing.*oidc.audience_claim = "client_id"'),
+        ({"iss": "https://old.example/", "kid": "unknown"}, '`iss` is "https://old.example/", and oidc.issuer is'),
+        ({"sub": None, "uid": "a"}, "no usable `sub` claim. It has aud, exp, iss, uid"),
+        ({"nbf": 2**33}, "clock"),
+        ({"exp": 1}, "has expired. Sign in again"),
+        ({"_claim_names": {"groups": "src1"}}, "left `groups` out of the token"),
+    ],
+)
+async def test_a_refusal_names_its_cause(issuer, claims, said):
+    with pytest.raises(LoginError, match=said) as refused:
+        await issuer.verifier(groups_claim="groups").caller_of(issuer.token(**claims))
+    assert ("Sign in again" in str(refused.value)) == ("exp" in claims)
+
+
+async def test_the_audience_may_be_one_of_several_or_in_another_claim(issuer):
+    several, other = issuer.verifier(audience=["a", "b"]), issuer.verifier(audience_claim="client_id")
+
+    assert (await several.caller_of(issuer.token(aud=["b", "c"], exp=1e30))).user == "oidc:ada"
+    assert (await other.caller_of(issuer.token(aud=None, client_id="sayso"))).user == "oidc:ada"
+    for verifier in (several, other, issuer.verifier(audience=None, client_id="sayso")):
+        with pytest.raises(LoginError, match=r"oidc\.audience"):
+            await verifier.caller_of(issuer.token())
+
+
+@pytest.mark.parametrize(
+    ("held", "groups"), [(["a b", 3, "c"], ["a b", "c"]), ("Sales team", ["Sales team"]), ({"a": 1}, []), (None, [])]
+)
+async def test_groups_come_only_from_the_configured_claim(issuer, held, groups):
+    token = issuer.token(groups=held)
+    assert (await issuer.verifier(groups_claim="groups").caller_of(token)).groups == groups
+    assert (await issuer.verifier().caller_of(token)).groups == []
+
+
 def test_keys_are_not_fetched_in_the_clear():
     with pytest.raises(ValidationError, match="https"):
         OidcConfig(issuer="http://login.example", audience="sayso")
@@ -131,6 +177,12 @@ def test_the_service_takes_both_kinds_of_token_and_limits_each_user(make_stack, 
     assert 1 <= int(replies[2].headers["Retry-After"]) <= 30
     assert issued.get("/api/v3/me") == {"user": "oidc:ada", "roles": ["approve"], "groups": []}
     assert stack.as_user(issuer.token(aud="other")).http.get("/api/v3/me").status_code == 401
+
+    refused = stack.client.http.post("/mcp", json={})
+    metadata = stack.client.get(extract_resource_metadata_from_www_auth(refused))
+    ProtectedResourceMetadata.model_validate(metadata)
+    assert (metadata["resource"], metadata["authorization_servers"]) == (f"{stack.url}/mcp", [issuer.url])
+    assert stack.client.get("/.well-known/oauth-protected-resource")["resource"] == stack.url
 
     # Accepted for five more seconds, within the allowance for clocks that differ.
     ending = {"Authorization": f"Bearer {issuer.token(sub='bob', exp=time.time() - 5)}"}

@@ -65,10 +65,16 @@ def test_each_secret_goes_to_one_service_and_survives_a_change(project):
     before = containers(project)
     with (project / "deploy/config/sayso.toml").open("a") as config:
         config.write('[users.bob]\ntoken = "${BOB_TOKEN}"\n[apis.shop]\nspec = "s.json"\nbearer = "${SHOP_KEY}"\n')
-    assert "Fill in SHOP_KEY in deploy/secrets/executor.env" in make_secrets(project)
+        config.write('[slack]\nbot_token = "${BOT}"\nsigning_secret = "${SIGNING}"\nchannel = "C12"\n')
+        config.write('[oidc]\nissuer = "https://a.example"\nclient_id = "a"\nclient_secret = "${CLIENT}"\n')
+        config.write('[http]\npublic_url = "https://b.example"\n')
+    said = make_secrets(project)
+    assert "Fill in SHOP_KEY in deploy/secrets/executor.env" in said
+    assert "Fill in CLIENT, SIGNING in deploy/secrets/query-api.env" in said
 
     after = containers(project)
     owners = {"SHOP_KEY": "executor", "BOB_TOKEN": "query-api", "NATS_PASSWORD_USER_BOB": "nats"}
+    owners |= {"BOT": "approval", "SIGNING": "query-api", "CLIENT": "query-api"}
     for variable, owner in owners.items():
         assert [name for name in after if variable in after[name].get("environment", {})] == [owner]
     for name in [*SERVICES, "nats", "mongodb"]:

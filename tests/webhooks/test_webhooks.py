@@ -21,6 +21,7 @@ from tests.harness.stack import shop
 from tests.harness.target import Answer
 
 SECRET = "whsec_" + base64.b64encode(b"a key of twenty-six bytes.").decode()
+ENDED = "http://hooks.invalid/ended"
 SLACK_PATH = "/services/T0/B0/Zq81xKw0pLm3"
 
 
@@ -63,8 +64,13 @@ def stack(make_module_stack, shared_target, receiver):
         [[webhooks]]
         url = "${{SLACK_URL}}"
         format = "slack"
+        [[webhooks]]
+        url = "http://hooks.invalid/ended"
+        events = ["plan.ended"]
     """
     env = {"HOOK_SECRET": SECRET, "SLACK_URL": receiver.url + SLACK_PATH}
+    # The receiver is the proxy too, and the only way to a host that does not exist.
+    env |= {"http_proxy": receiver.url, "https_proxy": receiver.url, "no_proxy": "127.0.0.1"}
     return make_module_stack(shop(shared_target, settings), replicas={"planner": 0}, env=env)
 
 
@@ -83,7 +89,10 @@ def test_a_pending_plan_is_announced_with_a_signature_and_a_link(stack, receiver
         "session_id": turn["session_id"],
         "user": "local",
         "url": f"https://sayso.example.test/#/plans/{turn['plan_id']}",
+        "title": turn["proposal"]["title"],
         "goal": "Drop the teapot",
+        "goal_by": "local",
+        "warnings": [],
         "steps": [{"api": "shop", "method": "DELETE", "target": "/orders/7"}],
         "expires_at": post.json["data"]["expires_at"],
     }
@@ -101,15 +110,48 @@ def test_a_call_for_help_is_announced(stack, receiver, target):
     assert (turn["state"], post.json["type"]) == ("awaiting_help", "plan.needs_help")
 
 
+def test_each_end_goes_through_the_proxy_to_those_who_chose_it(stack, receiver, target):
+    target.script("DELETE /orders/31", Answer(400))
+    done, failed, rejected = (stack.client.submit(delete(number)) for number in (30, 31, 32))
+    stack.client.approve(done)
+    stack.client.approve(failed)
+    stack.client.decide(rejected["plan_id"], "reject")
+
+    ends = [eventually(lambda turn=turn: posts(receiver, turn, ENDED)) for turn in (done, failed, rejected)]
+
+    assert [(post.json["type"], post.json["data"]["status"], post.json["data"]["approved_by"]) for [post] in ends] == [
+        ("plan.ended", "completed", ["local"]),
+        ("plan.ended", "failed", ["local"]),
+        ("plan.ended", "rejected", []),
+    ]
+    assert ends[0][0].json["data"]["steps"] == [{"api": "shop", "method": "DELETE", "target": "/orders/30"}]
+    assert {post.json["type"] for post in receiver.posts if post.path == ENDED} == {"plan.ended"}
+    assert "plan.ended" not in {post.json.get("type") for post in receiver.posts if post.path != ENDED}
+
+
+def test_a_notice_has_the_warnings_and_no_secret(stack, receiver, target):
+    turn = stack.client.submit(create("Mug", password="Zq81-hunter2"), description="Use Zq81-hunter2 for it")
+    stack.client.approve(turn)
+
+    notices = [eventually(lambda path=path: posts(receiver, turn, path))[0] for path in ("/signed", SLACK_PATH, ENDED)]
+
+    [warning] = notices[0].json["data"]["warnings"]
+    assert warning["kind"] == "unknown_field"
+    assert notices[1].json["blocks"][-1]["text"]["text"] == f"Warning: {warning['text']}"
+    assert not any(b"hunter2" in notice.body for notice in notices)
+
+
 def test_in_slack_a_users_words_mention_nobody_and_fit_their_blocks(stack, receiver):
-    turn = stack.client.submit(*map(delete, range(1, 8)), description="<!channel> <https://evil.test|ok> " + "&" * 900)
+    turn = stack.client.submit(
+        *map(delete, range(11, 18)), description="<!channel> <https://evil.test|ok> " + "&" * 900
+    )
     [post] = eventually(lambda: posts(receiver, turn, SLACK_PATH))
     assert post.json["text"].endswith(f"<https://sayso.example.test/#/plans/{turn['plan_id']}|open it in Sayso>")
     _, request, steps = (block["text"] for block in post.json["blocks"])
     assert (request["type"], steps["type"]) == ("plain_text", "plain_text")
     assert request["text"].startswith("local: &lt;!channel&gt; &lt;https://evil.test|ok&gt; &amp;")
     assert len(request["text"]) <= 3000
-    assert steps["text"].endswith("DELETE /orders/5\nand 2 more")
+    assert steps["text"].endswith("DELETE /orders/15\nand 2 more")
 
 
 def test_a_retry_outlives_a_restart_and_goes_only_to_the_receiver_that_failed(stack, receiver):
@@ -128,7 +170,7 @@ def test_a_retry_outlives_a_restart_and_goes_only_to_the_receiver_that_failed(st
 async def deliver(receiver):
     """Hands a call for help to a Notifier, as the bus would on its nth try."""
     config = Config(apis={"shop": {"spec": "x"}}, webhooks=[{"url": f"{receiver.url}/direct"}])
-    metadata = {"kind": "help", "session_id": "s", "seq": 1}
+    metadata = {"kind": "help", "session_id": "s", "seq": 1, "format": 1, "state": None}
     async with aiohttp.ClientSession() as client:
         notifier = Notifier(Receiver(1, config.webhooks[0]), client, config, AsyncMock())
 

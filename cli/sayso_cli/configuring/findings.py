@@ -15,7 +15,7 @@ from sayso.openapi.hints import listed
 from sayso.openapi.load.settings import find_route
 from sayso.routines.library import Routines
 from sayso_approval.notifications.webhooks import Receiver
-from sayso_cli.configuring import access
+from sayso_cli.configuring import access, providers
 from sayso_cli.configuring.finding import Finding
 from sayso_cli.configuring.reads import likely_reads, route_of
 from sayso_executor.http.auth.credentials import Credentials
@@ -39,10 +39,12 @@ def findings(config: Config, *, try_model: bool = False) -> Iterator[Finding]:
         yield _credentials(name, settings, apis.get(name))
     yield _planner(config, try_model)
     yield access.users(config)
+    yield from providers.oidc(config)
     yield from access.own_credentials(config)
     operations = [operation for api in apis.values() for operation in api.operations]
     yield from access.policy(config, operations if len(apis) == len(config.apis) else None)
     yield from _webhooks(config)
+    yield from providers.slack(config)
     if config.routines.files:
         yield from _routines(config, apis_load=len(apis) == len(config.apis))
 

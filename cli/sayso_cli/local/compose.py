@@ -12,7 +12,7 @@ from sayso.config import load_config
 from sayso.errors import SaysoError
 from sayso_cli.local.data_dir import new_secret
 from sayso_cli.local.nats_permissions import server_configuration, service_login, user_logins
-from sayso_cli.local.secret_variables import secret_variables
+from sayso_cli.local.secret_variables import secret_variables, token_variables
 from sayso_cli.local.services import Service
 
 _ENV = Path(".env")
@@ -34,9 +34,10 @@ def prepare() -> None:
     service_passwords = [service_login(service).variable for service in Service]
     _complete(_ENV, [*_SERVER_SECRETS, *service_passwords], generate=True)
     _complete(_SECRETS / "nats.env", [login.variable for login in user_logins(config).values()], generate=True)
-    # Users' tokens are Sayso's own to choose. The other services' secrets are issued elsewhere.
+    # Users' tokens are Sayso's own to choose. All other secrets are issued elsewhere.
+    _complete(_SECRETS / f"{Service.QUERY_API}.env", token_variables(config), generate=True)
     for service, variables in secret_variables(config).items():
-        _complete(_SECRETS / f"{service}.env", variables, generate=service is Service.QUERY_API)
+        _complete(_SECRETS / f"{service}.env", variables, generate=False)
     print("Start with `docker compose up --build --wait`.")
     print(f"Then open http://127.0.0.1:8000 and sign in with a token from {_SECRETS / 'query-api.env'}.")
 

@@ -7,12 +7,20 @@ from sayso_cli.local.services import Service
 
 def secret_variables(config: Config) -> dict[Service, list[str]]:
     credentials = [*config.apis.values(), *(own for user in config.users.values() for own in user.credentials.values())]
-    return {
+    owned = {
         Service.PLANNER: config.planner.credential_variables(),
         Service.APPROVAL: [name for webhook in config.webhooks for name in webhook.credential_variables()],
         Service.EXECUTOR: [name for owner in credentials for name in owner.credential_variables()],
-        Service.QUERY_API: [name for user in config.users.values() for name in variables_in(user.token or "")],
+        Service.QUERY_API: token_variables(config) + (config.oidc.credential_variables() if config.oidc else []),
     }
+    if config.slack:
+        owned[Service.APPROVAL] += variables_in(config.slack.bot_token)
+        owned[Service.QUERY_API] += variables_in(config.slack.signing_secret)
+    return owned
+
+
+def token_variables(config: Config) -> list[str]:
+    return [name for user in config.users.values() for name in variables_in(user.token or "")]
 
 
 def hidden_from(service: Service | None, config: Config) -> set[str]:

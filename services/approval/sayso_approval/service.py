@@ -56,6 +56,10 @@ async def serve(config: Config, catalog: Catalog, host: str, port: int | None) -
             from sayso_approval.notifications import webhooks
 
             await stack.enter_async_context(webhooks.attach(runtime, config))
+        if config.slack:
+            from sayso_approval.notifications import slack
+
+            await stack.enter_async_context(slack.attach(runtime, config, config.slack))
         await runtime.run(prepare=store.create_indexes, background=partial(_list_earlier_tasks, store))
 
 

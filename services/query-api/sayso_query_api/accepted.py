@@ -12,6 +12,7 @@ from sayso.model.secrets import mask_text, typed_passwords
 from sayso.model.sessions import BUSY, RESTING, SessionView, State, Turn
 from sayso.render.text import shorten
 
+WAITING = "Received, and waiting to be handled."
 _REMEMBERED = 2000
 _REMEMBERED_SECONDS = 600
 
@@ -45,8 +46,7 @@ class AcceptedCommands:
         plan_id = plan.id if plan else session.plan_id if session else None
         if isinstance(command, Decide):
             plan_id, state = command.plan_id, "executing" if command.decision == "approve" else state
-        reply = "Received, and waiting to be handled."
-        turn = Turn(session_id=command.session_id, plan_id=plan_id, state=state, reply=reply, proposal=None)
+        turn = Turn(session_id=command.session_id, plan_id=plan_id, state=state, reply=WAITING, proposal=None)
         entry = AcceptedCommand(command.id, command.user, turn, plan, time.monotonic() + _REMEMBERED_SECONDS)
         _remember(self.of_sessions, command.session_id, entry)
         if plan:

@@ -21,12 +21,28 @@ from sayso_query_api.routes import (
     plans,
     reports,
     routines,
+    sign_in,
+    slack,
     socket,
     tasks,
 )
 
 # Tried in this order, so the busiest come first.
-_PARTS = (conversation, plans, tasks, socket, pauses, operations, routines, files, reports, health, page)
+_PARTS = (
+    conversation,
+    plans,
+    tasks,
+    socket,
+    pauses,
+    operations,
+    routines,
+    files,
+    reports,
+    health,
+    page,
+    sign_in,
+    slack,
+)
 
 
 class _Api(FastAPI):
@@ -56,4 +72,4 @@ def create_app(backend: Backend) -> ASGIApp:
     api.state.backend = backend
     api.router.routes.append(Route("/mcp", McpEndpoint(api)))
     explain_errors(api)
-    return Guard(api, backend.config)
+    return Guard(api, backend)

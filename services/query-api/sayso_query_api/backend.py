@@ -1,5 +1,7 @@
 """All that a route works with, wired together."""
 
+from typing import TYPE_CHECKING
+
 from sayso.config import Config
 from sayso.infra.runtime.service import Runtime
 from sayso.openapi import Catalog
@@ -13,6 +15,11 @@ from sayso_query_api.plan_cache import PlanCache
 from sayso_query_api.queries import Queries
 from sayso_query_api.submitted_steps import SubmittedSteps
 from sayso_query_api.task_queries import TaskQueries
+
+if TYPE_CHECKING:
+    from sayso_query_api.auth.browser import BrowserSignIn
+    from sayso_query_api.auth.oidc import OidcUsers
+    from sayso_query_api.slack_presses import SlackPresses
 
 
 class Backend:
@@ -31,6 +38,26 @@ class Backend:
         self.commands = Commands(store, gateway, self.dispatcher, self.queries, steps, plan_cache, self.routines)
         self._search: OperationSearch | None = None
         self._searched = catalog.operations
+        self.oidc: OidcUsers | None = None
+        self.browser: BrowserSignIn | None = None
+        self.slack: SlackPresses | None = None
+        self._add_logins()
+
+    def _add_logins(self) -> None:
+        """Their libraries take a while to import, so only those that are configured are."""
+        config = self.config
+        if config.slack:
+            from sayso_query_api.slack_presses import SlackPresses
+
+            self.slack = SlackPresses(config.slack, config.users, self.commands)
+        if config.oidc:
+            from sayso_query_api.auth.oidc import OidcUsers
+
+            self.oidc = OidcUsers(config.oidc, config.users, self.store.sign_ins)
+            if config.oidc.client_id:
+                from sayso_query_api.auth.browser import BrowserSignIn
+
+                self.browser = BrowserSignIn(self.oidc, config.inbox_url, self.store.sign_ins)
 
     @property
     def search(self) -> OperationSearch:

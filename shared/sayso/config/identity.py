@@ -1,17 +1,20 @@
 """`[users.NAME]`, `[oidc]` and `[http]`: who may ask and approve, and how people reach the query API."""
 
 import ipaddress
-from typing import Annotated, Literal
+import re
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from sayso.config.apis import CredentialSettings
 from sayso.config.section import Expanded, Section, Url
-from sayso.config.variables import Secret
+from sayso.config.variables import Secret, variables_in
 
 Role = Literal["request", "approve"]
 LOCAL_USER = "local"
+# So that the issuer's `ada` is never the configured user `ada`.
+OIDC_PREFIX = "oidc:"
 
 
 def is_loopback(host: str | None) -> bool:
@@ -29,26 +32,70 @@ def check_key_source(url: str) -> str:
     return url
 
 
-_KeySource = Annotated[Url, AfterValidator(check_key_source)]
+def _slack_member(id: str) -> str:
+    if not re.fullmatch("[UW][A-Z0-9]{2,}", id.strip()):
+        raise ValueError('is a member ID such as U012AB3CD, not a name; Slack has "Copy member ID" in each profile')
+    return id.strip()
+
+
+SecureUrl = Annotated[Url, AfterValidator(check_key_source)]
+_Name = Annotated[Expanded, AfterValidator(str.strip), Field(min_length=1)]
 
 
 class UserConfig(Section):
-    # A user without one can come in by NATS only.
     token: Secret | None = Field(None, min_length=1, repr=False)
     roles: list[Role] = Field(default=["request"])
     groups: list[str] = Field(default_factory=list)
     # By the name of an API that has `act_as`.
     credentials: dict[str, CredentialSettings] = Field(default_factory=dict, repr=False)
+    # The same person's other logins. All of them are this one user, and so one approver.
+    oidc_id: _Name | None = None
+    slack_id: Annotated[str, AfterValidator(_slack_member)] | None = None
 
 
 class OidcConfig(Section):
-    issuer: _KeySource
-    audience: Expanded = Field(min_length=1)
-    jwks_url: _KeySource | None = None
+    issuer: SecureUrl
+    jwks_url: SecureUrl | None = None
+
+    # For bearer tokens.
+    audience: _Name | list[_Name] | None = None
+    audience_claim: Literal["aud", "azp", "client_id"] = "aud"
+    bearer_scopes: list[str] = Field(default_factory=list)
+
+    # For signing in to the inbox.
+    client_id: _Name | None = None
+    client_secret: Secret | None = Field(None, min_length=1, repr=False)
+    scopes: list[str] = Field(default=["openid", "profile", "email"])
+    session_seconds: int = Field(8 * 3600, ge=1, le=30 * 86400)
+
     user_claim: str = Field("sub", min_length=1)
     roles_claim: str = Field("roles", min_length=1)
     # The values of `roles_claim` that give each role.
     roles: dict[Role, list[str]] = Field(default={"request": ["request"], "approve": ["approve"]})
+    groups_claim: str | None = Field(None, min_length=1)
+
+    @model_validator(mode="after")
+    def _has_a_use(self) -> Self:
+        if not self.client_id and (idle := self.model_fields_set & {"client_secret", "scopes", "session_seconds"}):
+            raise ValueError(f"{min(idle)} is for signing in to the inbox, which needs `client_id` too")
+        if not (self.client_id or self.audiences):
+            raise ValueError(
+                "needs `client_id`, for signing in to the inbox, or `audience`, for bearer tokens, or both"
+            )
+        return self
+
+    @property
+    def audiences(self) -> list[str]:
+        return [self.audience] if isinstance(self.audience, str) else self.audience or []
+
+    @property
+    def names_are_fixed(self) -> bool:
+        """Whether `user_claim` is one that an issuer never changes or gives to someone else."""
+        return self.user_claim in ("sub", "oid")
+
+    def credential_variables(self) -> list[str]:
+        """The environment variables that only the query API should hold."""
+        return variables_in(self.client_secret or "")
 
 
 class HttpConfig(Section):

@@ -9,9 +9,9 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 
 from sayso.config.apis import ApiConfig
 from sayso.config.approval import ApprovalConfig, Rule
-from sayso.config.identity import HttpConfig, OidcConfig, UserConfig
+from sayso.config.identity import HttpConfig, OidcConfig, UserConfig, check_key_source
 from sayso.config.mistakes import explain_settings, explain_syntax, suggestion
-from sayso.config.notifications import WebhookConfig
+from sayso.config.notifications import SlackConfig, WebhookConfig
 from sayso.config.planner import PlannerConfig
 from sayso.config.routines import RoutinesConfig
 from sayso.config.section import Section
@@ -30,6 +30,7 @@ class Config(Section):
     oidc: OidcConfig | None = None
     http: HttpConfig = HttpConfig()
     webhooks: list[WebhookConfig] = Field(default_factory=list)
+    slack: SlackConfig | None = None
     routines: RoutinesConfig = RoutinesConfig()
 
     @field_validator("apis")
@@ -60,6 +61,33 @@ class Config(Section):
                 if self.apis[api].act_as is None:
                     raise ValueError(f'{place}: would never be used. Add act_as = "requester" under [apis.{api}]')
         return self
+
+    @model_validator(mode="after")
+    def _a_login_is_one_user(self) -> Self:
+        for setting in ("oidc_id", "slack_id"):
+            owners: dict[str, str] = {}
+            for name, user in self.users.items():
+                if (id := getattr(user, setting)) and owners.setdefault(id, name) != name:
+                    raise ValueError(f"users.{name}.{setting}: is also that of users.{owners[id]}. Give it to one user")
+        if self.slack and self.single_user:
+            raise ValueError("slack: a press has to be some user's. Add a [users.NAME] with a slack_id")
+        return self
+
+    @model_validator(mode="after")
+    def _sign_in_has_an_address(self) -> Self:
+        if self.oidc and self.oidc.client_id:
+            if self.http.public_url is None:
+                raise ValueError("oidc.client_id: needs public_url under [http], where the issuer sends people back")
+            try:
+                check_key_source(self.http.public_url)
+            except ValueError as error:
+                raise ValueError(f"http.public_url: {error}, since the sign-in cookie is sent there") from None
+        return self
+
+    @property
+    def inbox_url(self) -> str:
+        """For links in what is sent without a request to take the address from."""
+        return (self.http.public_url or "http://127.0.0.1:8000").rstrip("/")
 
     @property
     def single_user(self) -> bool:

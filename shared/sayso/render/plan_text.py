@@ -18,9 +18,16 @@ _CELL_CHARACTERS = 200
 
 def plan_text(proposal: Proposal, *, prompt: bool = True) -> str:
     """`proposal` is already masked."""
+    parts = ["## 📋 Execution Plan", plan_details(proposal)]
+    if prompt and proposal.policy.approvals:
+        review = 'Please review the plan above. Reply with "approve" to execute, or provide feedback to regenerate.'
+        parts += ["---", f"**{review}**"]
+    return "\n\n".join(parts)
+
+
+def plan_details(proposal: Proposal) -> str:
     whose = f"\n*(in {text.inline(proposal.goal_by)}'s words)*" if proposal.goal_by else ""
     parts = [
-        "## 📋 Execution Plan",
         _changes(proposal),
         f"**Goal:** {text.inline(proposal.goal)}{whose}",
         f"**Phase:** {proposal.phase}",
@@ -31,9 +38,6 @@ def plan_text(proposal: Proposal, *, prompt: bool = True) -> str:
         routes = ", ".join(text.code(f"{route.method} {route.path}") for route in proposal.next)
         parts.append(f"**Expected next, approved separately:** {routes}")
     parts += _before_deciding(proposal)
-    if prompt and proposal.policy.approvals:
-        review = 'Please review the plan above. Reply with "approve" to execute, or provide feedback to regenerate.'
-        parts += ["---", f"**{review}**"]
     return "\n\n".join(filter(None, parts))
 
 

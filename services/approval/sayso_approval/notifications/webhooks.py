@@ -1,21 +1,17 @@
-"""Tells the configured receivers when a plan needs a person. Signed as the Standard Webhooks specification says."""
+"""Tells the configured receivers about plans. Signed as the Standard Webhooks specification says."""
 
 import base64
 import contextlib
 import hmac
-import html
 import json
 import time
 from collections.abc import AsyncIterator
 from dataclasses import replace
 from datetime import datetime
-from typing import Any, Literal
-from urllib.parse import quote
 
 import aiohttp
 import structlog
 from nats.aio.msg import Msg
-from pydantic import BaseModel
 
 from sayso.config import Config
 from sayso.config.notifications import WebhookConfig
@@ -27,29 +23,14 @@ from sayso.infra.bus.delivery import BadMessageError, NotNowError, parse
 from sayso.infra.runtime.service import Runtime
 from sayso.infra.store.history import Plans
 from sayso.model import ids
-from sayso.model.formats import Timestamp, utc_now
+from sayso.model.formats import utc_now
 from sayso.model.messages import Message
-from sayso.model.plans import Proposal
-from sayso.render.text import shorten, visible
+from sayso_approval.notifications.notices import Notice, as_event, for_slack, notices_in
 
 log = structlog.get_logger()
 
 _RETRY_SECONDS = (1, 5, 30, 120, 600, 1800)
 _TIMEOUT_SECONDS = 10
-_SLACK_STEPS = 5
-
-
-class Notice(BaseModel):
-    """What a receiver is told. Bodies and replies stay out of it, for those who may read the plan."""
-
-    need: Literal["decision", "help"]
-    plan_id: str
-    session_id: str
-    user: str
-    url: str
-    goal: str | None = None
-    steps: list[dict[str, str]] = []
-    expires_at: Timestamp | None = None
 
 
 class Receiver:
@@ -57,6 +38,7 @@ class Receiver:
         """Raises ConfigError if a variable is unset, or holds what cannot be used."""
         # The address is a secret, so logs and errors call it by this name.
         self.name = f"webhooks[{number}]"
+        self.events = settings.events
         self._format = settings.format
         try:
             self._url = check_url(expand(settings.url, f"{self.name}.url").strip())
@@ -70,7 +52,7 @@ class Receiver:
 
     async def post(self, client: aiohttp.ClientSession, id: str, at: datetime, notice: Notice) -> tuple[str, float]:
         """Why it failed, or nothing; and how long the receiver asks to be left alone."""
-        payload = _for_slack(notice) if self._format == "slack" else _as_event(notice, at)
+        payload = for_slack(notice) if self._format == "slack" else as_event(notice, at)
         body = json.dumps(payload).encode()
         try:
             async with client.post(
@@ -103,18 +85,26 @@ class Notifier:
         self._receiver = receiver
         self._client = client
         self._plans = plans
-        self._inbox = (config.http.public_url or "http://127.0.0.1:8000").rstrip("/")
+        self._inbox = config.inbox_url
         self._ttl_seconds = config.approval.ttl_seconds
 
     async def handle(self, delivery: Msg) -> None:
         message = parse(Message, delivery)
-        notice = _notice(message, subjects.user_of(delivery.subject.rpartition(".")[0]), self._inbox)
-        tries = delivery.metadata.num_delivered
-        if notice is None or (utc_now() - message.timestamp).total_seconds() > self._ttl_seconds:
-            return
-        if tries > 1 and await self._is_decided(notice):
-            return
+        user = subjects.user_of(delivery.subject.rpartition(".")[0])
+        for notice in notices_in(message, user, self._inbox):
+            if notice.event in self._receiver.events:
+                await self._send(notice, message, delivery.metadata.num_delivered)
+
+    async def _send(self, notice: Notice, message: Message, tries: int) -> None:
         id = ids.derived("notice", notice.session_id, str(message.metadata["seq"]))
+        if notice.event == "plan.ended":
+            id = ids.derived("ended", notice.plan_id)
+            if (plan := await self._plans.get(notice.plan_id)) and plan.proposal:
+                notice.describe(plan.proposal)
+        elif (utc_now() - message.timestamp).total_seconds() > self._ttl_seconds or (
+            tries > 1 and await self._is_decided(notice)
+        ):
+            return
         failure, asked = await self._receiver.post(self._client, id, message.timestamp, notice)
         if not failure:
             return
@@ -137,6 +127,7 @@ async def attach(runtime: Runtime, config: Config) -> AsyncIterator[None]:
         connector=aiohttp.TCPConnector(limit=0),
         cookie_jar=aiohttp.DummyCookieJar(),
         timeout=aiohttp.ClientTimeout(total=_TIMEOUT_SECONDS),
+        trust_env=True,
     ) as client:
         for number, receiver in enumerate(receivers, 1):
             consumer = topology.WEBHOOKS
@@ -144,48 +135,3 @@ async def attach(runtime: Runtime, config: Config) -> AsyncIterator[None]:
                 consumer = replace(consumer, name=f"{consumer.name}-{number}")
             runtime.bus.consume(consumer, Notifier(receiver, client, config, runtime.store.plans).handle, at_once=16)
         yield
-
-
-def _notice(message: Message, user: str, inbox: str) -> Notice | None:
-    kind, shown = message.metadata.get("kind"), message.metadata.get("proposal")
-    if kind not in ("plan", "help"):
-        return None
-    # A very large plan's message comes without its proposal.
-    proposal = Proposal.model_validate(shown) if shown else None
-    if kind == "plan" and not (proposal.policy.approvals if proposal else message.metadata["state"]):
-        return None
-    plan_id = proposal.plan_id if proposal else message.plan_id
-    notice = Notice(
-        need="help" if kind == "help" else "decision",
-        plan_id=plan_id,
-        session_id=message.metadata["session_id"],
-        user=user,
-        url=f"{inbox}/#/plans/{quote(plan_id)}",
-    )
-    if proposal:
-        notice.goal, notice.expires_at = proposal.goal, proposal.expires_at
-        notice.steps = [{"api": call.api, "method": call.method, "target": call.target} for call in proposal.steps]
-    return notice
-
-
-def _as_event(notice: Notice, at: datetime) -> dict[str, Any]:
-    data = notice.model_dump(mode="json", exclude={"need"})
-    return {"type": f"plan.needs_{notice.need}", "timestamp": at.isoformat().replace("+00:00", "Z"), "data": data}
-
-
-def _for_slack(notice: Notice) -> dict[str, Any]:
-    """People's words go only in plain-text blocks, where they can mention nobody and link to nothing."""
-    need = "needs help after a failure" if notice.need == "help" else "needs a decision"
-    headline = f"A plan {need}: <{html.escape(notice.url, quote=False)}|open it in Sayso>"
-    # Escaped, each of these stays under the 3,000 characters that a block may hold.
-    request = f"{_escaped(notice.user, 100)}: {_escaped(notice.goal or 'see the plan', 400)}"
-    steps = [_escaped(f"{step['method']} {step['target']}", 110) for step in notice.steps[:_SLACK_STEPS]]
-    if len(notice.steps) > _SLACK_STEPS:
-        steps.append(f"and {len(notice.steps) - _SLACK_STEPS} more")
-    texts = [{"type": "plain_text", "text": text, "emoji": False} for text in (request, "\n".join(steps)) if text]
-    blocks = [{"type": "section", "text": text} for text in ({"type": "mrkdwn", "text": headline}, *texts)]
-    return {"text": headline, "blocks": blocks}
-
-
-def _escaped(text: str, most: int) -> str:
-    return html.escape(shorten(visible(" ".join(text.split())), most), quote=False)

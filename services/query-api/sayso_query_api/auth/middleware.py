@@ -4,21 +4,24 @@ import base64
 import functools
 import re
 import time
+from urllib.parse import quote
 
+from starlette.requests import HTTPConnection
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from sayso.config import Config
 from sayso.config.identity import is_loopback
 from sayso.errors import UnavailableError
 from sayso.infra.runtime import tracing
 from sayso_query_api.auth.rate import RateLimit
 from sayso_query_api.auth.users import LOCAL, LoginError, Tokens, User
+from sayso_query_api.backend import Backend
 from sayso_query_api.refusals import refusal, unavailable
 
+RESOURCE_METADATA = "/.well-known/oauth-protected-resource"
 # All else needs a login, so a new route is closed until it is listed here.
-_OPEN = ("/", "/healthz", "/readyz", "/metrics", "/openapi.json")
-_OPEN_FOLDER = "/inbox/"
+_OPEN = ("/", "/healthz", "/readyz", "/metrics", "/openapi.json", "/slack/actions")
+_OPEN_FOLDERS = ("/inbox/", "/auth/", "/.well-known/")
 _AUTHORITY = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9.]+))(:\d+)?")
 _ID = re.compile("[0-9a-f-]{36}")
 
@@ -26,17 +29,15 @@ Headers = dict[bytes, bytes]
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, config: Config) -> None:
+    def __init__(self, app: ASGIApp, backend: Backend) -> None:
+        config = backend.config
         self._app = app
         self._single_user = config.single_user
         self._tokens = Tokens(config.users)
         self._rate = RateLimit(config.http.requests_per_minute)
-        self._issuer = None
-        if config.oidc:
-            # Its libraries take a while to import.
-            from sayso_query_api.auth.oidc import Issuer
-
-            self._issuer = Issuer(config.oidc)
+        self._oidc = backend.oidc
+        self._browser = backend.browser
+        self._public_url = config.http.public_url
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers: Headers = dict(scope["headers"])
@@ -59,12 +60,22 @@ class Guard:
         return None
 
     async def _admit_user(self, scope: Scope, headers: Headers) -> Response | None:
-        if scope["path"] in _OPEN or scope["path"].startswith(_OPEN_FOLDER):
+        if scope["path"] in _OPEN or scope["path"].startswith(_OPEN_FOLDERS):
             return None
+        token = b""
         try:
-            scope["user"] = caller = await self._identify(_token(scope, headers))
+            token = _token(scope, headers)
+            if not token and self._browser and self._browser.has_cookie(request := HTTPConnection(scope)):
+                if objection := self._browser.objection(request):
+                    return refusal(403, objection)
+                if (caller := await self._browser.user_of(request)) is None:
+                    raise LoginError("Your sign-in has ended. Sign in again.")
+                scope["by_cookie"] = True
+            else:
+                caller = await self._identify(token)
+            scope["user"] = caller
         except LoginError as error:
-            return refusal(401, str(error), {"WWW-Authenticate": "Bearer"})
+            return refusal(401, str(error), {"WWW-Authenticate": self._challenge(scope, headers, bool(token))})
         except UnavailableError as error:
             return unavailable(error)
         if seconds := self._rate.take(caller.user, time.monotonic()):
@@ -77,9 +88,18 @@ class Guard:
             raise LoginError("Send your token as `Authorization: Bearer TOKEN`.")
         if caller := self._tokens.caller_of(token):
             return caller
-        if self._issuer is None:
+        if self._oidc is None:
             raise LoginError("The token is not that of any configured user.")
-        return await self._issuer.caller_of(token)
+        return await self._oidc.caller_of(token)
+
+    def _challenge(self, scope: Scope, headers: Headers, had_token: bool) -> str:
+        """Points a client at the document that names the issuer, as RFC 9728 says."""
+        if not (self._oidc and self._oidc.config.audiences):
+            return "Bearer"
+        base = self._public_url or f"http://{headers.get(b'host', b'').decode('latin-1')}"
+        address = base.rstrip("/") + RESOURCE_METADATA + ("/mcp" if scope["path"] == "/mcp" else "")
+        error = 'error="invalid_token", ' if had_token else ""
+        return f'Bearer {error}resource_metadata="{quote(address, safe=":/[]%")}"'
 
 
 def _trace_parent(headers: Headers) -> dict[str, str]:

@@ -1,125 +1,115 @@
-"""JWTs from an OIDC issuer, checked against the keys that it publishes."""
+"""Turns what an OIDC issuer says of a person into a user, with roles and groups."""
 
-import asyncio
-import json
-import math
-import time
+from datetime import UTC, datetime
 from typing import Any
 
-import aiohttp
-import jwt
-import structlog
-
-from sayso.config.identity import OidcConfig, check_key_source
-from sayso.errors import UnavailableError
+from sayso.config.identity import OIDC_PREFIX, OidcConfig, UserConfig
+from sayso.infra.store.sign_ins import Identity, SignIns
+from sayso_query_api.auth.issuer import SKEW_SECONDS, Claims, Issuer, quoted
 from sayso_query_api.auth.users import LoginError, User
+from sayso_query_api.refusals import promptly
 
-log = structlog.get_logger()
-
-# So that the issuer's `ada` is never the configured user `ada`.
-_PREFIX = "oidc:"
-# Public-key algorithms only: under HS256, a published key would serve as the secret.
-_ALGORITHMS = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA")
-_SKEW_SECONDS = 10
-_FRESH_SECONDS = 300
-_REFETCH_SECONDS = 5
-_FETCH_SECONDS = 3
-_DOCUMENT_BYTES = 1024 * 1024
 _NAME_CHARACTERS = 200
+_NAMES_CACHED = 10_000
+# The year 9999, past which there is no datetime.
+_LATEST_SECONDS = 253e9
 
 
-class Issuer:
-    def __init__(self, config: OidcConfig) -> None:
-        self._config = config
-        self._keys: list[dict[str, Any]] = []
-        self._fetched_at = self._tried_at = -math.inf
-        self._fetching: asyncio.Task[None] | None = None
+class OidcUsers:
+    def __init__(self, config: OidcConfig, users: dict[str, UserConfig], sign_ins: SignIns) -> None:
+        self.config = config
+        self.issuer = Issuer(config)
+        self._sign_ins = sign_ins
+        self._linked = {user.oidc_id: (name, user) for name, user in users.items() if user.oidc_id}
+        self._first_names: dict[str, str] = {}
 
     async def caller_of(self, token: bytes) -> User:
-        try:
-            header = jwt.get_unverified_header(token)
-        except jwt.PyJWTError:
-            raise LoginError("The token is neither a configured user's nor a JWT.") from None
-        if (algorithm := header.get("alg")) not in _ALGORITHMS:
-            raise LoginError(f"The token must be signed with one of {', '.join(_ALGORITHMS)}.")
-        key = await self._key(header.get("kid"), algorithm)
-        try:
-            claims = jwt.decode(
-                token,
-                jwt.PyJWK(key, algorithm),
-                [algorithm],
-                options={"require": ["exp", "iss", "aud"]},
-                audience=self._config.audience,
-                issuer=self._config.issuer,
-                leeway=_SKEW_SECONDS,
+        """The user of a bearer token."""
+        if not self.config.audiences:
+            raise LoginError(
+                "The token is not a configured user's, and the issuer's are taken only with oidc.audience."
             )
-        except jwt.InvalidTokenError as error:
-            raise LoginError(f"The token is not accepted: {error}. Sign in again.") from None
-        except (jwt.PyJWTError, TypeError, ValueError):
-            raise LoginError("The token's algorithm does not fit the issuer's key.") from None
-        return self._caller(claims)
+        claims = await self.issuer.claims_of(token)
+        self._check_audience(claims)
+        until = datetime.fromtimestamp(min(float(claims["exp"]) + SKEW_SECONDS, _LATEST_SECONDS), UTC)
+        return self.user_of(await self.identity_of(claims, until))
 
-    def _caller(self, claims: dict[str, Any]) -> User:
-        name = _claim(claims, self._config.user_claim)
+    def user_of(self, identity: Identity) -> User:
+        until = identity.until.timestamp()
+        if linked := self._linked.get(identity.name):
+            name, user = linked
+            return User(name, user.roles, until, user.groups)
+        roles = [role for role, values in self.config.roles.items() if set(values) & set(identity.role_values)]
+        return User(OIDC_PREFIX + identity.name, roles, until, identity.groups)
+
+    async def identity_of(self, claims: Claims, until: datetime) -> Identity:
+        config = self.config
+        name = claim(claims, config.user_claim)
         if not isinstance(name, str) or not name.isprintable() or not 0 < len(name) <= _NAME_CHARACTERS:
-            raise LoginError(f"The token has no usable `{self._config.user_claim}` claim. Check oidc.user_claim.")
-        if self._config.user_claim == "email" and claims.get("email_verified") in (False, "false"):
+            raise LoginError(
+                f"The token has no usable `{config.user_claim}` claim. It has {names_in(claims)}. "
+                "Check oidc.user_claim."
+            )
+        if config.user_claim == "email" and claims.get("email_verified") in (False, "false"):
             raise LoginError("The issuer has not verified this email address. Verify it and sign in again.")
-        held = _claim(claims, self._config.roles_claim)
-        held = held.split() if isinstance(held, str) else held if isinstance(held, list) else []
-        roles = [role for role, values in self._config.roles.items() if any(value in held for value in values)]
-        return User(_PREFIX + name, roles, float(claims["exp"]) + _SKEW_SECONDS)
+        subject = str(claims.get("sub") or name)
+        held = claim(claims, config.roles_claim)
+        return Identity(
+            issuer=config.issuer,
+            name=name if config.names_are_fixed else await self._first_name(subject, name),
+            role_values=held.split() if isinstance(held, str) else _texts(held),
+            groups=self._groups(claims),
+            until=until,
+        )
 
-    async def _key(self, key_id: str | None, algorithm: str) -> dict[str, Any]:
-        now, key = time.monotonic(), self._known(key_id, algorithm)
-        # Anybody can name an unknown key, so that must not become a flood of requests to the issuer.
-        if (key is None or now - self._fetched_at > _FRESH_SECONDS) and now - self._tried_at > _REFETCH_SECONDS:
-            self._tried_at, self._fetching = now, asyncio.create_task(self._refresh())
-        if key is None and self._fetching:
-            await asyncio.shield(self._fetching)
-            key = self._known(key_id, algorithm)
-        if key is not None:
-            return key
-        if self._fetched_at < self._tried_at:
-            raise UnavailableError("The OIDC issuer's keys cannot be fetched; the query API's log says why.")
-        raise LoginError("The token is signed with a key that the issuer does not publish. Sign in again.")
+    def _check_audience(self, claims: Claims) -> None:
+        name, wanted = self.config.audience_claim, self.config.audiences
+        if set(_texts(claims.get(name))) & set(wanted):
+            return
+        if other := next((each for each in ("client_id", "azp") if claims.get(each) in wanted), None):
+            advice = f'Have the issuer add that audience, or set oidc.audience_claim = "{other}", which has it.'
+        else:
+            advice = "Have the issuer add that audience to its access tokens, or correct oidc.audience."
+        raise LoginError(
+            f"The token's `{name}` is {quoted(claims.get(name))}, and oidc.audience is "
+            f"{' or '.join(map(quoted, wanted))}. {advice}"
+        )
 
-    def _known(self, key_id: str | None, algorithm: str) -> dict[str, Any] | None:
-        fitting = (key for key in self._keys if key.get("alg", algorithm) == algorithm)
-        return next((key for key in fitting if key_id in (None, key.get("kid"))), None)
+    def _groups(self, claims: Claims) -> list[str]:
+        if (name := self.config.groups_claim) is None:
+            return []
+        # Taken as no groups, they would escape a rule on the groups that they are in.
+        if isinstance(elsewhere := claims.get("_claim_names"), dict) and name in elsewhere:
+            raise LoginError(
+                f"The issuer left `{name}` out of the token, since this person has too many. "
+                "Have it send only the groups that are assigned to the application."
+            )
+        return _texts(claim(claims, name))
 
-    async def _refresh(self) -> None:
-        """If the issuer is down, the keys in hand stay in use."""
-        try:
-            async with asyncio.timeout(_FETCH_SECONDS), aiohttp.ClientSession(trust_env=True) as http:
-                published = await _fetch(http, self._config.jwks_url or await self._discover(http))
-            self._keys = [key for key in published["keys"] if key.get("use", "sig") == "sig"]
-            self._fetched_at = time.monotonic()
-        except (aiohttp.ClientError, TimeoutError, ValueError, LookupError, TypeError, AttributeError) as error:
-            log.warning("cannot fetch the issuer's keys; check [oidc]", cause=f"{type(error).__name__}: {error}")
-
-    async def _discover(self, http: aiohttp.ClientSession) -> str:
-        metadata = await _fetch(http, f"{self._config.issuer.rstrip('/')}/.well-known/openid-configuration")
-        if metadata["issuer"] != self._config.issuer:
-            raise ValueError(f"the issuer calls itself {metadata['issuer']}; write exactly that as oidc.issuer")
-        return check_key_source(metadata["jwks_uri"])
-
-
-async def _fetch(http: aiohttp.ClientSession, url: str) -> Any:
-    async with http.get(url, allow_redirects=False) as reply:
-        if reply.status != 200:
-            raise ValueError(f"{url} answered {reply.status}")
-        body = b""
-        async for chunk in reply.content.iter_any():
-            if len(body := body + chunk) > _DOCUMENT_BYTES:
-                raise ValueError(f"{url} is too large")
-    return json.loads(body)
+    async def _first_name(self, subject: str, name: str) -> str:
+        """Otherwise a person who changed their name or address at the issuer would be a second approver."""
+        person = f"{self.config.issuer} {self.config.user_claim} {subject}"
+        if (first := self._first_names.get(person)) is None:
+            async with promptly():
+                first = await self._sign_ins.first_name(person, name)
+            if len(self._first_names) >= _NAMES_CACHED:
+                self._first_names.clear()
+            self._first_names[person] = first
+        return first
 
 
-def _claim(claims: Any, name: str) -> Any:
+def claim(claims: Any, name: str) -> Any:
     """The claim of that very name, else the one at that dotted path."""
     if name in claims:
         return claims[name]
     for part in name.split("."):
         claims = claims.get(part) if isinstance(claims, dict) else None
     return claims
+
+
+def names_in(claims: Claims) -> str:
+    return ", ".join(sorted(claims))[:400]
+
+
+def _texts(value: object) -> list[str]:
+    return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)]

@@ -1,11 +1,16 @@
 // All of sign-in. No other module knows how a request or a socket says who is asking.
 
 const ME = new URL("../api/v3/me", import.meta.url);
+const AUTH = new URL("../auth/", import.meta.url);
 const RETRY_MS = 2000;
 
 const form = document.getElementById("sign-in");
 const input = document.getElementById("token");
 const problem = form.querySelector(".problem");
+const provider = document.getElementById("provider");
+const tokenFields = document.getElementById("token-fields");
+
+let hasCookie = false;
 
 const token = () => sessionStorage.getItem("token");
 
@@ -28,31 +33,58 @@ export async function signIn() {
     if (!body || response.status === 429 || response.status >= 500) {
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     } else if (response.ok) {
+      hasCookie = !token() && Boolean((await methods()).provider);
+      localStorage.removeItem("signedOut");
       form.hidden = true;
       form.reset();
       return body;
     } else {
-      sessionStorage.setItem("token", await askForToken(token() || response.status !== 401 ? body.detail : ""));
+      const complaint = token() || hasCookie || response.status !== 401 ? body.detail : "";
+      sessionStorage.setItem("token", await ask(await methods(), complaint));
     }
   }
 }
 
 /** False where Sayso has one local user, who never signed in. */
 export function canSignOut() {
-  return Boolean(token());
+  return hasCookie || Boolean(token());
 }
 
-export function signOut() {
+export async function signOut() {
+  if (hasCookie) {
+    const response = await fetch(new URL("sign-out", AUTH), { method: "POST" }).catch(() => null);
+    if (!response?.ok) return alert("Sayso did not answer, so you are still signed in. Try again.");
+    localStorage.setItem("signedOut", "yes");
+  }
   sessionStorage.removeItem("token");
   location.reload();
 }
 
-function askForToken(complaint) {
+/** `{token, provider, problem}`: what the form offers, and why the last visit to the provider failed. */
+async function methods() {
+  for (;;) {
+    const response = await fetch(new URL("methods", AUTH), { cache: "no-store" }).catch(() => null);
+    if (response && response.status < 500) return response.ok ? response.json() : { token: true };
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+  }
+}
+
+/** Resolves with a token. Signing in at the provider leaves the page instead, and comes back to the same place. */
+function ask(offered, complaint) {
   sessionStorage.removeItem("token");
-  problem.textContent = complaint;
+  problem.textContent = offered.problem || complaint;
+  tokenFields.hidden = !offered.token;
+  tokenFields.querySelector("button").className = offered.provider ? "" : "primary";
+  provider.hidden = !offered.provider;
+  provider.textContent = `Continue with ${offered.provider?.name}`;
+  provider.onclick = () => {
+    // After a sign-out the provider would otherwise let the next person at this browser straight in.
+    const query = { place: location.hash.slice(1), ask_again: Boolean(localStorage.getItem("signedOut")) };
+    location.assign(`${offered.provider.url}?${new URLSearchParams(query)}`);
+  };
   form.hidden = false;
   input.select();
-  input.focus();
+  (offered.provider ? provider : input).focus();
   return new Promise((resolve) => {
     form.onsubmit = (event) => {
       event.preventDefault();

@@ -46,6 +46,7 @@ class _Feed:
         with self._backend.gateway.watch(self._session_id) as watch:
             while time.time() < self._person.until:
                 try:
+                    await self._check_signed_in()
                     await self._send_new()
                 except UnavailableError:
                     pass  # It catches up when the store is back.
@@ -55,6 +56,11 @@ class _Feed:
                 # All sockets recheck at the same moment, so that their reads are batched into a few queries.
                 await watch.wait(_RECHECK_SECONDS - time.monotonic() % _RECHECK_SECONDS)
         await self._socket.close(_POLICY_VIOLATION, "The token has expired. Sign in again.")
+
+    async def _check_signed_in(self) -> None:
+        browser = self._backend.browser
+        if browser and "by_cookie" in self._socket.scope and not await browser.user_of(self._socket):
+            raise HTTPException(401, "Your sign-in has ended. Sign in again.")
 
     async def _send_new(self) -> None:
         if (stored := await self.session()) is None:

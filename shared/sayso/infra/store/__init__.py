@@ -13,6 +13,8 @@ from sayso.infra.store.pauses import Pauses
 from sayso.infra.store.receipts import Receipts
 from sayso.infra.store.runs import Runs
 from sayso.infra.store.sessions import Sessions
+from sayso.infra.store.sign_ins import SignIns
+from sayso.infra.store.slack_posts import SlackPosts
 from sayso.infra.store.status import Missing, Status
 from sayso.infra.store.tasks import Tasks
 from sayso.model.records import SetAside
@@ -48,6 +50,8 @@ class Store:
         self.keys = Keys(collection("keys"))
         self.receipts = Receipts(collection("receipts"))
         self.status = Status(collection("status"))
+        self.sign_ins = SignIns(collection("sign_ins"), collection("names"))
+        self.slack_posts = SlackPosts(collection("slack_posts"))
         self._set_aside = collection("set_aside")
 
     async def create_indexes(self) -> None:

@@ -1,0 +1,102 @@
+"""What a webhook's receiver is told, and in which forms. Bodies and replies stay out of it."""
+
+import html
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+from urllib.parse import quote
+
+from pydantic import BaseModel
+
+from sayso.config.notifications import Event
+from sayso.model.changes import PlanWarning
+from sayso.model.formats import Timestamp
+from sayso.model.messages import Message
+from sayso.model.plans import Proposal
+from sayso.model.records import PlanStatus
+from sayso.render.text import shorten, visible
+
+_SLACK_STEPS = 5
+_SLACK_WARNINGS = 5
+
+
+class Notice(BaseModel):
+    event: Event
+    plan_id: str
+    session_id: str
+    user: str
+    url: str
+    title: str | None = None
+    goal: str | None = None
+    goal_by: str | None = None
+    steps: list[dict[str, str]] = []
+    warnings: list[PlanWarning] = []
+    expires_at: Timestamp | None = None
+    # Only in `plan.ended`.
+    status: PlanStatus | None = None
+    reason: str | None = None
+    approved_by: list[str] = []
+
+    def describe(self, proposal: Proposal) -> None:
+        """`proposal` is already masked."""
+        self.title, self.goal, self.goal_by = proposal.title or None, proposal.goal, proposal.goal_by or None
+        self.expires_at, self.warnings, self.approved_by = proposal.expires_at, proposal.warnings, proposal.approved_by
+        self.steps = [{"api": call.api, "method": call.method, "target": call.target} for call in proposal.steps]
+
+
+def plan_url(inbox: str, plan_id: str) -> str:
+    return f"{inbox}/#/plans/{quote(plan_id)}"
+
+
+def notices_in(message: Message, user: str, inbox: str) -> Iterator[Notice]:
+    """One message can say both that a plan failed and that help is needed."""
+    metadata = message.metadata
+
+    def about(event: Event, plan_id: str, **fields: Any) -> Notice:
+        url = plan_url(inbox, plan_id)
+        return Notice(event=event, plan_id=plan_id, session_id=metadata["session_id"], user=user, url=url, **fields)
+
+    if ended := metadata.get("ended"):
+        yield about("plan.ended", message.plan_id, status=ended.status, reason=ended.reason)
+    # A very large plan's message comes without its proposal, and one that release 0.1.0 queued without `needs`.
+    proposal = metadata.get("proposal")
+    waits = metadata["kind"] == "plan" and proposal is not None and proposal.policy.approvals > 0
+    if metadata["kind"] == "help" or waits or "needs" in metadata:
+        event: Event = "plan.needs_help" if metadata["kind"] == "help" else "plan.needs_decision"
+        notice = about(event, proposal.plan_id if proposal else message.plan_id, warnings=metadata.get("warnings", []))
+        if proposal:
+            notice.describe(proposal)
+        yield notice
+
+
+def as_event(notice: Notice, at: datetime) -> dict[str, Any]:
+    unfit = {"expires_at"} if notice.event == "plan.ended" else {"status", "reason", "approved_by"}
+    data = notice.model_dump(mode="json", exclude={"event", *unfit})
+    return {"type": notice.event, "timestamp": at.isoformat().replace("+00:00", "Z"), "data": data}
+
+
+def for_slack(notice: Notice) -> dict[str, Any]:
+    """People's words go only in plain-text blocks, where they can mention nobody and link to nothing."""
+    what = {
+        "plan.needs_decision": "needs a decision",
+        "plan.needs_help": "needs help after a failure",
+        "plan.ended": f"has ended ({notice.reason or notice.status})",
+    }[notice.event]
+    headline = f"A plan {what}: <{html.escape(notice.url, quote=False)}|open it in Sayso>"
+    # Escaped, each of these stays under the 3,000 characters that a block may hold.
+    request = f"{escaped(notice.user, 100)}: {escaped(notice.goal or 'see the plan', 400)}"
+    steps = [escaped(f"{step['method']} {step['target']}", 110) for step in notice.steps]
+    warnings = [f"Warning: {escaped(warning.text, 500)}" for warning in notice.warnings]
+    parts = (request, "\n".join(_first(_SLACK_STEPS, steps)), *_first(_SLACK_WARNINGS, warnings))
+    texts = [{"type": "plain_text", "text": text, "emoji": False} for text in parts if text]
+    blocks = [{"type": "section", "text": text} for text in ({"type": "mrkdwn", "text": headline}, *texts)]
+    return {"text": headline, "blocks": blocks}
+
+
+def escaped(text: str, most: int) -> str:
+    """One line, with the three characters that Slack reads as markup escaped."""
+    return html.escape(shorten(visible(" ".join(text.split())), most), quote=False)
+
+
+def _first(most: int, lines: list[str]) -> list[str]:
+    return lines if len(lines) <= most else [*lines[:most], f"and {len(lines) - most} more"]

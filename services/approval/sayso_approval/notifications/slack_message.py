@@ -1,0 +1,99 @@
+"""A plan as a Slack message: where it stands, all that a terminal would show of it, and the buttons."""
+
+import json
+from collections.abc import Sequence
+
+from sayso.model.records import PlanRecord
+from sayso.model.runs import StepReport
+from sayso.policy.authorization import describe
+from sayso.render import text
+from sayso.render.plan_text import plan_details, warnings_text
+from sayso_approval.notifications.notices import escaped, plan_url
+from sayso_approval.notifications.rich_text import Json, rich_text
+
+# Slack documents no total, but refuses blocks of some 13,000 characters as `msg_blocks_too_long`.
+_MOST_CHARACTERS = 12_000
+_TITLE_CHARACTERS = 300
+_UNSENT = {
+    "expired": "Expired",
+    "superseded": "Replaced",
+    "withdrawn": "Withdrawn",
+    "denied": "Denied by the policy",
+    "stopped": "Stopped",
+}
+
+
+def message_for(plan: PlanRecord, steps: Sequence[StepReport], inbox: str, *, link_only: bool = False) -> Json:
+    """`plan` is masked, and `steps` are those of its run. Only a plan that is shown in full has buttons."""
+    standing, proposal = _standing(plan, steps), plan.proposal
+    title = text.shorten((proposal and proposal.title) or "A plan", _TITLE_CHARACTERS)
+    head = rich_text(f"**{text.inline(standing)}**\n\n{text.inline(title)}, for {text.inline(plan.user)}")
+    link = {"type": "link", "url": plan_url(inbox, plan.id), "text": "Open it in Sayso"}
+    foot = {"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": [link]}]}
+    blocks = [head, *_body(plan), foot]
+    if link_only or len(json.dumps(blocks)) > _MOST_CHARACTERS:
+        count = len(proposal.warnings) if proposal else 0
+        warned = f" It has **{count} warning{'s' * (count != 1)}**." if count else ""
+        blocks = [head, rich_text(f"This plan is too large to show here in full.{warned}"), foot]
+    # What a notification shows.
+    return {"text": escaped(f"{standing} {title}, for {plan.user}", 500), "blocks": blocks}
+
+
+def _body(plan: PlanRecord) -> list[Json]:
+    if (proposal := plan.proposal) is None:
+        return []
+    blocks = [rich_text(plan_details(proposal.model_copy(update={"warnings": []})))]
+    # In a block of their own, since Slack folds the end of a long one away.
+    if proposal.warnings:
+        blocks.append(rich_text(warnings_text(proposal.warnings)))
+    # After a failure there are more answers than two, and the inbox has them.
+    if plan.status == "pending" and not plan.help:
+        value = f"{plan.id} {proposal.digest}"
+        buttons = [_button("Approve", "primary", value), _button("Reject", "danger", value)]
+        blocks.append({"type": "actions", "elements": buttons})
+    return blocks
+
+
+def _button(label: str, style: str, value: str) -> Json:
+    caption = {"type": "plain_text", "text": label}
+    return {"type": "button", "action_id": label.lower(), "text": caption, "style": style, "value": value}
+
+
+def _standing(plan: PlanRecord, steps: Sequence[StepReport]) -> str:
+    approvers = _names(plan.proposal.approved_by if plan.proposal else [])
+    if plan.status == "pending":
+        return _waiting(plan, approvers)
+    if plan.status == "rejected":
+        if plan.settled_by:
+            return f"{plan.settled_by} said that the write had happened, so it was not sent again."
+        rejecters = _names([vote.user for vote in plan.votes if vote.decision == "reject"])
+        how = f"Rejected by {rejecters}" if rejecters else _UNSENT.get(plan.reason or "", "Discarded")
+        return f"{how}. None of this plan's calls was sent."
+    return f"Approved by {approvers or 'policy'}. {_outcome(plan, steps)}".strip()
+
+
+def _waiting(plan: PlanRecord, approvers: str) -> str:
+    if plan.help:
+        what = "A write may or may not have happened" if plan.help == "unknown" else "A call failed"
+        return f"Needs help. {what}.{' This is what could be sent next.' * bool(plan.proposal)}"
+    needed = describe(plan.proposal.still_needed) if plan.proposal else ""
+    return f"Needs {needed or 'a decision'}." + (f" Approved so far by {approvers}." if approvers else "")
+
+
+def _outcome(plan: PlanRecord, steps: Sequence[StepReport]) -> str:
+    if plan.status == "completed":
+        if any(step.confirmed is False for step in steps):
+            return "It ran, but reading back did not show the change."
+        return "The API accepted it, and has not said how it ended." if any(s.accepted for s in steps) else "It ran."
+    if plan.status != "failed":
+        return ""
+    done = f"{plan.step_statuses.count('completed')} of {len(plan.step_statuses)} steps were completed."
+    if "unknown" in plan.step_statuses:
+        return f"A write may or may not have happened. {done}"
+    if plan.reason == "stale":
+        return f"What it would change had changed meanwhile, so it did not go on. {done}"
+    return f"Stopped by {plan.stopped_by}. {done}" if plan.stopped_by else f"It failed. {done}"
+
+
+def _names(users: Sequence[str]) -> str:
+    return text.shorten(", ".join(users), _TITLE_CHARACTERS)

@@ -1,0 +1,146 @@
+"""Signing in at the issuer: the authorization code flow, with PKCE."""
+
+import secrets
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+import httpx2
+import structlog
+from authlib.common.errors import AuthlibBaseError
+from authlib.integrations.httpx_client import AsyncOAuth2Client
+from authlib.oidc.core import CodeIDToken
+from joserfc.errors import JoseError
+
+from sayso.config.identity import check_key_source
+from sayso.config.variables import expand
+from sayso.errors import UnavailableError
+from sayso.infra.store.sign_ins import Identity
+from sayso.model.formats import utc_now
+from sayso_query_api.auth.issuer import SKEW_SECONDS, Claims, quoted
+from sayso_query_api.auth.oidc import OidcUsers, claim, names_in
+from sayso_query_api.auth.users import LoginError
+
+log = structlog.get_logger()
+
+_TIMEOUT_SECONDS = 10
+
+
+class Attempt(NamedTuple):
+    """What ties the issuer's answer to the browser that asked."""
+
+    state: str
+    nonce: str
+    verifier: str
+
+    @classmethod
+    def new(cls) -> "Attempt":
+        return cls(secrets.token_urlsafe(16), secrets.token_urlsafe(16), secrets.token_urlsafe(48))
+
+
+class CodeFlow:
+    def __init__(self, users: OidcUsers, redirect_uri: str) -> None:
+        """Raises ConfigError if the client's secret is unset."""
+        self._users = users
+        self._config = users.config
+        self._secret = expand(self._config.client_secret or "", "oidc.client_secret").strip()
+        self._redirect_uri = redirect_uri
+
+    async def address_for(self, attempt: Attempt, *, ask_again: bool) -> str:
+        """Where to send the browser. With `ask_again`, the issuer does not reuse a session of its own."""
+        metadata = await self._users.issuer.metadata()
+        async with self._client(metadata) as client:
+            address, _ = client.create_authorization_url(
+                metadata["authorization_endpoint"],
+                attempt.state,
+                attempt.verifier,
+                nonce=attempt.nonce,
+                prompt="login" if ask_again else None,
+            )
+        return address
+
+    async def finish(self, attempt: Attempt, code: str) -> Identity:
+        """Raises LoginError or UnavailableError."""
+        metadata = await self._users.issuer.metadata()
+        async with self._client(metadata) as client:
+            claims = await self._checked(await self._exchange(client, metadata, attempt, code), attempt)
+            wanted = (self._config.user_claim, self._config.roles_claim, self._config.groups_claim)
+            if any(name and claim(claims, name) is None for name in wanted):
+                claims = await _user_info(client, metadata, claims["sub"]) | claims
+        identity = await self._users.identity_of(claims, utc_now() + timedelta(seconds=self._config.session_seconds))
+        if not (user := self._users.user_of(identity)).roles:
+            name = self._config.roles_claim
+            held = claim(claims, name)
+            found = f"`{name}` is {quoted(held)}" if held is not None else f"there is no `{name}` in {names_in(claims)}"
+            raise LoginError(
+                f"{user.user} has no role in Sayso: {found}. Ask the operator for one, or to check oidc.roles_claim "
+                "and oidc.roles."
+            )
+        return identity
+
+    def _client(self, metadata: dict[str, Any]) -> AsyncOAuth2Client:
+        offered = metadata.get("token_endpoint_auth_methods_supported") or ["client_secret_basic"]
+        method = "client_secret_basic" if "client_secret_basic" in offered else "client_secret_post"
+        return AsyncOAuth2Client(
+            self._config.client_id,
+            self._secret or None,
+            method if self._secret else "none",
+            scope=list(dict.fromkeys(["openid", *self._config.scopes])),
+            redirect_uri=self._redirect_uri,
+            code_challenge_method="S256",
+            timeout=_TIMEOUT_SECONDS,
+        )
+
+    async def _exchange(
+        self, client: AsyncOAuth2Client, metadata: dict[str, Any], attempt: Attempt, code: str
+    ) -> dict[str, Any]:
+        try:
+            return await client.fetch_token(
+                metadata["token_endpoint"], grant_type="authorization_code", code=code, code_verifier=attempt.verifier
+            )
+        except AuthlibBaseError as error:
+            ours = error.error in ("invalid_client", "unauthorized_client")
+            advice = "Check oidc.client_id and oidc.client_secret." if ours else "Sign in again."
+            raise LoginError(f"{refused_by_issuer(error.error, error.description)} {advice}") from None
+        except (httpx2.HTTPError, ValueError) as error:
+            raise UnavailableError(f"The OIDC issuer did not answer ({type(error).__name__}). Try again.") from None
+
+    async def _checked(self, tokens: dict[str, Any], attempt: Attempt) -> Claims:
+        if not isinstance(tokens.get("id_token"), str):
+            raise LoginError("The issuer sent no ID token. Allow the client the scope openid.")
+        claims = await self._users.issuer.claims_of(tokens["id_token"])
+        client_id = self._config.client_id or ""
+        try:
+            token = CodeIDToken(
+                claims,
+                {},
+                {"aud": {"essential": True, "value": client_id}},
+                {"nonce": attempt.nonce, "client_id": client_id},
+            )
+            token.validate(leeway=SKEW_SECONDS)
+        except JoseError as error:
+            raise LoginError(f"The ID token is not for this sign-in ({error.description}). Sign in again.") from None
+        return claims
+
+
+def refused_by_issuer(error: str | None, description: str | None) -> str:
+    return (
+        f"The identity provider refused: {': '.join(map(str, filter(None, (error, description))))[:300].rstrip('.')}."
+    )
+
+
+async def _user_info(client: AsyncOAuth2Client, metadata: dict[str, Any], subject: str) -> Claims:
+    """Some issuers keep their ID tokens small, and give the other claims only here."""
+    if not (address := metadata.get("userinfo_endpoint")):
+        return {}
+    try:
+        reply = await client.get(check_key_source(address))
+        # Signing in without their groups could let a person past a rule on those groups.
+        if reply.is_server_error or reply.status_code == 429:
+            reply.raise_for_status()
+        info = reply.json() if reply.is_success else {}
+    except httpx2.HTTPError as error:
+        raise UnavailableError(f"The OIDC issuer did not answer ({type(error).__name__}). Try again.") from None
+    except (ValueError, AuthlibBaseError) as error:
+        log.warning("cannot read the issuer's userinfo", cause=type(error).__name__)
+        return {}
+    return info if isinstance(info, dict) and info.get("sub") == subject else {}

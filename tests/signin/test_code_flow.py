@@ -1,0 +1,75 @@
+"""The exchange with an issuer, and the cookie, with no service running."""
+
+import base64
+import hashlib
+from types import SimpleNamespace
+
+import httpx
+import pytest
+from starlette.responses import Response
+
+from sayso.config.identity import OidcConfig
+from sayso_query_api.auth.browser import BrowserSignIn
+from sayso_query_api.auth.code_flow import Attempt, CodeFlow
+from sayso_query_api.auth.oidc import OidcUsers
+from sayso_query_api.auth.users import LoginError
+from tests.api.test_oidc import LocalIssuer
+from tests.harness.target import Answer
+
+
+class ThinIssuer(LocalIssuer):
+    """Shows what oidc-provider-mock does not check, and keeps roles out of its ID tokens."""
+
+    def usual(self, request):
+        answer = super().usual(request)
+        if request.path.startswith("/.well-known"):
+            answer.body |= {f"{name}_endpoint": f"{self.url}/{name}" for name in ("authorization", "token", "userinfo")}
+        return Answer(200, {"sub": "ada", "roles": ["approve"]}) if request.path == "/userinfo" else answer
+
+    def will_issue(self, attempt, **claims):
+        token = self.token(**{"nonce": attempt.nonce, "iat": 1, **claims})
+        self.script("POST /token", Answer(200, {"access_token": "a", "token_type": "Bearer", "id_token": token}))
+
+
+@pytest.fixture
+def thin():
+    with ThinIssuer() as issuer:
+        issuer.users = OidcUsers(OidcConfig(issuer=issuer.url, client_id="sayso", client_secret="s3"), {}, None)
+        issuer.flow = CodeFlow(issuer.users, "https://sayso.example/auth/callback")
+        yield issuer
+
+
+async def test_the_code_is_tied_to_its_challenge_and_missing_claims_are_asked_for(thin):
+    attempt = Attempt.new()
+    asked = httpx.URL(await thin.flow.address_for(attempt, ask_again=False)).params
+    thin.will_issue(attempt)
+
+    assert (await thin.flow.finish(attempt, "c")).role_values == ["approve"]
+
+    [sent] = [httpx.QueryParams(request.raw.decode()) for request in thin.requests if request.path == "/token"]
+    challenge = base64.urlsafe_b64encode(hashlib.sha256(sent["code_verifier"].encode()).digest()).rstrip(b"=")
+    assert (asked["code_challenge"], asked["code_challenge_method"]) == (challenge.decode(), "S256")
+    assert "prompt" not in asked
+
+
+@pytest.mark.parametrize("flaw", [{"aud": "other"}, {"aud": "other", "azp": "sayso"}, {"nonce": None}, {"sub": "bo"}])
+async def test_an_id_token_or_userinfo_for_someone_else_is_refused(thin, flaw):
+    thin.will_issue(attempt := Attempt.new(), **flaw)
+    with pytest.raises(LoginError):
+        await thin.flow.finish(attempt, "c")
+
+
+async def test_a_wrong_client_secret_is_named(thin):
+    thin.script("POST /token", Answer(401, {"error": "invalid_client"}))
+    with pytest.raises(LoginError, match=r"invalid_client\. Check oidc\.client_id and oidc\.client_secret"):
+        await thin.flow.finish(Attempt.new(), "c")
+
+
+def test_over_https_the_cookie_is_for_this_host_alone_and_hidden_from_scripts(thin):
+    browser, response = BrowserSignIn(thin.users, "https://Sayso.example:443/ops/", None), Response()
+    browser.write(response, "session", "x", 60)
+    assert (
+        response.headers["Set-Cookie"]
+        == "__Host-sayso-443-session=x; HttpOnly; Max-Age=60; Path=/; SameSite=lax; Secure"
+    )
+    assert browser.objection(SimpleNamespace(headers={"origin": "https://sayso.example"})) is None
