@@ -120,6 +120,14 @@ def test_with_no_address_it_is_accepted_and_not_done(harbour, target):
     assert results(harbour.client, plan_id)[0]["accepted"]
 
 
+def test_with_no_address_a_later_deletion_waits_for_a_person(harbour, target):
+    target.script("POST /backups", Answer(202, {"queued": True}))
+    turn, plan_id = run(harbour.client, BACKUP, DELETE)
+    assert (statuses(harbour.client, plan_id), target.lines) == (["unknown", "skipped"], ["POST /backups"])
+    assert harbour.client.http.post(f"/api/v3/plans/{plan_id}/recover", json={"action": "done"}).is_success
+    assert "Step 2 deletes" in turn["reply"]
+
+
 def test_an_address_may_be_that_of_the_thing_which_is_being_made(harbour, target):
     target.script("POST /backups", Answer(202, headers={"Location": "/wallets/4"}))
     target.script("GET /wallets/4", Answer(200, {"status": "BUILDING"}), Answer(200, {"status": "ACTIVE"}))

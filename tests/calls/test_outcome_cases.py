@@ -1,14 +1,15 @@
-"""The cases of harbour/cases.json, through all the services."""
+"""The cases of harbour/cases.json and more_cases.yaml, through all the services."""
 
 import json
 
 import pytest
+import yaml
 
 from tests.calls.harbour import FOLDER
 from tests.harness.processes import eventually
 from tests.harness.target import Answer
 
-CASES = json.loads((FOLDER / "cases.json").read_text())
+CASES = json.loads((FOLDER / "cases.json").read_text()) + yaml.safe_load((FOLDER / "more_cases.yaml").read_text())
 
 
 def answering(replies):
@@ -55,6 +56,7 @@ def test_case(harbour, target, hooks, monkeypatch, case):
     wire = "\n".join(map(wire_text, target.requests))
     assert [text for text in expected.get("wire_has", []) if text not in wire] == []
     assert expected.get("record_has", "") in turn["reply"]
+    assert "record_lacks" not in expected or expected["record_lacks"] not in turn["reply"]
     if secret := expected.get("not_in_plan"):
         eventually(lambda: first["plan_id"] in str(hooks.requests))
         audit = client.http.get("/api/v3/reports/audit.jsonl").raise_for_status().text

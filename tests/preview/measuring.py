@@ -69,10 +69,11 @@ def _prepare(server, case):
     server.reset()
     _send(server, case.get("setup"))
     if "steps" in case:
-        return server.with_ids(list(map(step, case["steps"])))
-    return server.with_ids(
-        next(task for task in tasks_of(server.name) if task["request"] == case["request"])["reference"]
-    )
+        steps = list(map(step, case["steps"]))
+    else:
+        steps = next(task for task in tasks_of(server.name) if task["request"] == case["request"])["reference"]
+    # Vault's document does not say that a secret's path spans segments.
+    return server.with_ids([each | {"path": each["path"].replace("billing/db", "billing%2Fdb")} for each in steps])
 
 
 def _send(server, calls):

@@ -30,6 +30,9 @@ def reported_failure(reply: Reply, *, write: bool, failed_when: str | None) -> s
 def _failure_in(body: Any, write: bool) -> str | None:
     if any(map(_has_graphql_errors, body if isinstance(body, list) else [body])):
         return "its reply lists errors"
+    entries = body.get("results") if isinstance(body, dict) else body
+    if write and isinstance(entries, list) and any(isinstance(each, dict) and _false_flag(each) for each in entries):
+        return "its reply says that some entries failed"
     if not isinstance(body, dict):
         return None
     if write and body.get("errors") is True:

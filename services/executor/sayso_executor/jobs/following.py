@@ -41,7 +41,7 @@ class Jobs:
         step, api = self._run.steps[index], self._tools.config.apis[call.api]
         address = address_in(result.unredacted, call, api) if result.unredacted else None
         if address is None:
-            step.accepted = True
+            self._without_address(index, call)
             return None
         step.job = self._shown(address, call)
         if step.job != address:
@@ -87,6 +87,20 @@ class Jobs:
             said = f', with the status "{word}"' if word else ""
             step.status, step.error = "failed", self._recorder.error_text(f"Its job ({step.job}) failed{said}.")
         return None
+
+    def _without_address(self, index: int, call: Call) -> None:
+        """The plan goes on, unless it would delete something while a copy of it may be only queued."""
+        step = self._run.steps[index]
+        later = enumerate(self._plan.steps[index + 1 :], index + 2)
+        deletion = next((number for number, each in later if each.method == "DELETE"), None)
+        if deletion is None or not call.write or call.method == "DELETE":
+            step.accepted = True
+            return
+        step.status, step.uncertain = "unknown", True
+        step.error = (
+            "The API accepted it as a job, and gave no address at which to see how that ends. "
+            f"Step {deletion} deletes something, and may depend on it."
+        )
 
     def _shown(self, address: str, call: Call) -> str:
         """The base URL is in the plan anyway, so only what follows it is redacted."""

@@ -82,6 +82,8 @@ def current_values(write: Write, effect: Effect, now: State) -> dict[str, Any]:
 
 def _at(document: Any, place: tuple[str, ...]) -> Any:
     for key in place:
+        if isinstance(document, list):
+            document = {str(index): item for index, item in enumerate(document)}
         document = document.get(key) if isinstance(document, dict) else None
     return document
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from sayso.model.changes import FieldChange, PlanWarning, StepChange
 from sayso.model.secrets import MASK
 from sayso.model.steps import as_reference
+from sayso.openapi import media
 from sayso_executor.preview.addresses import SLOT, Address, parse
 from sayso_executor.preview.edits import Edit, pointer_to
 from sayso_executor.preview.effects import Effect, Kind
@@ -14,10 +15,11 @@ from sayso_executor.preview.ordering import Foreseen
 from sayso_executor.preview.records import name_of
 from sayso_executor.preview.removals import MOST_SHOWN, is_membership
 from sayso_executor.preview.sealing import is_hidden, shown
-from sayso_executor.preview.values import as_duration, decoded, is_blank, names_in, says_base64
+from sayso_executor.preview.values import as_duration, decoded, is_blank, is_object, names_in, says_base64
 from sayso_executor.preview.words import singular, words
 from sayso_executor.preview.writes import Write, segment_of
 
+_REPLACE_LISTS = ("application/merge-patch+json", media.JSON_PATCH)
 ACTIONS: dict[Kind, Literal["create", "update", "delete", "other"]] = {
     "create": "create",
     "put": "create",
@@ -49,7 +51,7 @@ async def change_of(step: Foreseen, names: dict[str, Named], *, may_read: bool) 
         subject=subject_text(step, names),
         known=effect.known,
         fields=wanted,
-        note=_note(effect),
+        note=_note(step.write, effect),
     )
 
 
@@ -61,7 +63,7 @@ def _listed(effect: Effect) -> list[Edit]:
     return [edit for edit in effect.edits if edit.changes or not edit.seen or is_hidden(edit.after)]
 
 
-def _note(effect: Effect) -> str:
+def _note(write: Write, effect: Effect) -> str:
     if not effect.known:
         return f"The present state is not known: {effect.problem}."
     if effect.kind == "delete" and len(effect.edits) > MOST_SHOWN:
@@ -71,6 +73,9 @@ def _note(effect: Effect) -> str:
         notes.append(f"It also sends {_dotted(unseen)}, which the API does not show.")
     if effect.at_risk:
         notes.append(f"It leaves out {_dotted(effect.at_risk)}, which would be lost if the API replaces objects whole.")
+    lists = [edit for edit in effect.changed if _has_records(edit.before) and _has_records(edit.after)]
+    if lists and write.method == "PATCH" and media.essence(write.call.content_type or "") not in _REPLACE_LISTS:
+        notes.append(f"The API may merge {_dotted(lists)} with the present entries, or replace them.")
     return " ".join(notes)
 
 
@@ -83,7 +88,9 @@ async def _field(step: Foreseen, edit: Edit, may_read: bool) -> FieldChange:
     record = step.effect.pairing.record if step.effect.pairing else {}
     in_base64 = says_base64(edit.name, edit.schema) or (edit.name == "content" and record.get("encoding") == "base64")
     in_base64 = in_base64 or decoded(edit.after) is not None
-    before = names_in(edit.read) or as_duration(edit.before, edit.after) or decoded(edit.before, declared=in_base64)
+    # Records that are written whole are compared whole.
+    names = None if _has_records(edit.after) else names_in(edit.read)
+    before = names or as_duration(edit.before, edit.after) or decoded(edit.before, declared=in_base64)
     before = None if before in (edit.before, _joined(edit.before)) else before
     after = decoded(edit.after, declared=in_base64)
     if may_read and step.effect.kind != "delete":
@@ -94,6 +101,10 @@ async def _field(step: Foreseen, edit: Edit, may_read: bool) -> FieldChange:
     return FieldChange(
         pointer=edit.pointer, before=shown(edit.before), after=shown(edit.after), before_text=before, after_text=after
     )
+
+
+def _has_records(value: Any) -> bool:
+    return isinstance(value, list) and any(map(is_object, value))
 
 
 def _joined(value: Any) -> str | None:

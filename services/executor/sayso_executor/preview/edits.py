@@ -13,8 +13,8 @@ from sayso_executor.preview import records
 from sayso_executor.preview.records import Record, key_for
 from sayso_executor.preview.sealing import is_hidden
 from sayso_executor.preview.values import NoWrittenFormError, as_written, is_blank, is_object, same
-from sayso_executor.preview.words import names_an_id, noun, without_id, words
-from sayso_executor.preview.writes import UPDATING, Write, subject_of, writable
+from sayso_executor.preview.words import names_an_id, noun, plain, without_id, words
+from sayso_executor.preview.writes import UPDATING, Write, subject_of, takes_only_input, writable
 
 Path = tuple[str, ...]
 
@@ -191,9 +191,11 @@ def dropped_edits(write: Write, pairing: Pairing) -> Iterator[Edit]:
         if key is None or key in written or key in servers_own:
             continue
         read = pairing.record[key]
-        if is_blank(read) or read == schema.get("default", False) or _is_address(write, key, read):
+        if is_blank(read) or read == schema.get("default", False) or _is_in_path(write, key, read):
             continue
-        if servers_own and records.is_server_kept(key, None):
+        if records.is_revision(key) and is_managed:
+            continue
+        if servers_own and not takes_only_input(pairing.schema) and records.is_server_kept(key, None):
             continue
         edit = _seen(Edit((*pairing.path, name), None, schema, dropped=True), read, (*pairing.place, key))
         yield from [edit] if edit.seen else []
@@ -204,13 +206,10 @@ def dropped_inside(write: Write, pairing: Pairing) -> Iterator[Edit]:
     for name, after in pairing.body.items():
         key = field_for(pairing.record, name)
         read = pairing.record.get(key) if key is not None else None
+        if not (is_object(after) and after and isinstance(read, dict)):
+            continue
         # An object with an id of its own is another record, which the write only points at.
-        if (
-            is_object(after)
-            and after
-            and isinstance(read, dict)
-            and (_is_addressed(write, read) or not records.ids_of(read))
-        ):
+        if not records.ids_of(read) or _is_addressed(write, read) or read is records.metadata_of(pairing.record):
             yield from dropped_edits(write, inner := pairing.inside(name, key))
             yield from dropped_inside(write, inner)
 
@@ -219,8 +218,13 @@ def _is_addressed(write: Write, record: Record) -> bool:
     return write.address.is_item and str(write.address.values[-1]) in map(str, records.ids_of(record).values())
 
 
-def _is_address(write: Write, key: str, value: Any) -> bool:
-    return write.address.is_item and value == write.address.values[-1] and key in records.handles_of({key: value})
+def _is_in_path(write: Write, key: str, value: Any) -> bool:
+    """Whether the field only repeats the write's path: the thing's name, where it is, or what kind of thing it is."""
+    if write.address.is_item and value == write.address.values[-1] and key in records.handles_of({key: value}):
+        return True
+    if key in ("kind", "type", "object") and noun(str(value)) == subject_of(write.address.shape):
+        return True
+    return any(plain(name).endswith(plain(key)) and value == given for name, given in write.call.path_params.items())
 
 
 def new_values(value: Any, schema: Schema, path: Path = ()) -> Iterator[Edit]:
@@ -249,9 +253,17 @@ def patch_edits(write: Write, reply: Record) -> list[Edit] | None:
     return [replace(edit, place=place + edit.path) for edit in _differences(record, patched, (), named)]
 
 
+def _are_paired_records(before: Any, after: Any) -> bool:
+    lists = isinstance(before, list) and isinstance(after, list)
+    return lists and len(before) == len(after) and all(map(is_object, before + after))
+
+
 def _differences(before: Any, after: Any, path: Path, named: set[str]) -> Iterator[Edit]:
     if is_object(before) and is_object(after):
         for name in {**before, **after}:
             yield from _differences(before.get(name), after.get(name), (*path, name), named)
+    elif _are_paired_records(before, after) and pointer_to(path) not in named:
+        for index, (old, new) in enumerate(zip(before, after, strict=True)):
+            yield from _differences(old, new, (*path, str(index)), named)
     elif before != after or pointer_to(path) in named:
         yield Edit(path, after, seen=True, before=before, read=before)

@@ -58,6 +58,8 @@ def with_value(document: Any, path: Path, value: Any) -> Any:
     """A copy with the value at the path, and with any object on the way to it that was missing."""
     if not path:
         return value
+    if isinstance(document, list) and path[0].isdecimal():
+        return [with_value(item, path[1:], value) if str(n) == path[0] else item for n, item in enumerate(document)]
     record = document if isinstance(document, dict) else {}
     return {**record, path[0]: with_value(record.get(path[0]), path[1:], value)}
 

@@ -27,24 +27,13 @@ _BORN = ("created", "createdat", "createdon", "creationtime", "createdtime", "cr
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d|\w{3}, \d\d? \w{3} \d{4} \d\d:")
 # Words of fields that a server keeps up to date by itself.
 _SERVER_KEPT = {
-    *(
-        "count",
-        "counts",
-        "counter",
-        "total",
-        "num",
-        "views",
-        "hits",
-        "visits",
-        "usage",
-        "stats",
-        "statistics",
-        "metrics",
-    ),
+    *("count", "counts", "counter", "total", "num", "views", "hits", "visits"),
+    *("usage", "stats", "statistics", "metrics"),
     *("version", "revision", "rev", "generation", "seq", "sequence", "etag", "nonce", "trace", "links", "href"),
     *("last", "updated", "modified", "created", "accessed", "seen", "timestamp", "ts", "time", "at"),
-    *("age", "uptime", "elapsed", "remaining"),
+    *("age", "uptime", "elapsed", "remaining", "managed"),
 }
+_REVISIONS = ("version", "revision", "rev", "etag")
 
 
 def key_for(record: Iterable[str], name: str) -> str | None:
@@ -57,10 +46,18 @@ def wrapper_key(value: Any, subject: str) -> str | None:
     """The key under which an envelope holds its record. `subject` is the noun of the path that was read."""
     if not isinstance(value, dict) or any(plain(key) in (*_IDS[:1], "name", "title") for key in value):
         return None
+    if metadata_of(value):
+        return None
     inner = [key for key, item in value.items() if isinstance(item, dict)]
     named = [key for key in inner if key.lower() in _WRAPPERS or noun(key) == subject]
     alone = [key for key in inner if len(value) == 1 and identity(value[key])]
     return next(iter(named + alone), None)
+
+
+def metadata_of(record: Record) -> Record:
+    """Where some APIs keep a record's own id and name. Empty if this record has none there."""
+    inner = record.get("metadata")
+    return inner if isinstance(inner, dict) and "uid" in inner and not ids_of(record) else {}
 
 
 def unwrap(value: Any, subject: str) -> Any:
@@ -128,12 +125,12 @@ def name_of(record: Any, *, titles: bool = True) -> str:
 
 def identity(record: Record) -> Record:
     """What stays the same for as long as it is the same thing. Its time of creation tells when an id is used again."""
-    inner = record.get("metadata")
-    return _scalars(record, (*_IDS, *_BORN)) or (_scalars(inner, ("uid",)) if isinstance(inner, dict) else {})
+    return _scalars(metadata_of(record) or record, (*_IDS, *_BORN))
 
 
 def keys_for_variable(record: Record, variable: str, subject: str) -> Record:
     """The values by which a path variable of this name may address the record, likeliest first."""
+    record = metadata_of(record) or record
     if exact := _scalars(record, [plain(variable)]):
         return exact
     owner = record.get(key_for(record, "_".join(without_id(variable))) or "")
@@ -180,6 +177,10 @@ def born_at(record: Record) -> datetime | None:
 
 def is_time(value: Any) -> bool:
     return isinstance(value, str) and bool(_TIME.match(value))
+
+
+def is_revision(name: str) -> bool:
+    return bool(words(name)) and words(name)[-1] in _REVISIONS
 
 
 def is_server_kept(name: str, value: Any) -> bool:

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from sayso.openapi import Operation, Schema
+from sayso.openapi.shapes import types_of
 from sayso_executor.preview import records
 from sayso_executor.preview.edits import Edit, Path, field_for
 from sayso_executor.preview.records import Record
 from sayso_executor.preview.values import is_blank
 from sayso_executor.preview.words import names_an_id, noun, words
-from sayso_executor.preview.writes import Write, body_schema, list_field, subject_of, writable
+from sayso_executor.preview.writes import Write, body_schema, list_field, subject_of, takes_only_input, writable
 
 MOST_SHOWN = 30
 _DEPTH = 3
@@ -64,15 +65,14 @@ def _settable_fields(write: Write, record: Record) -> dict[str, Schema]:
         fields = writable(schema)
         if not fields and (wrapper or schema.get("additionalProperties", False) is not False):
             settable = {key: {} for key in record} | settable
-        # A body that takes an id is usually the whole record's schema, with the server's counters in it.
-        rule = {} if records.identity(dict.fromkeys(fields, "any")) else USERS_OWN
+        rule = USERS_OWN if takes_only_input(schema) else {}
         settable |= {key: rule for name in fields if (key := field_for(record, name))}
     return settable
 
 
 def body_wrapper(operation: Operation, record: Record, subject: str) -> str | None:
     """The field of the operation's body that holds the whole record."""
-    names = writable(body_schema(operation))
+    names = (name for name, rule in writable(body_schema(operation)).items() if types_of(rule) <= {"object", "null"})
     return next((name for name in names if noun(name) in (subject, "data") and not field_for(record, name)), None)
 
 
@@ -80,7 +80,9 @@ def _fields(path: Path, value: Any, rule: Schema) -> Iterator[Edit]:
     # Addresses that the server derives say nothing that the id does not.
     if is_blank(value) or (rule is SERVERS_OWN and words(path[-1])[-1:] in (("url",), ("links",), ("href",), ("uri",))):
         return
-    if isinstance(value, dict) and not records.ids_of(value) and len(path) < _DEPTH:
+    if len(path) > 1 and isinstance(value, list) and records.is_server_kept(path[-1], value):
+        return
+    if isinstance(value, dict) and (path == ("metadata",) or not records.ids_of(value)) and len(path) < _DEPTH:
         for key, item in value.items():
             yield from _fields((*path, key), item, {} if rule is USERS_OWN else rule)
     else:

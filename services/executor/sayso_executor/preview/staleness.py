@@ -72,6 +72,8 @@ def _counts(effect: Effect, edit: Edit) -> bool:
         return edit.changes or not kept_by_server
     if edit.schema is USERS_OWN:
         return not records.is_time(edit.before)
+    if edit.path[0] == "status" and len(edit.path) > 1:
+        return False
     # A number that nobody can set is a count of something, whatever its name.
     counted = type(edit.read) in (int, float) and edit.schema is SERVERS_OWN
     return not kept_by_server and not counted

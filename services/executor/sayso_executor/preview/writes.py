@@ -12,7 +12,7 @@ from sayso.openapi import Operation, Parameter, Schema, media
 from sayso.openapi.shapes import choices_of, items_of, properties_of, types_of
 from sayso_executor.preview.addresses import SLOT, Address, Routes, Shape
 from sayso_executor.preview.reader import MOST_PAGES, Reader, Reading
-from sayso_executor.preview.records import key_for, record_schema
+from sayso_executor.preview.records import identity, key_for, record_schema
 from sayso_executor.preview.sealing import Sealer
 from sayso_executor.preview.values import is_object
 from sayso_executor.preview.words import noun, singular, words
@@ -195,6 +195,12 @@ def body_schema(operation: Operation) -> Schema:
 
 def writable(schema: Schema) -> dict[str, Schema]:
     return {name: rule for name, rule in properties_of(schema).items() if not rule.get("readOnly")}
+
+
+def takes_only_input(schema: Schema) -> bool:
+    """False of a body that takes an id or a time of creation: that is the record's schema, with its counters in it."""
+    fields = writable(schema)
+    return bool(fields) and not identity(dict.fromkeys(fields, "any"))
 
 
 def list_field(operation: Operation) -> str | None:

@@ -133,7 +133,9 @@ class Router:
             if guess != path and guess.startswith("/") and (found := self._matches(method, guess)):
                 return f"; did you mean {method} {found[0].operation.path}?"
         close = nearest(f"{method} {bare}", [" ".join(route) for route in self._exact], most=3)
-        return f"; did you mean {' or '.join(close)}?" if close else ""
+        spans = any(route.endswith("}") and bare.count("/") > route.count("/") for route in close)
+        slashes = " A / inside a value is written %2F" if spans else ""
+        return f"; did you mean {' or '.join(close)}?{slashes}" if close else ""
 
 
 def _read(operation: Operation, location: str, given: dict[str, list[str]]) -> dict[str, Any]:

@@ -142,9 +142,9 @@ async def _find(write: Write, record: Record, reply: Reply | None) -> tuple[Plan
 
 
 def _is_same(record: Record, found: Record, address: Address) -> bool:
-    for keys in (records.ids_of, records.handles_of):
+    for keys in (records.ids_of, records.handles_of, records.identity):
         if shared := keys(record).keys() & keys(found).keys():
-            return all(record[key] == found[key] for key in shared)
+            return all(keys(record)[key] == keys(found)[key] for key in shared)
     return not records.looks_like_id(address.values[-1]) or str(address.values[-1]) == _mark(found)
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from sayso.model.runs import Reversal
 from sayso.model.secrets import is_secret_name
+from sayso.model.steps import leaves
 from sayso.openapi import Operation
 from sayso.openapi.shapes import conform, types_of
 from sayso_executor.preview import records
@@ -47,8 +48,15 @@ def make_again(write: Write, before: State, effect: Effect, after: ReadBack | No
     # Where something else makes such things, an operation that is said to update one does not.
     makers = [place for place in places if not _only_updates(*place)]
     reversals = [_from_record(write, before, *place) for place in makers or places if not _is_numbered(place[1])]
+    # Best is the operation that is meant for making them, as long as the new one gets the same name.
+    reversals.sort(key=lambda each: (not _keeps_name(write, each), all(step.method != "POST" for step in each.steps)))
     none = Reversal(note="The API's document has no operation that makes it again.")
     return next((each for each in reversals if each.steps), reversals[0] if reversals else none)
+
+
+def _keeps_name(write: Write, reversal: Reversal) -> bool:
+    values = [value for step in reversal.steps for _, value in leaves(step)]
+    return write.address.is_item and write.address.values[-1] in values
 
 
 def _only_updates(operation: Operation, address: Address) -> bool:
@@ -96,6 +104,13 @@ def _from_record(write: Write, before: State, operation: Operation, address: Add
     return Reversal(steps=[step], note=_NEW.format(fields=f" with the same {told}" if values else ""))
 
 
+def _without_servers_own(record: Record, key: str) -> Any:
+    if (value := record[key]) is not records.metadata_of(record):
+        return value
+    own = records.identity(value)
+    return {name: item for name, item in value.items() if name not in own and not records.is_server_kept(name, item)}
+
+
 def _values(record: Record, fields: dict[str, Any]) -> Record:
     values = {}
     for name, schema in fields.items():
@@ -103,7 +118,7 @@ def _values(record: Record, fields: dict[str, Any]) -> Record:
         if key is None or is_blank(record[key]) or key in records.identity(record):
             continue
         try:
-            values[name] = as_written(record[key], name, schema)
+            values[name] = as_written(_without_servers_own(record, key), name, schema)
         except NoWrittenFormError:
             continue
     return values

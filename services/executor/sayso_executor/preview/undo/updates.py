@@ -8,7 +8,7 @@ from sayso.openapi import Schema
 from sayso.openapi.shapes import branches, conform, properties_of, types_of
 from sayso_executor.preview import records
 from sayso_executor.preview.confirmation import ReadBack, current_values
-from sayso_executor.preview.edits import Edit, Pairing, field_for, pointer_to
+from sayso_executor.preview.edits import Edit, Pairing, Path, field_for, pointer_to
 from sayso_executor.preview.effects import Effect, effect_of
 from sayso_executor.preview.ordering import with_value
 from sayso_executor.preview.records import Record
@@ -94,10 +94,23 @@ def _body(
             fields.pop(name, None)
         else:
             fields[name] = old
+    if now is not None:
+        fields = _with_revisions(fields, now.record, then.path, {edit.path for edit in edits})
     repeated = {name: write.body[name] for name in _context(write) & write.body.keys()}
     outer = {name: value for name, value in _at(write.body, then.path[:-1]).items() if name in ("id", "type")}
     body = with_value(with_value({}, then.path[:-1], outer if then.path else {}), then.path, fields)
     return repeated | body, restored
+
+
+def _with_revisions(fields: Record, now: Record, path: Path, written: set[Path]) -> Record:
+    """An API refuses a record with the revision that it had before the write."""
+    fresh = dict(fields)
+    for name in (name for name in fields if not is_blank(now.get(name)) and (*path, name) not in written):
+        if isinstance(fields[name], dict) and isinstance(now[name], dict):
+            fresh[name] = _with_revisions(fields[name], now[name], (*path, name), written)
+        elif records.is_revision(name) and not is_hidden(now[name]):
+            fresh[name] = now[name]
+    return fresh
 
 
 def _at(body: Record, path: tuple[str, ...]) -> Record:
