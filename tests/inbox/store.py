@@ -10,6 +10,9 @@ spec = "{document}"
 base_url = "{url}"
 preview = true
 
+[routines]
+files = ["{routines}"]
+
 [users.ada]
 token = "{ada}"
 roles = ["request", "approve"]
@@ -50,7 +53,8 @@ def refund(amount):
 class Store(Target):
     @property
     def config(self):
-        return _CONFIG.format(document=Path(__file__).with_name("store.yaml"), url=self.url, **TOKENS)
+        here = Path(__file__).parent
+        return _CONFIG.format(document=here / "store.yaml", routines=here / "store.arazzo.yaml", url=self.url, **TOKENS)
 
     @property
     def writes(self):

@@ -108,6 +108,24 @@ def test_a_file_is_uploaded_under_the_chosen_media_type(ada, store):
     assert b"%PDF\xff" in store.writes[0].body and b'filename="may.pdf"' in store.writes[0].body
 
 
+def test_a_routine_is_filled_in_and_a_finished_plan_is_saved_as_one(bo, cy, store):
+    cy.go("/new")
+    cy.page.get_by_text("Order more of an item").click()
+    cy.field("name").fill("Mug")
+    cy.field("count").fill("0")
+    cy.page.keyboard.press("Enter")
+    expect(cy.page.locator(".routine").get_by_role("alert")).to_contain_text("count")
+    cy.field("count").fill("12")
+    cy.page.keyboard.press("Enter")
+    expect(cy.task.locator(".terms")).to_contain_text("restock")
+    bo.go(cy.page.url.partition("#")[2])
+    bo.press("Approve")
+    with cy.page.expect_download() as saved:
+        cy.press("Download as a routine")
+    assert "~1orders/post" in saved.value.path().read_text()
+    assert store.writes[0].body == {"name": "Mug", "count": 12}
+
+
 def test_a_question_waits_for_its_requester_and_is_answered_in_a_form(cy):
     turn = cy.api.chat("Issue a refund")
     cy.page.locator("#waiting a", has_text="Question").click()

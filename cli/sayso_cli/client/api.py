@@ -15,6 +15,7 @@ from sayso.model.sessions import Turn
 _WAIT_SECONDS = 25
 _PATIENCE_SECONDS = 30
 _PAGE = 100
+_BRIEF_PAGE = 1000
 
 
 class RefusedError(SaysoError):
@@ -63,6 +64,10 @@ class Client:
             yield from page[field]
             if not (cursor := page["next_cursor"]):
                 return
+
+    def waiting_plans(self, *, brief: bool = True) -> Iterator[Any]:
+        plans = self.pages("/plans", "plans", _BRIEF_PAGE if brief else _PAGE, status="pending", brief=brief)
+        return (plan for plan in plans if plan["proposal"])
 
     def download(self, path: str, **query: object) -> Iterator[bytes]:
         with self._open("GET", path, params=_given(query)) as response:

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-from collections.abc import Iterator
 from typing import Any
 from uuid import UUID
 
@@ -24,11 +23,6 @@ _SHORTEST_PREFIX = 4
 _RECENT = 1000
 
 
-def waiting_plans(client: Client, *, brief: bool = True) -> Iterator[Plan]:
-    plans = client.pages("/plans", "plans", _RECENT if brief else 100, status="pending", brief=brief)
-    return (plan for plan in plans if plan["proposal"])
-
-
 def find_plan(client: Client, name: str) -> Plan:
     """`name` is an id, or the start of a pending or recent plan's id."""
     try:
@@ -43,7 +37,7 @@ def _complete(client: Client, prefix: str) -> str:
     if len(prefix) < _SHORTEST_PREFIX:
         raise SaysoError(f"Give at least the first {_SHORTEST_PREFIX} characters of the plan's id.")
     plans = itertools.chain(
-        waiting_plans(client), itertools.islice(client.pages("/plans", "plans", _RECENT, brief=True), _RECENT)
+        client.waiting_plans(), itertools.islice(client.pages("/plans", "plans", _RECENT, brief=True), _RECENT)
     )
     found: list[str] = sorted({plan["id"] for plan in plans if plan["id"].startswith(prefix)})
     if not found:

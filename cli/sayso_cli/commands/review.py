@@ -13,10 +13,10 @@ from sayso_cli.options import DEFAULT_URL, JsonOption, PlanArgument, TokenOption
 
 def pending(url: UrlOption = DEFAULT_URL, token: TokenOption = None, as_json: JsonOption = False) -> None:
     """List the plans that wait for a decision, newest first."""
-    from sayso_cli.client import api, lists, review
+    from sayso_cli.client import api, lists
 
     with api.Client(url, token) as client:
-        plans = list(review.waiting_plans(client, brief=not as_json))
+        plans = list(client.waiting_plans(brief=not as_json))
         if as_json:
             _print_json(plans)
         else:
