@@ -119,7 +119,8 @@ def test_the_providers_groups_meet_a_rule_and_a_linked_person_is_the_configured_
 
     assert [waits_for(person) for person in (bo, cy, eve)] == [True, False, True]
     assert "1 approval from finance" in cy.decide(turn["plan_id"]).json()["detail"]
-    assert (bo.approve(turn)["state"], target.lines) == ("done", ["POST /orders"])
+    assert bo.decide(turn["plan_id"], feedback="Within budget").json()["state"] == "done"
+    assert target.lines == ["POST /orders"] and "Within budget" in ada.http.get("/api/v3/reports/audit.jsonl").text
     assert eve.get("/api/v3/me") == {"user": "eve", "roles": ["approve"], "groups": ["finance"]}
 
 

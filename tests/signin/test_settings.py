@@ -7,6 +7,11 @@ import pytest
 from pydantic import ValidationError
 
 from sayso.config import Config
+from sayso.config.identity import credentials_table
+from sayso.model.formats import utc_now
+from sayso.model.plans import Proposal
+from sayso.model.records import Vote
+from sayso.policy.authorization import authorize
 from sayso_cli.configuring import providers
 from tests.api.test_oidc import LocalIssuer
 from tests.harness.data import ROOT
@@ -69,6 +74,17 @@ def test_a_setting_that_cannot_work_is_refused(tables, error):
 )
 def test_check_on_slack(tables, finding):
     assert finding in said(providers.slack(config(**{"slack": SLACK, "users": CY, **tables})))
+
+
+@pytest.mark.parametrize("user", ["ada", "oidc:a@example.com", 'Zoë "Z"'])
+def test_the_advised_table_of_credentials_is_toml(user):
+    assert tomllib.loads(credentials_table(user, "my shop")) == {"users": {user: {"credentials": {"my shop": {}}}}}
+
+
+def test_beside_an_issuer_a_configured_user_who_lost_the_role_has_no_vote():
+    votes = [Vote(user=user, decision="approve", at=utc_now()) for user in ("cy", "bo", "oidc:bo")]
+    plan = Proposal(plan_id="p", goal="", phase="execution", steps=[], digest="", expires_at=utc_now())
+    assert authorize(plan, votes, config(oidc=OIDC, users=CY | {"bo": {}})).approved_by == ["cy", "oidc:bo"]
 
 
 def test_check_on_oidc():

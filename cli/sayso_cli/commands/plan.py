@@ -124,6 +124,7 @@ def _answer(draft: "Draft", catalog: "Catalog", settings: "Config", user: str, g
         digest=digest_of(calls),
         expires_at=utc_now() + timedelta(seconds=settings.approval.ttl_seconds),
         policy=requirement,
+        still_needed=requirement.quorums,
         left_out=draft.left_out,
         requester=user,
         requester_groups=groups,

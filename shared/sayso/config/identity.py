@@ -1,6 +1,7 @@
 """`[users.NAME]`, `[oidc]` and `[http]`: who may ask and approve, and how people reach the query API."""
 
 import ipaddress
+import json
 import re
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -30,6 +31,14 @@ def check_key_source(url: str) -> str:
     if parts.scheme != "https" and not is_loopback(parts.hostname):
         raise ValueError("must start with https://, unless it is on this machine")
     return url
+
+
+def credentials_table(user: str, api: str) -> str:
+    """The heading to write in `sayso.toml`, where a name such as `oidc:ada` needs quotes."""
+    user, api = (
+        key if re.fullmatch(r"[\w-]+", key, re.ASCII) else json.dumps(key, ensure_ascii=False) for key in (user, api)
+    )
+    return f"[users.{user}.credentials.{api}]"
 
 
 def _slack_member(id: str) -> str:

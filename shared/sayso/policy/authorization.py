@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sayso.config import Config
+from sayso.config.identity import OIDC_PREFIX
 from sayso.model.people import Person
 from sayso.model.plans import Proposal, Quorum, Requirement
 from sayso.model.records import Vote
@@ -127,15 +128,19 @@ def _own_plan(plan: Proposal, needed: Requirement, user: str) -> str | None:
 
 def _voter_groups(vote: Vote, config: Config) -> Sequence[str] | None:
     """None if the voter has lost the approve role. What an identity provider said stands as it was at the vote."""
-    if config.single_user or config.oidc:
+    if config.single_user or _is_providers(vote.user, config):
         return vote.groups
     user = config.users.get(vote.user)
     return user.groups if user and "approve" in user.roles else None
 
 
 def _requester_groups(plan: Proposal, config: Config) -> Sequence[str]:
-    user = None if config.oidc else config.users.get(plan.requester)
+    user = None if _is_providers(plan.requester, config) else config.users.get(plan.requester)
     return user.groups if user else plan.requester_groups
+
+
+def _is_providers(user: str, config: Config) -> bool:
+    return config.oidc is not None and user.startswith(OIDC_PREFIX)
 
 
 def _forbidden(detail: str) -> Refusal:

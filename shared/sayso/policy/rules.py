@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
 from sayso.config.approval import RULE_VARIABLES, Rule
@@ -19,6 +20,8 @@ from sayso.model.steps import replace_references
 # Private-use characters, which an escaped path cannot hold: a value not yet known, one that may also hold slashes,
 # and a rule's `{name}`.
 _UNKNOWN, _UNKNOWN_PATH, _SEGMENT = "\ue000", "\ue002", "\ue001"
+# A field that a condition names, as `.name`, `["name"]` or `"name" in`.
+_FIELD = re.compile(r"""\.\s*(\w+)|\[\s*["']([^"']+)["']\s*\]|["']([^"']+)["']\s+in\b""")
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 
 
@@ -79,7 +82,22 @@ def condition_holds(rule: Rule, call: Call, user: str, groups: Sequence[str]) ->
 
     known = replace_references(call, lambda _: cel.Unknown())
     values = {"body": known.body, "query": known.query, "path_params": known.path_params}
+    fields = {"".join(found) for found in _FIELD.findall(rule.when)}
+    values = {name: _unless_ambiguous(value, fields, cel.Unknown()) for name, value in values.items()}
     return cel.compiled(rule.when, RULE_VARIABLES).evaluate({**values, "user": user, "groups": list(groups)})
+
+
+def _unless_ambiguous(value: Any, fields: set[str], unknown: object) -> Any:
+    """Many servers read `Amount` or `amount[]` as `amount`, so an object with such a key is not known to a rule."""
+    if isinstance(value, list):
+        return [_unless_ambiguous(item, fields, unknown) for item in value]
+    if not isinstance(value, dict):
+        return value
+    folded = {field.casefold() for field in fields}
+    for key in (key.casefold() for key in value.keys() - fields):
+        if key in folded or key.lstrip("[").partition("[")[0].strip("] ") in folded:
+            return unknown
+    return {key: _unless_ambiguous(item, fields, unknown) for key, item in value.items()}
 
 
 def _matches_route(rule: Rule, call: Call) -> bool:

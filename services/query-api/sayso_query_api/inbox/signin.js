@@ -33,8 +33,8 @@ export async function signIn() {
     if (!body || response.status === 429 || response.status >= 500) {
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     } else if (response.ok) {
-      hasCookie = !token() && Boolean((await methods()).provider);
-      localStorage.removeItem("signedOut");
+      hasCookie = !token() && body.user !== "local" && Boolean((await methods()).provider);
+      if (hasCookie) localStorage.removeItem("signedOut");
       form.hidden = true;
       form.reset();
       return body;
@@ -78,8 +78,9 @@ function ask(offered, complaint) {
   provider.hidden = !offered.provider;
   provider.textContent = `Continue with ${offered.provider?.name}`;
   provider.onclick = () => {
-    // After a sign-out the provider would otherwise let the next person at this browser straight in.
-    const query = { place: location.hash.slice(1), ask_again: Boolean(localStorage.getItem("signedOut")) };
+    // After a sign-out or a refusal, the provider would otherwise answer for the same account without asking.
+    const again = Boolean(offered.problem || localStorage.getItem("signedOut"));
+    const query = { place: location.hash.slice(1), ask_again: again };
     location.assign(`${offered.provider.url}?${new URLSearchParams(query)}`);
   };
   form.hidden = false;

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from sayso import limits
+from sayso.config.identity import credentials_table
 from sayso.errors import SaysoError, StepError
 from sayso.model import ids
 from sayso.model.plans import Call, Phase, Proposal, digest_of
@@ -68,7 +69,7 @@ def _completed(change: Change, call: Call, number: int, phase: Phase) -> Call:
     if api.act_as and not (user in world.config.users and call.api in world.config.users[user].credentials):
         raise SaysoError(
             f"The API {call.api} is called with each requester's own credentials, and {user} has none. "
-            f"Ask the operator to add [users.{user}.credentials.{call.api}]."
+            f"Ask the operator to add {credentials_table(user, call.api)}."
         )
     if call.write and phase == "resolution":
         raise StepError("method", "a resolution plan holds only lookups", number)

@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 from sayso.config import Config
 from sayso.config.apis import ApiConfig, CredentialSettings
+from sayso.config.identity import credentials_table
 from sayso.config.variables import value_of
 from sayso.errors import ConfigError
 from sayso.infra.store.status import Missing, credentials_key
@@ -27,7 +28,7 @@ def login_of(config: Config, name: str, user: str | None) -> CredentialSettings:
     if user not in config.users or (own := config.users[user].credentials.get(name)) is None:
         raise ConfigError(
             f"{name} is called with each requester's own credentials, and {user} has none. "
-            f"Ask the operator to add [users.{user}.credentials.{name}]."
+            f"Ask the operator to add {credentials_table(user, name)}."
         )
     headers, query = _shared(api.headers, own.headers), _shared(api.query, own.query)
     return own.model_copy(update={"headers": headers | own.headers, "query": query | own.query})
