@@ -120,7 +120,7 @@ components:
         replaces: {type: [string, "null"], format: uuid, description: The pending plan that `steps` are an edit of.}
         replan: {type: boolean, default: true, description: False if a rejection or a failure is to end the task.}
         routine: {type: string, description: A routine's workflowId.}
-        inputs: {type: object, description: The routine's.}
+        inputs: {type: object, description: "The routine's inputs, by name."}
         answer:
           type: object
           properties:
@@ -151,6 +151,10 @@ components:
               description: The session's state, on the last of the messages that were said together.
               enum: [planning, awaiting_approval, executing, awaiting_help, done, failed, idle, null]
             reason: {type: string, description: Why the plan did not run to its end.}
+            feedback: {type: string, description: "Why it was rejected, in the words of whoever did."}
+            replaced_by: {type: string, format: uuid, description: The plan that took this one's place.}
+            needs: {enum: [decision, help], description: A person has to act on the plan `needs_plan_id`.}
+            needs_plan_id: {type: string, format: uuid}
             warnings: {type: array, items: {type: object, required: [kind, step, text]}}
             question: {type: object, required: [text, choices, fields]}
             results:
@@ -187,5 +191,5 @@ components:
                 type: object
                 required: [status, http_status]
                 properties:
-                  status: {enum: [pending, completed, failed, unknown]}
+                  status: {enum: [pending, completed, failed, unknown, skipped]}
                   http_status: {type: [integer, "null"]}

@@ -21,10 +21,12 @@ async def main(url: str, user: str, steps: str) -> None:
         "replan": False,
     }
     await connection.jetstream().publish(f"query.submitted.{user}", json.dumps(query).encode())
+    results = []
     async for received in messages.messages:
         said = json.loads(received.data)
+        results += said["metadata"].get("results", [])
         if said["metadata"]["state"] in ("done", "failed", "idle"):
-            print(json.dumps({"reply": said["content"], "results": said["metadata"].get("results", [])}))
+            print(json.dumps({"reply": said["content"], "results": results}))
             break
     await connection.close()
 

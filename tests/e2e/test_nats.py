@@ -111,6 +111,8 @@ def test_the_example_service_has_its_steps_approved_and_reads_the_results(stack,
         ({"description": "Tidy", "steps": [{"method": "DELETE"}]}, "steps.0.path"),
         ({"description": "Tidy", "steps": [create(7)]}, "body.name"),
         ({"steps": [delete(7)]}, "description"),
+        ({"description": "Tidy", "steps": [delete(7)], "re_plan": False}, "replan"),
+        ({"routine": "tidy", "replaces": str(uuid.uuid4())}, "replaces"),
         ({"mesage": "Delete order 7"}, "message"),
         ({"action": "pause", "api": "shoop"}, "shoop"),
         ({"action": "undo", "plan_id": str(uuid.uuid4())}, "No plan"),
@@ -130,6 +132,22 @@ def test_steps_beside_a_message_are_not_ignored_and_can_be_withdrawn(stack):
     assert shown["metadata"]["proposal"]["steps"][0]["target"] == "/orders/8"
     stopped = ask(stack, action="stop", plan_id=shown["plan_id"], session_id=shown["metadata"]["session_id"])
     assert stopped["metadata"]["ended"] == {"status": "rejected", "reason": "withdrawn"}
+
+
+def test_a_rejection_comes_back_with_its_reason(stack):
+    shown = ask(stack, description="Order", steps=[create("Harp")], replan=False)
+    stack.client.decide(shown["plan_id"], "reject", feedback="Too *many*")
+    last = stack.client.messages(shown["metadata"])[-1]["metadata"]
+    assert (last["state"], last["reason"], last["feedback"]) == ("idle", "rejected", "Too *many*")
+
+
+def test_a_plan_id_alone_names_its_session(stack, target):
+    shown = ask(stack, description="Order", steps=[create("Oboe")])
+    stack.publish("query.submitted.billing", query("approve", plan_id=shown["plan_id"]))
+    stack.drain()
+    assert target.lines == []
+    stack.publish("query.submitted.local", query("approve", plan_id=shown["plan_id"]))
+    stack.client.until(shown["metadata"], "done")
 
 
 def test_calls_are_paused_and_resumed_over_nats(stack):

@@ -5,13 +5,14 @@ import json
 import os
 
 import yaml
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from sayso.errors import StepError
 from sayso.model import jsontext
 from sayso.model.plans import digest_of
 from sayso.model.replies import Reply
+from sayso.model.secrets import MASK
 from sayso.model.steps import Step, leaves_of, replace_at
 from sayso.routines.criteria import first_unmet
 from sayso.routines.export import as_workflow
@@ -93,6 +94,8 @@ def test_a_matched_value_is_made_of_the_requests_words(name, count):
 @quick
 @given(texts, values)
 def test_an_exported_plan_loads_and_is_the_same_plan(name, extra):
+    # These would be a reference, a file or a secret, and not a plain value.
+    assume(not any(word in str([name, extra]) for word in ("'$step'", "'$pointer'", "'$header'", "'$file'", MASK)))
     steps = [
         Step(method="POST", path="/orders", body={"name": name, "extra": {"any": extra}}),
         Step(method="DELETE", path="/orders/{id}", path_params={"id": reference(1, "/id")}),

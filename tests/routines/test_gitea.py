@@ -63,7 +63,8 @@ def test_a_release_is_started_once(make_stack, tmp_path):
         saved = client.http.get(f"/api/v3/plans/{turn['plan_id']}/routine").text
         routines = load(saved, catalog("gitea", gitea.spec_url))
     again = routines.plan(*routines.by_id, {}).steps
-    fields = ("path", "path_params", "body", "criteria")
+    assert again[2].criteria[0].condition == "$response.body#/milestone/title == 'v2.1 beta'"
+    fields = ("path", "path_params", "body")
     assert [step.model_dump(include=set(fields)) for step in again] == [
         {name: step[name] for name in fields} for step in turn["proposal"]["steps"]
     ]

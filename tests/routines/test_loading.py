@@ -7,6 +7,8 @@ import pytest
 from sayso.errors import StepError
 from sayso.model import jsontext
 from sayso.model.plans import digest_of
+from sayso.model.steps import Step
+from sayso.routines.export import as_workflow
 from sayso.routines.library import Routines
 from sayso_cli import demo
 from tests.harness.client import reference
@@ -74,6 +76,16 @@ def test_forms_and_xml_are_escaped(tmp_path):
     routines = load(document(workflow(*steps, takes=TEXT)), catalog(spec=tmp_path / "api.json"))
     bodies = [step.body for step in routines.plan("job", {"name": "a&b=<c>"}).steps]
     assert bodies == [{"name": "a&b=<c>", "fixed": "a b"}, "<name>a&amp;b=&lt;c&gt;</name>"]
+
+
+def test_a_saved_plan_asks_for_its_file(tmp_path):
+    schema = {"properties": {"scan": {"type": "string", "format": "binary"}}}
+    post = {"requestBody": {"content": {"multipart/form-data": {"schema": schema}}}, "responses": {}}
+    (tmp_path / "api.json").write_text(json.dumps({"openapi": "3.0.0", "paths": {"/a": {"post": post}}}))
+    api = catalog(spec=tmp_path / "api.json")
+    saved = as_workflow(api.check([Step(method="POST", path="/a", body={"scan": {"$file": "old-upload"}})]), api)
+    assert "old-upload" not in saved
+    assert load(saved, api).plan("post-a", {"scan": {"$file": "new"}}).steps[0].body == {"scan": {"$file": "new"}}
 
 
 def test_replacements_and_parts_of_an_input():

@@ -84,6 +84,7 @@ def test_bad_requests_are_refused(bob, kim):
     assert post(bob, "restock", {"name": "Mug"}).json() == {"detail": "inputs.count: is required"}
     statuses = [post(*each).status_code for each in ((bob, "restok", {}), (bob, "restock", {}), (kim, "restock", MUGS))]
     assert statuses == [404, 422, 403]
+    assert post(bob, "restock", MUGS, note="beside the inputs").status_code == 422
 
 
 def test_a_key_stands_for_one_routine(bob):
@@ -110,11 +111,31 @@ def test_criteria_can_expect_a_refusal_of_a_read_but_not_of_a_write(bob, kim, ta
     assert kim.approve(run(bob, "make-sure-gone", {"id": 7}, replan=False))["state"] == state
 
 
+def test_a_criterion_follows_an_edit_and_a_saved_routines_input(bob, kim, target):
+    turn = run(bob, "restock", {"name": "Jug", "count": 201})
+    (step,) = turn["proposal"]["steps"]
+    edited = kim.submit(step | {"body": step["body"] | {"count": 90}}, replaces=turn["plan_id"])
+    assert "`$statusCode == 201 && $response.body#/count == 90`" in edited["reply"]
+    assert kim.approve(edited)["state"] == "done"
+    saved = load(bob.http.get(f"/api/v3/plans/{edited['plan_id']}/routine").text)
+    assert (
+        saved.plan(*saved.by_id, {"count": 5})
+        .steps[0]
+        .criteria[0]
+        .condition.endswith("201 && $response.body#/count == 5")
+    )
+
+
 def test_a_phrase_gives_the_same_plan_as_the_route(bob):
     turn = bob.chat("Restock Blue mug with 12.")
     assert turn["proposal"]["digest"] == run(bob, "restock", MUGS)["proposal"]["digest"]
     assert detail(bob, turn)["routine"] == "restock"
     assert bob.chat("restock Blue mug with 5", turn)["proposal"]["steps"][0]["body"]["count"] == 5
+    changed = bob.chat("count=6, note: by Friday", turn)
+    assert changed["proposal"]["steps"][0]["body"]["extra"]["note"] == "by Friday"
+    assert "count == 6" in changed["reply"]
+    replanned = bob.chat("make the count 7", turn)
+    assert (replanned["proposal"]["steps"][0]["criteria"], detail(bob, replanned)["routine"]) == ([], None)
 
 
 def test_a_missing_input_is_asked_for_in_words(bob):

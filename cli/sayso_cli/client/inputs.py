@@ -36,14 +36,18 @@ def upload(client: Client, path: Path) -> dict[str, Any]:
     return info
 
 
-def routine_inputs(pairs: list[str], schema: dict[str, Any]) -> dict[str, Any]:
-    """From `key=value`. A value is text where the input takes text, and JSON otherwise."""
+def routine_inputs(client: Client, pairs: list[str], schema: dict[str, Any]) -> dict[str, Any]:
+    """From `key=value`. A value is text where the input takes text, a path where it takes a file, and else JSON."""
     inputs: dict[str, Any] = {}
     for pair in pairs:
         name, equals, value = pair.partition("=")
         if not equals or name in inputs:
             raise SaysoError(f"{name}: write each input once, as key=value.")
-        declared = schema.get("properties", {}).get(name, {}).get("type", "string")
+        rule = schema.get("properties", {}).get(name, {})
+        declared = rule.get("type", "string")
+        if rule.get("format") == "binary":
+            inputs[name] = {"$file": upload(client, Path(value))["file_id"]}
+            continue
         try:
             inputs[name] = value if "string" in declared else jsontext.loads(value)
         except ValueError:

@@ -1,7 +1,7 @@
 """`sayso submit`, `upload`, `undo`, `ask-again`, `run` and `routine`. What they propose still needs its approval."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import quote
 
 import typer
@@ -59,8 +59,8 @@ def run(
         if name is None:
             lists.print_routines(routines)
             return
-        schema = next((routine["inputs"] for routine in routines if routine["id"] == name), {})
-        body = {"inputs": inputs.routine_inputs(values or [], schema)}
+        schema: dict[str, Any] = next((routine["inputs"] for routine in routines if routine["id"] == name), {})
+        body = {"inputs": inputs.routine_inputs(client, values or [], schema)}
         review.exit_on_failure(review.start(client, f"/routines/{quote(name, safe='')}", body))
 
 

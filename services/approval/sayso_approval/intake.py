@@ -102,6 +102,10 @@ class Intake:
                 sender["session_id"] = plan.session_id
             kinds: dict[str, type[Stop | Undo | AskAgain]] = {"stop": Stop, "undo": Undo, "ask_again": AskAgain}
             return kinds[query.action](**sender, plan_id=plan.id)
+        if query.plan_id and not (query.session_id or query.conversation_id):
+            answered = await self._store.plans.get(query.plan_id)
+            if answered and answered.user == sender["user"]:
+                sender["session_id"] = answered.session_id
         words = query.message or str((query.answer and query.answer.choice) or "Filled in the form.")
         return Say(
             **sender, message=words, answer=query.answer, plan_id=query.plan_id, sent_at=message.metadata.timestamp

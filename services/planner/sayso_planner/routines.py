@@ -26,12 +26,12 @@ _ANSWER_WORDS = 2
 
 
 class _Asked(BaseModel):
-    """Kept in the memo while the question is open."""
+    """Kept in the memo, for the answer or the feedback that follows."""
 
     routine: str
     values: JsonObject
-    # The input that an answer in words is for.
-    name: str
+    # The input that was asked for, if one was.
+    name: str = ""
 
 
 class RoutinesFirst:
@@ -48,14 +48,24 @@ class RoutinesFirst:
             routine, match = found
             misfits = {name: value for name, value in match.lacking.items() if value is not None}
             return self._draft(routine, match.values | misfits, ask.message)
-        if kept and ask.cause == "answer":
-            asked = _Asked.model_validate(kept)
-            if (routine_asked := self._routines.by_id.get(asked.routine)) and (
-                given := _answered(routine_asked, asked, ask)
-            ) is not None:
-                return self._draft(routine_asked, asked.values | given, ask.goal)
-            ask = ask.model_copy(update={"cause": "request", "goal": "", "answer": None})
-        return await self._planner.plan(ask.model_copy(update={"memo": memo}), lookups)
+        if kept and ask.cause in ("answer", "feedback"):
+            if draft := self._go_on(_Asked.model_validate(kept), ask):
+                return draft
+            if ask.cause == "answer":
+                ask = ask.model_copy(update={"cause": "request", "goal": "", "answer": None})
+        # What a planner makes of a routine's steps is its own plan, which the routine's criteria may not suit.
+        previous = [step.model_copy(update={"criteria": []}) for step in ask.previous]
+        return await self._planner.plan(ask.model_copy(update={"memo": memo, "previous": previous}), lookups)
+
+    def _go_on(self, asked: _Asked, ask: Ask) -> Draft | None:
+        if (routine := self._routines.by_id.get(asked.routine)) is None:
+            return None
+        given = _answered(routine, asked, ask)
+        if given is None:
+            return None
+        # After feedback, the earlier words would name a value that the plan no longer has.
+        goal = f"{ask.goal}; {ask.message}" if ask.cause == "feedback" else ask.goal
+        return self._draft(routine, asked.values | given, goal)
 
     def _draft(self, routine: Routine, values: dict[str, Any], goal: str) -> Draft:
         secrets = routine.inputs.secret_values(values)
@@ -65,7 +75,8 @@ class RoutinesFirst:
             draft = _question(routine, values, error) if isinstance(error, InputError) else None
             draft = draft or Draft(kind="no_plan", reply=inline(f"The routine {routine.id} cannot be used. {error}"))
             return draft.model_copy(update={"goal": goal, "secrets": secrets})
-        return Draft(kind="plan", goal=goal, steps=plan.steps, routine=routine.id, secrets=plan.secrets)
+        memo = {_MEMO_KEY: dict(_Asked(routine=routine.id, values=values))}
+        return Draft(kind="plan", goal=goal, steps=plan.steps, routine=routine.id, secrets=plan.secrets, memo=memo)
 
 
 def _answered(routine: Routine, asked: _Asked, ask: Ask) -> dict[str, Any] | None:
@@ -74,13 +85,13 @@ def _answered(routine: Routine, asked: _Asked, ask: Ask) -> dict[str, Any] | Non
     if ask.answer and ask.answer.values:
         form = ask.answer.values
         return {name: form[_pointer(name)] for name in properties if form.get(_pointer(name)) is not None}
-    if asked.name not in properties:
-        return None
     names = "|".join(map(re.escape, properties))
     before, *pairs = re.split(rf"(?:^|[\s,;])({names}) ?[=:]", ask.message.strip())
-    if pairs and not before:
+    if properties and pairs and not before:
         named = zip(pairs[::2], pairs[1::2], strict=True)
         return {name: value_of(words.strip().rstrip(",;"), properties[name]) for name, words in named}
+    if asked.name not in properties:
+        return None
     value = value_of(ask.message, properties[asked.name])
     if not routine.inputs.fits(asked.name, value):
         value = value_of(ask.message.strip().rstrip(".!"), properties[asked.name])

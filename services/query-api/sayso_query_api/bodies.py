@@ -1,8 +1,8 @@
-"""The bodies of requests. A field that is not named here has no effect."""
+"""The bodies of requests. A field that is not named here has no effect, except in a routine's."""
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
 from sayso import limits
 from sayso.contracts.commands import Words, recent
@@ -97,6 +97,9 @@ class Submission(BaseModel):
 
 
 class RoutineRun(BaseModel):
+    # An input that stood beside `inputs` would be ignored, and its default used.
+    model_config = ConfigDict(extra="forbid")
+
     inputs: jsontext.JsonObject = Field(default_factory=dict)
     session_id: Uuid | None = None
     replan: bool = Field(True, strict=True, description="False if a rejection or a failure is to end the task.")

@@ -1,5 +1,6 @@
 """What another service publishes on `query.submitted.<user>`."""
 
+from difflib import get_close_matches
 from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
@@ -44,6 +45,10 @@ class Query(Published):
         """Beside plain words the other fields mean nothing, and a sender may use their names for its own ends."""
         if isinstance(given, dict) and given.get("message") and not (given.get("steps") or given.get("routine")):
             return {name: value for name, value in given.items() if name in _WITH_WORDS}
+        # Ignoring a misspelt `replan` or `inputs` would propose something else than the sender meant.
+        for name in list(given)[:100] if isinstance(given, dict) and not given.get("message") else ():
+            if name not in cls.model_fields and (meant := get_close_matches(name[:40], _OPTIONS, 1, 0.85)):
+                raise ValueError(f"has no field `{name[:40]}`; did you mean `{meant[0]}`?")
         return given
 
     @field_validator("steps", mode="before")
@@ -60,9 +65,12 @@ class Query(Published):
             raise ValueError("needs `message`, `steps`, `routine` or `action`")
         if self.steps and not (self.description or self.message):
             raise ValueError("needs a `description` of its steps")
+        if self.replaces and not self.steps:
+            raise ValueError("has `replaces`, which goes only with `steps`")
         if self.plan_id is None and (self.answer or self.action in ("stop", "undo", "ask_again")):
             raise ValueError(f"needs the `plan_id` that its {kinds[0]} is meant for")
         return self
 
 
+_OPTIONS = ("replan", "replaces", "inputs")
 _WITH_WORDS = ("format", "id", "session_id", "conversation_id", "plan_id", "message", "answer")

@@ -38,6 +38,8 @@ class Details(TypedDict, total=False):
     ended: Ending
     results: list[ResultWithReply]
     reason: str
+    # Why it was rejected, in the words of whoever did.
+    feedback: str
     replaced_by: str
     approved_by: list[str]
     # The plan with this digest has been approved.

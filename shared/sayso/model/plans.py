@@ -108,4 +108,4 @@ def _covered_since_format_2(call: Call) -> list[Any]:
     """Empty for a call that uses none of it, so that a plan of format 1 keeps its digest."""
     if call.act_as is None and not call.criteria:
         return []
-    return [call.act_as, [criterion.model_dump() for criterion in call.criteria]]
+    return [call.act_as, [criterion.model_dump(exclude={"from_inputs"}) for criterion in call.criteria]]

@@ -59,6 +59,7 @@ class Criterion(BaseModel):
     condition: str
     context: str | None = None
     type: str = "simple"
+    from_inputs: tuple[int, ...] = Field((), description="Which of the condition's tokens are values of inputs.")
 
     @property
     def text(self) -> str:

@@ -39,12 +39,10 @@ def tokens_of(condition: str) -> list[str]:
     return tokens
 
 
-def with_expressions_replaced(condition: str, replacement: Callable[[str], str]) -> str:
-    def replaced(found: re.Match[str]) -> str:
-        return found[0].replace(found[1], replacement(found[1])) if found[1].startswith("$") else found[0]
-
-    tokens_of(condition)
-    return _TOKEN.sub(replaced, condition.strip())
+def with_tokens(condition: str, tokens: list[str]) -> str:
+    """The condition, spaced as it was, with these in place of its own tokens."""
+    left = iter(tokens)
+    return _TOKEN.sub(lambda found: found[0].removesuffix(found[1]) + next(left), condition.strip())
 
 
 def literal(value: str | float | None) -> str:

@@ -1,14 +1,15 @@
 """Success criteria: written into a plan with their inputs filled in, and then held against a step's reply."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
 from sayso import limits
 from sayso.model import jsontext
+from sayso.model.plans import Call
 from sayso.model.replies import Reply
-from sayso.model.steps import Criterion, follow_pointer
+from sayso.model.steps import Criterion, PlannedStep, follow_pointer, leaves
 from sayso.openapi.check.assertions import matches
 from sayso.openapi.encode.pending import Pending
 from sayso.render.text import shorten
@@ -32,10 +33,13 @@ def planned(given: Condition, scope: Scope) -> Criterion:
         _check_length(text)
         if kind == "simple":
             text = text[1:-1] if text.startswith("{") and text.endswith("}") else text
-            text = conditions.with_expressions_replaced(text, partial(_filled, scope))
+            written = conditions.tokens_of(text)
+            tokens = [_filled(scope, token) if token.startswith("$") else token for token in written]
+            text = conditions.with_tokens(text, tokens)
             _check_length(text)
             conditions.is_true(text, lambda _: None)
-            return Criterion(condition=text)
+            values = (index for index, token in enumerate(tokens) if token != written[index] and token[0] != "$")
+            return Criterion(condition=text, from_inputs=tuple(values))
         _check_query(kind, text)
         if not given.context or not (context := _filled(scope, given.context.strip())).startswith(("$re", _STATUS)):
             raise WorkflowError("needs a `context` in the reply, such as $response.body")
@@ -73,6 +77,32 @@ def _filled(scope: Scope, expression: str) -> str:
     if isinstance(value, dict | list):
         raise WorkflowError(f"{expression} is a list or an object; compare one of its values")
     return conditions.literal(value)
+
+
+def with_inputs_replaced(criterion: Criterion, replacements: Iterable[tuple[Any, str]]) -> Criterion:
+    """Each pair is an input's value, and what to write in its place. A value with two different ones stays."""
+    if not criterion.from_inputs:
+        return criterion
+    by_literal: dict[str, set[str]] = {}
+    for value, replacement in replacements:
+        by_literal.setdefault(conditions.literal(value), set()).add(replacement)
+    tokens = conditions.tokens_of(criterion.condition)
+    for index in criterion.from_inputs:
+        if len(choices := by_literal.get(tokens[index], set())) == 1:
+            tokens[index] = min(choices)
+    return criterion.model_copy(update={"condition": conditions.with_tokens(criterion.condition, tokens)})
+
+
+def after_edit(old: PlannedStep, new: Call) -> list[Criterion]:
+    """The old step's criteria. One that expects an input's value back expects the edited value instead."""
+    now = {pointer: value for pointer, value in leaves(new) if pointer not in new.secrets}
+    changes = [
+        (value, written)
+        for pointer, value in leaves(old)
+        if pointer in now and now[pointer] != value and not isinstance(now[pointer], dict)
+        if len(written := conditions.literal(now[pointer])) <= limits.CRITERION_CHARACTERS
+    ]
+    return [with_inputs_replaced(criterion, changes) for criterion in old.criteria]
 
 
 def inputs_in(criterion: Criterion) -> list[int]:

@@ -15,6 +15,7 @@ from sayso.openapi import Catalog, Operation
 from sayso.openapi.encode import wire
 from sayso.openapi.shapes import type_name
 from sayso.render.text import shorten
+from sayso.routines.criteria import with_inputs_replaced
 from sayso.routines.expressions import looks_like_expression
 
 # A plan with more different values than this keeps them as they are, since nobody would fill in such a form.
@@ -68,7 +69,11 @@ class _Writer:
             for name, value in getattr(call, field).items()
         ]
         body = call.content_type and {"contentType": call.content_type, "payload": self._payload(call.body)}
-        criteria = [criterion.model_dump(exclude_defaults=True) for criterion in call.criteria]
+        defaults = [(rule["default"], f"$inputs.{name}") for name, rule in self.inputs.items() if "default" in rule]
+        criteria = [
+            with_inputs_replaced(criterion, defaults).model_dump(exclude_defaults=True, exclude={"from_inputs"})
+            for criterion in call.criteria
+        ]
         rest = _present(parameters=parameters, requestBody=body, successCriteria=criteria)
         return {"stepId": f"step{number}", **self._operation(operation), **rest}
 

@@ -27,8 +27,8 @@ _LEADING_WORDS = re.compile(
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?")
 _SEPARATOR = re.compile(r",\s*(?:and\s+)?|\sand\s+")
-# Ways of dividing one request among a phrase's inputs that are tried.
-_TRIES = 500
+# Each way of dividing a request among a phrase's inputs reads it again, so a long one gets fewer tries.
+_CHARACTERS_TRIED = 100_000
 _MISFIT_WORDS = 2
 
 
@@ -77,7 +77,7 @@ class Phrase:
             return
         # The phrase's own words are not looked for inside quotes.
         outside = _QUOTED.sub(lambda quoted: "\0" * len(quoted[0]), request)
-        pending, tries = [(start.end(), list[str]())], _TRIES
+        pending, tries = [(start.end(), list[str]())], len(self._names) + _CHARACTERS_TRIED // (len(request) + 200)
         while pending:
             position, texts = pending.pop()
             if len(texts) == count:

@@ -229,7 +229,10 @@ class Change:
 
     def discard_plan(self, reason: str, notice: str, **fields: Any) -> None:
         plan = self.close_plan("rejected", reason, **fields)
-        self.say("notice", notice, plan_id=plan.id, reason=reason)
+        details: Details = {"reason": reason}
+        if reason == "rejected" and plan.votes and (feedback := plan.votes[-1].feedback):
+            details["feedback"] = feedback
+        self.say("notice", notice, plan_id=plan.id, **details)
 
     def link_replaced(self, old: PlanRecord) -> None:
         """Note on a plan that has just been closed that the live one takes its place."""

@@ -69,6 +69,8 @@ def masked_message(message: Message, secrets: Sequence[str]) -> Message:
     metadata = message.metadata.copy()
     if proposal := metadata.get("proposal"):
         metadata["proposal"] = masked(proposal, secrets)
+    if feedback := metadata.get("feedback"):
+        metadata["feedback"] = mask_text(feedback, secrets)
     if question := metadata.get("question"):
         metadata["question"] = _masked_question(question, secrets)
     return message.model_copy(update={"content": _masked_markdown(message.content, secrets), "metadata": metadata})

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sayso.model.plans import Proposal
 from sayso.model.steps import VALUE_FIELDS, PlannedStep, Step
+from sayso.routines import criteria
 from sayso_approval.domain.change import Change
 from sayso_approval.domain.proposal.checking import prepare
 from sayso_approval.domain.session import Help
@@ -33,7 +34,8 @@ def prepare_edit(change: Change, editor: str, steps: Sequence[Step], old: Propos
     known = {step.id for step in (old.steps if isinstance(old, Proposal) else old.remaining)}
     for index, call in enumerate(calls):
         if call.id not in known and (changed := _take(earlier, call, ("api", "method", "path"))) is not None:
-            calls[index] = call.model_copy(update={"id": changed.id or call.id, "criteria": changed.criteria})
+            kept = {"id": changed.id or call.id, "criteria": criteria.after_edit(changed, call)}
+            calls[index] = call.model_copy(update=kept)
     # Lookups stand in for the planner's, and planning goes on from them.
     if old.phase == "resolution" and not any(call.write for call in calls):
         return prepare(change, calls, old.phase, old.next)
