@@ -54,14 +54,16 @@ def test_vault_takes_a_merge_patch_and_issues_a_token_that_stays_masked(make_sta
 def test_jupyterhub_issues_a_token_and_fails_to_start_a_server_after_its_202(make_stack, tmp_path, hooks):
     with running_jupyterhub(tmp_path, start_seconds=4) as hub:
         stack = make_stack(hub.toml(f"preview = true\n{webhook(hooks)}"), replicas={"planner": 0})
-        client, start = stack.client, step("POST /users/broken/server", "jupyterhub")
-        turn, plan_id = run(client, start)
+        client = stack.client
+        turn, plan_id = run(client, step("POST /users/broken/server", "jupyterhub"))
         hub.settle()
         assert hub.client.get("/users/broken").json()["server"] is None
         assert (results(client, plan_id)[0]["http_status"], "Done" in turn["reply"]) == (202, False)
         assert "accepted" in turn["reply"]
 
-        turn, plan_id = run(client, start, step("DELETE /users/alice", "jupyterhub"))
+        turn, plan_id = run(
+            client, step("POST /users/dave/server", "jupyterhub"), step("DELETE /users/alice", "jupyterhub")
+        )
         assert (statuses(client, plan_id), hub.client.get("/users/alice").status_code) == (["unknown", "skipped"], 200)
 
         turn, plan_id = run(client, step("POST /users/alice/tokens", "jupyterhub", body={"note": "ci"}))

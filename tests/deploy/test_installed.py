@@ -38,7 +38,7 @@ def test_the_demo_works_once_installed(source, tmp_path):
     (tmp_path / "temporary").mkdir()
     demo = subprocess.run(
         [venv / "bin/sayso", "demo"],
-        input="Remove Metapod from my watchlist\napprove\napprove\n",
+        input="Remove Metapod from my watchlist\napprove\napprove\nundo\napprove\n",
         # The demo has servers of its own, whatever the environment names.
         env=environment(TMPDIR=str(tmp_path / "temporary"), SAYSO_MONGO_URL="not-an-address"),
         cwd=tmp_path,
@@ -49,5 +49,6 @@ def test_the_demo_works_once_installed(source, tmp_path):
     _, _, after_lookup = demo.stdout.partition("POST /pokemon/search")
     _, _, after_removal = after_lookup.partition("DELETE /watchlist/11")
     assert "bug" in after_removal  # Metapod's type, which only the API's reply holds.
+    assert "Create new watchlist entry, Metapod" in after_removal.rpartition("Done")[2]
     assert "http://127.0.0.1:" in demo.stdout
     assert not list((tmp_path / "temporary").iterdir())

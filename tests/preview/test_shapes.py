@@ -33,6 +33,11 @@ PATHS = {
     "/events/{id}/resume_event": {"post": operation("Resume an event")},
     "/events/{id}/schedules": {"get": operation("List schedules")},
     "/events/{id}/schedules/{schedule_id}": {"patch": operation("Edit a schedule", record(active=FLAG))},
+    "/events/{id}/flows/{flow_id}": {"get": operation("Get"), "delete": operation("Delete")},
+    "/tasks": {"get": operation("List") | {"parameters": [{"name": "archived", "in": "query", "schema": FLAG}]}},
+    "/tasks/{id}": {"delete": operation("Delete a task")},
+    "/cart": {"get": operation("List the cart"), "post": operation("Add to the cart", record(flow_id=NUMBER))},
+    "/cart/{id}": {"delete": operation("Remove from the cart")},
     "/flows": {"post": operation("Create a flow. If one of that name exists, it is updated", record(size=NUMBER))},
     "/flows/{id}": {"get": operation("Get a flow"), "delete": operation("Delete a flow")},
 }
@@ -123,6 +128,25 @@ async def test_emptying_a_collection_is_a_deletion(driver, replies):
     replies["GET /events"] = [{"id": 1, "title": "Launch"}]
     change = (await driver.preview("DELETE /events")).change
     assert (change.action, change.fields[0].before_text) == ("delete", "Launch")
+
+
+@pytest.mark.parametrize("status", [404, 500])
+async def test_an_id_within_an_owner_is_not_named_after_the_same_id_elsewhere(desk, driver, replies, status):
+    replies["GET /flows/5"] = {"id": 5, "name": "Another"}
+    desk.script("GET /events/1/flows/5", Answer(status))
+    assert (await driver.preview("DELETE /events/1/flows/5")).preview.labels == {}
+
+
+async def test_what_a_filtered_list_lacks_is_not_said_to_be_gone(driver, replies):
+    replies["GET /tasks"] = [{"id": 1}]
+    shown = await driver.preview("DELETE /tasks/2")
+    assert (shown.change.known, shown.warnings) == (False, [])
+
+
+async def test_an_entry_of_one_list_is_not_called_the_list(driver, replies):
+    replies |= {"GET /cart": [{"id": 4, "name": "Daily"}], "GET /flows/5": {"id": 5, "name": "Hourly"}}
+    shown = await driver.preview("DELETE /cart/4", 'POST /cart {"flow_id": 5}')
+    assert [change.subject for change in shown.preview.changes] == ["cart entry 4, Daily", "new cart entry, Hourly"]
 
 
 async def test_a_row_that_holds_its_settings_under_its_own_noun(driver, replies):

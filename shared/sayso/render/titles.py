@@ -19,6 +19,8 @@ def of_call(call: Call, summary: str, change: StepChange | None) -> str:
     """`call` is masked, and `summary` is its operation's, from the document."""
     if change and change.known and change.action != "other":
         title = f"{change.action.capitalize()} {change.subject}"
+        if change.action == "create":
+            title += "".join(f" ({name})" for name in _name_in_body(call))
         changed = [field for field in change.fields if field.before != field.after]
         if change.action == "update" and changed:
             title += f": {_changed(changed)}"

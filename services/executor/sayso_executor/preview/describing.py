@@ -13,12 +13,13 @@ from sayso_executor.preview.effects import Effect, Kind
 from sayso_executor.preview.names import Named, kind_of_id, look_up
 from sayso_executor.preview.ordering import Foreseen
 from sayso_executor.preview.records import name_of
-from sayso_executor.preview.removals import MOST_SHOWN, is_membership
+from sayso_executor.preview.removals import MOST_SHOWN, id_field, is_membership
 from sayso_executor.preview.sealing import is_hidden, shown
 from sayso_executor.preview.values import as_duration, decoded, is_blank, is_object, names_in, says_base64
 from sayso_executor.preview.words import singular, words
 from sayso_executor.preview.writes import Write, segment_of
 
+_ENTRY = " entry"
 _REPLACE_LISTS = ("application/merge-patch+json", media.JSON_PATCH)
 ACTIONS: dict[Kind, Literal["create", "update", "delete", "other"]] = {
     "create": "create",
@@ -132,7 +133,10 @@ async def _names(write: Write, edit: Edit, value: Any) -> str | None:
 def subject_text(step: Foreseen, names: dict[str, Named]) -> str:
     write, kind, address = step.write, step.effect.kind, step.write.address
     if write.collection is not None:
-        return _within(f"new {_noun(write.collection)}", "in", write, write.collection, names)
+        noun = _noun(write, write.collection)
+        member = names.get(pointer_to(("body", id_field(write.operation) or "")))
+        text = f"new {noun}, {member.name}" if member and member.name and noun.endswith(_ENTRY) else f"new {noun}"
+        return _within(text, "in", write, write.collection, names)
     if address.is_item:
         own = _item(write, address, names)
         # A thing with an id and a name of its own needs no more words, unless the write is about where it belongs.
@@ -162,9 +166,12 @@ def _without_values(address: Address) -> Address:
     return address
 
 
-def _noun(address: Address) -> str:
+def _noun(write: Write, address: Address) -> str:
+    """What one thing at the address is called. A `/cart` that takes nothing but an id is one list, of entries."""
     *first, last = words(segment_of(address.shape)) or ("item",)
-    return " ".join([*first, singular(last)])
+    post = write.routes.write("POST", _without_values(address).shape)
+    is_one_list = singular(last) == last and post is not None and id_field(post) is not None
+    return " ".join([*first, singular(last)]) + _ENTRY * is_one_list
 
 
 def _item(write: Write, address: Address, names: dict[str, Named]) -> str:
@@ -173,7 +180,7 @@ def _item(write: Write, address: Address, names: dict[str, Named]) -> str:
     pointers = [pointer_to(("path_params", name)) for name in parse(write.call.path)[1]][first : len(address.values)]
     values = [_value(write, pointer, value) for pointer, value in zip(pointers, address.values[first:], strict=True)]
     named = names.get(pointers[-1])
-    return f"{_noun(address)} {'/'.join(values)}" + (f", {named.name}" if named and named.name else "")
+    return f"{_noun(write, address)} {'/'.join(values)}" + (f", {named.name}" if named and named.name else "")
 
 
 def _value(write: Write, pointer: str, value: Any) -> str:

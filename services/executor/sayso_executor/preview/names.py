@@ -9,8 +9,9 @@ from sayso_executor.preview import records
 from sayso_executor.preview.addresses import SLOT, Address, Shape, parse, slots
 from sayso_executor.preview.edits import Edit, new_values, pointer_to
 from sayso_executor.preview.records import Record
+from sayso_executor.preview.removals import is_membership
 from sayso_executor.preview.sealing import is_hidden
-from sayso_executor.preview.states import item_state
+from sayso_executor.preview.states import NO_READ, item_state
 from sayso_executor.preview.words import names_an_id, noun, singular, without_id, words
 from sayso_executor.preview.writes import Write, subject_of
 
@@ -53,7 +54,11 @@ async def _in_path(write: Write, place: Address, variable: str) -> Named | None:
         return _named(record, value) if borne_out else Named("", record)
     if state.found == "absent" and place != write.address:
         return Named("", {})
-    # What is not yet a member, or is shown only to be one, has a record elsewhere.
+    # What is not yet a member, or is shown only to be one, has a record elsewhere. Another thing's id may be
+    # counted within its owner, so that the same number elsewhere is something else.
+    may_be_member = is_membership(write.moved_to(place)) or (write.method == "PUT" and state.found == "absent")
+    if not may_be_member and (state is not NO_READ or records.is_number(variable)):
+        return None
     of = singular(variable) if variable in _PEOPLE else "_".join(without_id(variable)) if names_an_id(variable) else ""
     return await look_up(write, of or subject_of(place.shape), value, place.shape) if len(place.shape) > 2 else None
 

@@ -140,11 +140,16 @@ def keys_for_variable(record: Record, variable: str, subject: str) -> Record:
         if keys or noun("_".join(without_id(variable))) != subject:
             return keys
     last = words(variable)[-1] if words(variable) else ""
-    if last in _NUMBERS:
+    if is_number(variable):
         return _scalars(record, _NUMBERS)
     if names_an_id(variable) and "or" not in words(variable):
         return _scalars(record, (last, *_IDS, f"{subject}id"))
     return _scalars(record, (last, *_HANDLES, *_IDS, f"{subject}id", f"{subject}name", "title"))
+
+
+def is_number(variable: str) -> bool:
+    """Whether a path variable counts things within their owner, unlike an id."""
+    return bool(words(variable)) and words(variable)[-1] in _NUMBERS
 
 
 def find_row(rows: list[Any], value: Any, variable: str, subject: str) -> list[Any] | None:

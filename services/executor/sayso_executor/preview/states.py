@@ -17,6 +17,7 @@ from sayso_executor.preview.writes import Write, subject_of, writable
 _ACTION_SEGMENTS = 2
 # The `status` of a state that is not known because the record that it belongs to is not there.
 GONE = 404
+_WIDENING = frozenset(("all", "archived", "deleted", "hidden", "inactive", "disabled", "expired", "stopped"))
 _ORDINARY_WORDS = ("name", "id", "type", "value", "description", "content", "message", "key", "data")
 
 
@@ -177,9 +178,21 @@ def _row_in(reading: Reading, read: Operation, address: Address, variable: str) 
         return unknown(f"{read.method} {read.path} does not show which entry is meant")
     if not matches and not reading.complete:
         return unknown(f"it is not in the part of {read.method} {read.path} that was read")
+    if not matches and _may_hide_rows(read):
+        return unknown(f"it is not in {read.method} {read.path}, which may not list them all")
     origin = f"{reading.origin} {address.key[-2:]}"
     return State(
         "present" if matches else "absent", "row", next(iter(matches), None), len(address.shape), origin=origin
+    )
+
+
+def _may_hide_rows(read: Operation) -> bool:
+    """Whether the list has a filter that applies unless it is told otherwise, such as to open items."""
+    return any(
+        not _WIDENING.isdisjoint(words(each.name))
+        or (plain(each.name) in ("state", "status") and each.schema.get("default", "all") != "all")
+        for each in read.parameters
+        if each.location == "query"
     )
 
 
