@@ -92,6 +92,8 @@ def test_what_a_lookup_returns_stays_text(team, target):
         write = team.client.approve(team.client.chat("Delete the order Kettle"))
         assert [(step["method"], step["target"]) for step in write["proposal"]["steps"]] == [("DELETE", "/orders/8")]
         assert team.client.approve(write)["state"] == "awaiting_help"
+        # Left pending, its retry would add a warning of a duplicate to the next conversation.
+        team.client.chat("cancel", write)
         said = team.client.messages(write)
         return [message["content"] for message in said if "step" not in message["metadata"]]
 

@@ -97,7 +97,7 @@ def test_events_open_whole(format, prefix):
 @pytest.mark.parametrize("format", FORMATS)
 def test_the_asyncapi_document_describes_each_public_subject(format):
     document = yaml.safe_load((ROOT / "docs/asyncapi.yaml").read_text())
-    public = {prefix for prefix in PUBLISHED_AS if not prefix.startswith("sayso.")}
+    public = {prefix for prefix in PUBLISHED_AS if not prefix.startswith(("sayso.", "plan.preview"))}
     channels = {channel["address"].partition("{")[0]: channel for channel in document["channels"].values()}
     assert channels.keys() == public
     for prefix, channel in channels.items():
