@@ -58,14 +58,14 @@ class Engine:
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._cache = SessionCache()
 
-    async def apply(self, input: Input) -> None:
+    async def apply(self, input: Input, just_read: Stored[Session] | None = None) -> None:
         """Returns once the input has had its whole effect, and so can be acknowledged."""
         logs.about(session_id=input.session_id)
         lock = self._locks.setdefault(input.session_id, asyncio.Lock())
         for attempt in itertools.count():
             async with lock:
                 cached = None if attempt else self._cache.take(input)
-                if (stored := cached or await self._load(input)) is None:
+                if (stored := cached or just_read or await self._load(input)) is None:
                     return
                 if isinstance(input, Command) and not may_enter(stored.session, input):
                     raise BadMessageError("It names another user's session.")
@@ -74,6 +74,7 @@ class Engine:
             if saved:
                 await self._store.sessions.flushed(saved, saved.session.deadline, utc_now())
                 return
+            just_read = None
             if hold:
                 await asyncio.sleep(min(hold, 1))
             elif cached:

@@ -1,7 +1,6 @@
 """Everything that happens because time has passed: expiry, stranded outboxes, silent workers and retention."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator
 from datetime import timedelta
 
@@ -21,6 +20,7 @@ from sayso_approval.engine import Engine
 
 log = structlog.get_logger()
 
+# People's commands take their turns between the stages of a batch, so a larger one would keep them waiting longer.
 _BATCH = 50
 _STRANDED_SECONDS = 5
 # For a preview that does not come, and a stopped run that no executor holds.
@@ -57,18 +57,15 @@ class Sweeper:
         async for session_id in session_ids:
             batch.append(session_id)
             if len(batch) == _BATCH:
-                started = time.monotonic()
                 await asyncio.gather(*map(self._wake, batch))
                 batch = []
-                # Half of the time goes to the people who are waiting.
-                await asyncio.sleep(time.monotonic() - started)
         await asyncio.gather(*map(self._wake, batch))
 
     async def _wake(self, session_id: str) -> None:
         try:
-            stored = await self._store.sessions.get(session_id, Session)
-            ended = await self._overdue_run(stored.session) if stored else None
-            await self._engine.apply(ended or Tick(ids.fresh(), session_id))
+            if stored := await self._store.sessions.get(session_id, Session):
+                ended = await self._overdue_run(stored.session)
+                await self._engine.apply(ended or Tick(ids.fresh(), session_id), stored)
         except UnavailableError:
             raise
         except Exception:

@@ -11,7 +11,7 @@ from nats.aio.msg import Msg
 from sayso.contracts.events import PlanApproved, RunProgressed
 from sayso.errors import UnavailableError
 from sayso.infra.bus.delivery import BadMessageError, NotNowError, parse
-from sayso.infra.runtime import logs
+from sayso.infra.runtime import connections, logs
 from sayso.model import ids
 from sayso.model.formats import utc_now
 from sayso.model.plans import Proposal
@@ -32,8 +32,6 @@ _PROGRESS_SECONDS = 1
 # How often a plan that waits looks for a stop.
 _WAIT_SECONDS = 1
 _UNSTORED_RUNS = 1000
-# After a restart NATS may deliver a backlog out of order, so it is given this long to arrive before any of it starts.
-_BACKLOG_SECONDS = 0.5
 
 
 class Executor:
@@ -42,6 +40,10 @@ class Executor:
         self._replica = replica
         limits = {name: api.max_concurrent_plans for name, api in tools.config.apis.items()}
         self._admission = Admission(limits, self._is_held)
+        # After a restart NATS delivers a backlog out of order, and some of it a whole acknowledgement wait late. So
+        # if the first message is not new, the APIs that run one plan at a time wait until all of it has come.
+        self._serial_apis = {name for name, limit in limits.items() if limit == 1}
+        self._backlog_seconds = connections.nats_settings().ack_seconds + 1
         self._backlog_until: float | None = None
         # By plan, for runs that were given back to the queue and may return here.
         self._unstored: dict[str, Unstored] = {}
@@ -51,7 +53,7 @@ class Executor:
         logs.about(session_id=approved.session_id, plan_id=approved.plan_id)
         tools = self._tools
         if self._backlog_until is None:
-            self._backlog_until = time.monotonic() + _BACKLOG_SECONDS * (message.metadata.num_delivered > 1)
+            self._backlog_until = time.monotonic() + self._backlog_seconds * (message.metadata.num_delivered > 1)
         # The event alone is not trusted: the session has to say that this plan is the one to run.
         live = LivePlan(tools.store, approved.session_id, approved.plan_id)
         record, run = await asyncio.gather(live.record(), self._earlier_run(approved, message))
@@ -85,7 +87,8 @@ class Executor:
         return await self._tools.store.runs.get(approved.plan_id) if message.metadata.num_delivered > 1 else None
 
     def _is_held(self, apis: Collection[str]) -> bool:
-        return time.monotonic() < (self._backlog_until or 0) or self._tools.guard.known_pause(apis) is not None
+        backlog = time.monotonic() < (self._backlog_until or 0) and not self._serial_apis.isdisjoint(apis)
+        return backlog or self._tools.guard.known_pause(apis) is not None
 
     async def _is_turn(self, place: Place, live: LivePlan) -> bool:
         """Waits a little. A plan that was stopped needs no slot to be ended."""

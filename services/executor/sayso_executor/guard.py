@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 
 from sayso.errors import UnavailableError
 from sayso.infra.store import Store
+from sayso.infra.store.sessions import Stored
 from sayso.model.pauses import Pause
 from sayso.model.records import PlanRecord
 from sayso.model.sessions import SessionView
@@ -25,21 +26,27 @@ class LivePlan:
 
     def __init__(self, store: Store, session_id: str, plan_id: str) -> None:
         self.plan_id = plan_id
-        self.retry_key: str | None = None
         self._store = store
         self._session_id = session_id
-        self._record: PlanRecord | None = None
+        self._stored: Stored[SessionView] | None = None
         self._read_at = -math.inf
+
+    @property
+    def last_read(self) -> PlanRecord | None:
+        """None unless the session was executing this plan."""
+        plan = self._stored.session.plan if self._stored and self._stored.session.state == "executing" else None
+        return plan if plan and plan.id == self.plan_id and plan.proposal else None
+
+    @property
+    def retry_key(self) -> str | None:
+        return self._stored.session.retry_key if self._stored and self.last_read else None
 
     async def record(self) -> PlanRecord | None:
         """None unless the session is executing this plan."""
         if (now := time.monotonic()) - self._read_at > _SESSION_SECONDS:
-            stored = await self._store.sessions.get(self._session_id, SessionView)
-            self._record, self._read_at = None, now
-            if stored and stored.session.state == "executing" and (plan := stored.session.plan):
-                self._record = plan if plan.id == self.plan_id and plan.proposal else None
-                self.retry_key = stored.session.retry_key
-        return self._record
+            self._stored = await self._store.sessions.get(self._session_id, SessionView, self._stored)
+            self._read_at = now
+        return self.last_read
 
     def expire(self) -> None:
         """Make the next question read the session again."""

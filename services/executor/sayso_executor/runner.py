@@ -61,12 +61,13 @@ class Runner:
         await self._lease.save(0)
 
     async def _clearance(self, index: int) -> PlanRecord | None:
-        """The plan's present record if the step may go ahead. Otherwise the run is ended, or given back to wait."""
+        """The plan's record if the step may go ahead. Otherwise the run is ended, or given back to wait."""
         run, tools, step = self._run, self._tools, self._run.steps[index]
         job = f" The job that it started ({step.job}) may still be running." if is_following(step) else ""
         if tools.stopping.is_set():
             await self._lease.release()
-        record = await despite_outages(self._live.record)
+        # The guard reads the session just before each request. If it finds a stop, the step comes back here unsent.
+        record = self._live.last_read
         if record is None or record.stopped_by:
             run.skip_rest("stopped", f"{stop_reason(record)}{job}")
         elif denial := self._denial(record, index):

@@ -85,7 +85,9 @@ class SubmittedStep(Step):
         return without_derived(step, keep="base_url") | {"masked_in": step.get("masked_in")}
 
     def as_step(self) -> PlannedStep:
-        return PlannedStep.model_construct(**{name: getattr(self, name) for name in Step.model_fields})
+        # Without `sources` and `criteria`, `model_construct` would inspect their factories, which is slow.
+        written = {name: getattr(self, name) for name in Step.model_fields}
+        return PlannedStep.model_construct(**written, sources={}, criteria=[])
 
 
 class Submission(BaseModel):

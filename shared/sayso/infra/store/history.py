@@ -39,6 +39,7 @@ class Plans:
 
     def __init__(self, collection: Collection) -> None:
         self.collection = collection
+        self._any_pending = Batcher(self._is_any_pending)
 
     @staticmethod
     def document(plan: PlanRecord) -> Document:
@@ -55,11 +56,16 @@ class Plans:
 
     async def duplicates(self, plan: PlanRecord, now: datetime) -> dict[str, str]:
         """By the fingerprint of each of its writes that is in another session's pending plan too, that plan's id."""
-        if not (writes := _while_pending(plan).get("pending_writes")):
+        if not (writes := _while_pending(plan).get("pending_writes")) or not await self._any_pending.submit(writes):
             return {}
         where = {"pending_writes": {"$in": writes}, "session_id": {"$ne": plan.session_id}, "expires_at": {"$gt": now}}
         others = await self.collection.find(where, [], _DUPLICATES)
         return {write: other["_id"] for other in others for write in other["pending_writes"] if write in writes}
+
+    async def _is_any_pending(self, batch: list[list[str]]) -> list[bool]:
+        """Duplicates are rare, so one query usually answers for all the plans that ask together."""
+        where = {"pending_writes": {"$in": [write for writes in batch for write in writes]}}
+        return [bool(await self.collection.find(where, [], 1))] * len(batch)
 
     def write(self, document: Document) -> Awaitable[bool]:
         """An outbox that is flushed late cannot undo a later change."""

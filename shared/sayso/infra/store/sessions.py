@@ -38,9 +38,12 @@ class Sessions:
     def __init__(self, collection: Collection) -> None:
         self.collection = collection
 
-    async def get(self, session_id: str, model: type[View]) -> Stored[View] | None:
-        document = await self.collection.get(session_id)
-        return Stored(unpack(model, document), document.get("outbox", {}), document["revision"]) if document else None
+    async def get(self, session_id: str, model: type[View], earlier: Stored[View] | None = None) -> Stored[View] | None:
+        """A session that has not changed since it was read as `earlier` is not parsed again."""
+        if (document := await self.collection.get(session_id)) is None:
+            return None
+        session = earlier.session if earlier and earlier.revision == document["revision"] else unpack(model, document)
+        return Stored(session, document.get("outbox", {}), document["revision"])
 
     async def save(
         self, stored: Stored[View], over: Stored[View], wake_at: datetime, urgent_at: datetime | None = None

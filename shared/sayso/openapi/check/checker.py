@@ -72,6 +72,7 @@ class Checker:
             content_type=body.content_type if body else None,
             write=operation.write,
             max_pages=self._max_pages if paged else 1,
+            labels={},
             secrets=self._secret_pointers(operation, values, content, filled=False),
         )
 
