@@ -8,8 +8,6 @@ import pytest
 from tests.harness.client import create
 from tests.harness.data import ROOT
 
-pytestmark = pytest.mark.filterwarnings("ignore:.langchain.mcp. is in beta")
-
 
 def script(person, target):
     """Yields the model's tool calls and then its last words. It is sent each tool's result."""
