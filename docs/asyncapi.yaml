@@ -107,26 +107,26 @@ components:
         - required: [action]
       properties:
         id: {type: string, minLength: 1, maxLength: 256, description: The same id twice from one user counts once.}
-        message: {type: string, minLength: 1}
+        message: {type: [string, "null"], minLength: 1}
         session_id: {type: [string, "null"], format: uuid}
         conversation_id: {type: [string, "null"], description: Names the session if `session_id` does not.}
         plan_id: {type: [string, "null"], format: uuid, description: The plan that an answer or an action is meant for.}
-        description: {type: string, minLength: 1, description: What `steps` are for.}
+        description: {type: [string, "null"], minLength: 1, description: What `steps` are for.}
         steps:
-          type: array
+          type: [array, "null"]
           minItems: 1
           maxItems: 100
           items: {type: object, required: [method, path], description: "A step, as in the HTTP API."}
         replaces: {type: [string, "null"], format: uuid, description: The pending plan that `steps` are an edit of.}
         replan: {type: boolean, default: true, description: False if a rejection or a failure is to end the task.}
-        routine: {type: string, description: A routine's workflowId.}
+        routine: {type: [string, "null"], description: A routine's workflowId.}
         inputs: {type: object, description: "The routine's inputs, by name."}
         answer:
-          type: object
+          type: [object, "null"]
           properties:
-            choice: {type: integer, minimum: 1, description: The number of one of the question's choices.}
+            choice: {type: [integer, "null"], minimum: 1, description: The number of one of the question's choices.}
             values: {type: object, description: By the pointer of each of the question's fields.}
-        action: {enum: [stop, undo, ask_again, pause, resume], description: The first three need `plan_id`.}
+        action: {enum: [stop, undo, ask_again, pause, resume, null], description: The first three need `plan_id`.}
         api: {type: [string, "null"], description: "The one API to pause or resume. Without it, all."}
         reason: {type: string, maxLength: 500, description: Why calls are paused.}
         format: {const: 1}
