@@ -5,6 +5,7 @@ sourceDescriptions:
 workflows:
   - workflowId: restock
     summary: Order more of an item
+    x-sayso-phrases: ["restock {name}"]
     inputs:
       type: object
       required: [name, count]
@@ -16,3 +17,5 @@ workflows:
         operationPath: "{$sourceDescriptions.store.url}#/paths/~1orders/post"
         requestBody:
           payload: {name: $inputs.name, count: $inputs.count}
+        successCriteria:
+          - {type: regex, context: "$response.body#/name", condition: ^M}

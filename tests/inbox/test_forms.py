@@ -118,12 +118,20 @@ def test_a_routine_is_filled_in_and_a_finished_plan_is_saved_as_one(bo, cy, stor
     cy.field("count").fill("12")
     cy.page.keyboard.press("Enter")
     expect(cy.task.locator(".terms")).to_contain_text("restock")
+    expect(cy.task.locator(".call")).to_contain_text("Fails unless $response.body#/name matches ^M")
     bo.go(cy.page.url.partition("#")[2])
     bo.press("Approve")
     with cy.page.expect_download() as saved:
         cy.press("Download as a routine")
     assert "~1orders/post" in saved.value.path().read_text()
     assert store.writes[0].body == {"name": "Mug", "count": 12}
+
+
+def test_a_routine_asks_for_an_input_that_is_missing(cy):
+    task = cy.open(cy.api.chat("restock Mug"))
+    cy.field("inputs count").fill("3")
+    cy.press("Answer")
+    expect(task.locator(".values .value")).to_have_text(["Mug", "3"])
 
 
 def test_a_question_waits_for_its_requester_and_is_answered_in_a_form(cy):

@@ -7,8 +7,7 @@ from typing import Any
 from rich.text import Text
 
 from sayso.model.formats import utc_now
-from sayso.model.plans import Quorum
-from sayso.policy.authorization import describe
+from sayso.model.plans import Quorum, describe
 from sayso.render import text
 from sayso_cli.client.markdown import table
 from sayso_cli.client.screen import Screen

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from sayso.config.approval import Rule
-from sayso.model.plans import Call, Quorum
+from sayso.model.plans import Call, Quorum, describe
 from sayso.policy import rules
-from sayso.policy.authorization import describe
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,11 @@ from sayso.infra.runtime import tracing
 from sayso.model import ids
 from sayso.model.changes import PlanWarning
 from sayso.model.formats import utc_now
-from sayso.model.plans import Call, Proposal
+from sayso.model.plans import Call, Proposal, describe
 from sayso.model.records import PlanRecord
 from sayso.model.replies import Reply
 from sayso.model.runs import Run
-from sayso.policy.authorization import authorize, describe
+from sayso.policy.authorization import authorize
 from sayso_executor import retries
 from sayso_executor.guard import LivePlan, stop_reason
 from sayso_executor.http import Result

@@ -54,6 +54,15 @@ class Quorum(BaseModel):
     approvers: list[str] = Field(description="Groups and users. Empty for anyone with the approve role.")
 
 
+def describe(quorums: Sequence[Quorum]) -> str:
+    """Such as `1 approval from finance or cy and 2 approvals`."""
+    return " and ".join(
+        f"{quorum.approvals} approval{'s' * (quorum.approvals > 1)}"
+        + (f" from {' or '.join(quorum.approvers)}" if quorum.approvers else "")
+        for quorum in quorums
+    )
+
+
 class Requirement(BaseModel):
     """What the policy asks before a plan may run."""
 

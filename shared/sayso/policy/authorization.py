@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sayso.config import Config
 from sayso.config.identity import OIDC_PREFIX
 from sayso.model.people import Person
-from sayso.model.plans import Proposal, Quorum, Requirement
+from sayso.model.plans import Proposal, Quorum, Requirement, describe
 from sayso.model.records import Vote
 from sayso.model.sessions import Refusal
 from sayso.policy.rules import DeniedError, requirement
@@ -65,15 +65,6 @@ def objection(plan: Proposal, votes: Sequence[Vote], config: Config, voter: Pers
     if missing and not any(_belongs(quorum, voter.user, voter.groups) for quorum in missing):
         return _forbidden(f"This plan needs {describe(missing)}, and yours would not count. It stays pending for them.")
     return None
-
-
-def describe(quorums: Sequence[Quorum]) -> str:
-    """Such as `1 approval from finance or cy and 2 approvals`."""
-    return " and ".join(
-        f"{quorum.approvals} approval{'s' * (quorum.approvals > 1)}"
-        + (f" from {' or '.join(quorum.approvers)}" if quorum.approvers else "")
-        for quorum in quorums
-    )
 
 
 def _strictest(shown: Requirement, current: Requirement) -> Requirement:

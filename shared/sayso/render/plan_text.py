@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 from sayso.model import jsontext
 from sayso.model.changes import PlanWarning
-from sayso.model.plans import Call, Proposal
+from sayso.model.plans import Call, Proposal, describe
 from sayso.model.steps import leaves
-from sayso.policy.authorization import describe
 from sayso.render import text
 from sayso.render.changes_text import changes_text
 

@@ -2,7 +2,7 @@
 
 import { el } from "../dom.js";
 import { isContainer, pointerOf, stringify } from "../json.js";
-import { isFile, isReference, MASK, nameOf, pathText, PLACES } from "../plan/values.js";
+import { isFile, isReference, MASK, nameOf, pathText, placeOf } from "../plan/values.js";
 import { controlFor, isBase64Of } from "./controls.js";
 import { button } from "./forms.js";
 
@@ -148,7 +148,7 @@ function labelOf({ keys, inStep }) {
 }
 
 function nameText({ keys, inStep }) {
-  return inStep ? `${PLACES[keys[0]]} ${pathText(keys.slice(1))}`.trim() : pathText(keys);
+  return inStep ? `${placeOf(keys[0])} ${pathText(keys.slice(1))}`.trim() : pathText(keys);
 }
 
 function hintOf({ description, default: usual }, { keys, present }) {

@@ -78,7 +78,12 @@ export function serverLine(call) {
     call.content_type && `as ${call.content_type}`,
     call.act_as && el("strong", {}, `acting as ${call.act_as}`),
     call.job_seconds && `following its job for up to ${call.job_seconds} s`,
-    call.criteria?.length > 0 && `failing unless ${call.criteria.map(({ condition }) => condition).join(" and ")}`,
   ];
-  return el("p.server", {}, joined(facts));
+  const criteria = (call.criteria ?? []).map(({ type, context, condition }) =>
+    el("code", {}, type === "simple" ? condition : `${context} matches ${condition}`),
+  );
+  return [
+    el("p.server", {}, joined(facts)),
+    criteria.length > 0 && el("p.server", {}, "Fails unless ", joined(criteria, " and ")),
+  ];
 }

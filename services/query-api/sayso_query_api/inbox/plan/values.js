@@ -38,8 +38,13 @@ export function pathText(keys) {
   return keys.map(part).join("").replace(/^\./, "");
 }
 
+/** A part of a step, or a routine's `inputs`. */
+export function placeOf(field) {
+  return PLACES[field] ?? field;
+}
+
 export function nameOf([field, ...keys]) {
-  return [el("span.place", {}, PLACES[field]), " ", el("code", {}, pathText(keys))];
+  return [el("span.place", {}, placeOf(field)), " ", el("code", {}, pathText(keys))];
 }
 
 export function valuesTable(call, shownLeaves = leaves(call)) {
