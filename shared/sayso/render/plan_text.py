@@ -160,7 +160,7 @@ def _value_notes(call: Call) -> list[str]:
     notes = []
     for pointer, value in leaves(call) if call.sources or call.labels else ():
         name, source = call.labels.get(pointer), call.sources.get(pointer)
-        about = "; ".join(filter(None, (name and f"the API calls it {name}", source and source.note)))
+        about = "; ".join(filter(None, (name and f"the API calls it {name}", source.note if source else "")))
         if about:
             notes.append(f"  - {text.code(pointer.split('/', 2)[-1])} = {_short(value)}: {text.inline(about)}")
     return notes

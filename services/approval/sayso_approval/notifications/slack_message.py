@@ -3,9 +3,9 @@
 import json
 from collections.abc import Sequence
 
+from sayso.model.plans import describe
 from sayso.model.records import PlanRecord
 from sayso.model.runs import StepReport
-from sayso.policy.authorization import describe
 from sayso.render import text
 from sayso.render.plan_text import plan_details, warnings_text
 from sayso_approval.notifications.notices import escaped, plan_url
