@@ -76,12 +76,13 @@ class Example:
     def groups(self):
         best = max((agreement for _, agreement in self.pool.values() if agreement is not None), default=None)
         others = [features for features, agreement in self.pool.values() if agreement is None]
-        others = sorted(others, key=lambda features: -weigh(features, self.search.weights.reading))[:8]
+        others = sorted(others, key=lambda features: -weigh(features, self.search.scoring))[:8]
         nothing = self.search.nothing()
-        yield Group(self.api, [nothing, *others], [True] + [False] * len(others), WITHOUT_ANSWER if self.right else 1)
+        group = partial(Group, self.api, is_question=self.search.part.clause.verb_class == "read")
+        yield group([nothing, *others], [True] + [False] * len(others), WITHOUT_ANSWER if self.right else 1)
         if self.right:
             right = [agreement == best for _, agreement in self.pool.values()]
-            yield Group(self.api, [nothing, *(features for features, _ in self.pool.values())], [False, *right])
+            yield group([nothing, *(features for features, _ in self.pool.values())], [False, *right])
 
 
 def examples_of(cases):
@@ -109,18 +110,24 @@ def balanced(groups, counts):
     return groups
 
 
+def fit_readings(groups):
+    """The weights for commands and for questions. Each starts from those that fit both."""
+    both = replace(READING, means=dict.fromkeys(READING.means, 0) | fit(groups, READING))
+    return [fit([group for group in groups if group.is_question == asks], both) for asks in (False, True)]
+
+
 def fit_ranking(examples, rounds, resume):
     """The weights, and the groups that they were fitted to."""
     counts = Counter(example.api for example in examples)
     by_words = balanced([example.shortlist_group() for example in examples if example.right], counts)
     shortlist = fit(by_words, SHORTLIST)
-    weights = Weights(shortlist, stored.fitted().reading if resume else READING.means, {})
+    weights = replace(stored.fitted(), shortlist=shortlist) if resume else Weights(shortlist, *[READING.means] * 2, {})
     for number in range(1, rounds + 1):
         for example in examples:
             example.explore(weights)
         whole = balanced([group for example in examples for group in example.groups()], counts)
-        weights = replace(weights, reading=fit(whole, READING))
-        print(f"round {number}: {len(examples)} requests, {len(weights.reading)} weights", flush=True)
+        weights = Weights(shortlist, *fit_readings(whole), {})
+        print(f"round {number}: {len(examples)} requests, {len(weights.command)} weights", flush=True)
     return weights, by_words, whole
 
 
@@ -132,8 +139,7 @@ def fit_all(examples, rounds, resume):
     without = {}
     for fold in folds:
         kept = [[group for group in each if group.api not in fold] for each in groups]
-        ranking = map(fit, kept, (SHORTLIST, READING))
-        without |= dict.fromkeys(fold, Weights(*ranking, {}))
+        without |= dict.fromkeys(fold, Weights(fit(kept[0], SHORTLIST), *fit_readings(kept[1]), {}))
     trusted = [group for example in examples if (group := example.trust_group(without[example.api]))]
     trusted = balanced(trusted, Counter(example.api for example in examples))
     for fold in folds:

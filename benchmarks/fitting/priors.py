@@ -26,22 +26,27 @@ _WORDS = _means(
         verb:same:general said:whole-noun verb-word:specific:title:exact verb-word:specific:field:exact
         verb-word:specific:noun:near undone:noun:delete undone:field:update""",
         0.5: "own:text:exact own:field:near own:detail:exact other:noun:exact verb:near:general contents:False",
-        -1: "unsaid:noun unsaid:path deprecated verb:milder verb:another:general verb:another:specific verb:opposes",
-        -2: "verb:delete:update verb:delete:upsert",
+        -1: """unsaid:noun unsaid:in-noun unsaid:path verb:milder verb:another:general verb:another:specific
+        verb:opposes""",
+        -2.5: "deprecated",
+        -2: "verb:delete:update verb:delete:upsert verb:create:update unsaid:all",
         -0.5: "unsaid:title unsaid:whole-noun plural:on-one",
     }
 )
 _VALUES = _means(
     {
-        3: "named cue:form",
-        2: """cue:before cue:linked cue:after cue:link by-form format-fits id-fits pattern cue:assigned text:quoted
-        sentence text:after=saying text:after=: path:left path:right lookup:noun lookup:prefix made lookup:own""",
-        1: """by-unit example cue:verb cue:head cue:described name:quoted name:capitals target:possessive choice:exact
-        choice:stem choice:cued flag:exact parent:after=in borrowed:subject borrowed:person person lookup:people
-        lookup:key lookup:searches lookup:bare:words lookup:pick:words lookup:name:words lookup:pick:kind-said
-        lookup:same-list:delete left-in:text left-in:detail search:quoted looked-up:capitals looked-up:quoted""",
+        3: "named cue:form lookup:searches-member",
+        2: """cue:before cue:linked cue:after cue:link by-form format-fits id-fits pattern cue:assigned cue:kind
+        dictated text:quoted sentence text:after=saying text:after=: path:left path:right lookup:noun lookup:prefix made
+        lookup:own""",
+        1: """by-unit by-type example cue:verb cue:head cue:described name:quoted name:capitals target:possessive
+        choice:exact choice:stem choice:cued flag:exact parent:after=in borrowed:subject borrowed:person person
+        lookup:people lookup:key lookup:searches lookup:bare:words lookup:pick:words lookup:name:words
+        lookup:pick:kind-said lookup:same-list:delete left-in:text left-in:detail search:quoted looked-up:capitals
+        looked-up:quoted""",
         0: "nothing required preset lookups entry",
-        -0.5: "depth span:length left:write:unknown left:read:unknown cue:near lookup:needs lookup:name:one",
+        -0.5: """depth span:length left:write:unknown left:read:unknown cue:near lookup:needs lookup:name:one
+        lookup:segments""",
         -1: """left:write:known left:read:known left:reason left-in:field span:known span:inflected span:cuts-phrase
         slot:unsaid slot:outer-unsaid rival:before rival:after plain:own:uncued over-default lookup:unsaid lookup:part
         lookup:further lookup:name:write lookup:name:read lookup:typed choice:depth choice:names-operation
@@ -50,7 +55,7 @@ _VALUES = _means(
         span:cuts-list span:cuts-quantity span:function-words plain:borrowed:uncued uncued:optional flag:unsaid
         plain:field-words dangling looked-up:text opaque:not-id span:product""",
         -3: """left:value plain:operation-words marked:operation-words lookup:bare:write lookup:bare:read
-        lookup:same-list:add""",
+        lookup:same-list:add lookup:unscoped pair:whole pair:apart""",
     }
 )
 

@@ -11,6 +11,7 @@ class Group:
     candidates: list[dict[str, float]]
     right: list[bool]
     weight: float = 1.0
+    is_question: bool = False
 
 
 def fit(groups, prior, steps=80):

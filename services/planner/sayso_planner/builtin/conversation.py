@@ -58,11 +58,11 @@ class Conversation:
         first = Search(self._index, parts[0], Context(self._now, task.earlier), self._weights)
         alone = next(iter(first.readings(first.shortlist())), best)
         gives = [option for option in best.taken if option.used & bits(*later) and not option.slot.in_path]
-        return (
-            alone.action is best.action
-            and bool(gives)
-            and all(not isinstance(each.fill, Found) or each.slot.required_in is None for each in gives)
-        )
+        # Any other verb has to name a field, as in "…and label it x".
+        verbs = [part.clause.verb_at[:1] for part in parts[1:] if part.clause.verb not in english.VALUE_VERBS]
+        named = all(any(each.explained & bits(*verb) for each in gives) for verb in verbs)
+        optional = all(not isinstance(each.fill, Found) or each.slot.required_in is None for each in gives)
+        return alone.action is best.action and bool(gives) and named and optional
 
     def advance(self, task: Task, ask: Ask) -> Task:
         message = ask.message.strip()

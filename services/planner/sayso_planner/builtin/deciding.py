@@ -19,6 +19,7 @@ SURE_WRITE = 0.75
 SURE_WITHOUT_VALUES = 0.9
 SURE_VALUES = 0.6
 SURE_READ = 0.15
+_KNOWN_VERB = ("verb:same", "verb:near", "verb-word", "undone:noun")
 
 
 class NoOperationError(Exception):
@@ -52,7 +53,9 @@ def is_sure(search: Search, readings: Sequence[Reading]) -> bool:
     is_bare = (
         isinstance(target, Given) and target.span and target.span.form == "word" and best.features.get("unsaid:noun")
     )
-    doubtful = best.features.get("verb:unexplained") or search.words.is_milder(best.action)
+    doubtful = (
+        best.features.get("verb:unexplained") or best.features.get("verb:milder") or search.words.is_wider(best.action)
+    )
     if best.action.effect == "delete" and (is_bare or _unknown_words(search, best)):
         return False
     # If the values do not fit either, another operation is the likelier cause.
@@ -84,15 +87,12 @@ def _check_operation(search: Search, readings: Sequence[Reading]) -> None:
 def _is_related(search: Search, reading: Reading) -> bool:
     tokens = search.part.request.tokens
     by_word = any(tokens[hit.at].word not in english.SELF for hit in search.words.hits(reading.action))
-    by_verb = any(
-        value and name.startswith(("verb:same", "verb:near", "verb-word", "undone:n")) and name != "undone:nothing"
-        for name, value in reading.features.items()
-    )
+    by_verb = any(name.startswith(_KNOWN_VERB) for name in reading.features)
+    by_keyword = any(each.used and isinstance(each.fill, Given) and not each.fill.span for each in reading.taken)
     has_value = any(isinstance(fill, Given | Found) and fill.span for fill in reading.fills.values())
-    about_something = search.part.clause.verb_class == "read" or (
-        search.part.points_back and "reason" in search.part.zones
-    )
-    return by_word or (by_verb and not reading.leftover) or (has_value and about_something)
+    part = search.part
+    about_something = part.clause.verb_class == "read" or (part.points_back and "reason" in part.zones)
+    return by_word or ((by_verb or by_keyword) and not reading.leftover) or (has_value and about_something)
 
 
 def with_values(search: Search, reading: Reading, values: dict[str, Any]) -> Reading:
@@ -123,7 +123,8 @@ def _answered(search: Search, reading: Reading, slot: Slot, value: Any) -> Fill:
 
 def _check_values(search: Search, best: Reading, readings: Sequence[Reading], settled: Settled) -> None:
     tokens = search.part.request.tokens
-    narrowing = [tokens[at].text for at in best.leftover if tokens[at].word in english.CONDITIONS - {"if"}]
+    spare = [at for at in search.part.clause.places if not best.used & bits(at)]
+    narrowing = [tokens[at].text for at in spare if tokens[at].word in english.CONDITIONS]
     if best.action.operation.write and narrowing:
         raise questions.in_words(f'I cannot act on "{narrowing[0]}". Ask again, and name exactly what to change.')
     if needed := best.missing():

@@ -14,6 +14,7 @@ from sayso_planner.validator.values import Value
 
 _EDITS = frozenset({"update", "updates", "edit", "edits", "modify", "modifies", "patch"})
 _SETS = frozenset({"set", "sets", "change", "changes", "replace", "replaces", "write", "configure", "save"})
+_PUTS = frozenset({"put", "puts", "create", "creates", "store", "stores", "upsert", "overwrite", "overwrites"})
 _CREATING = re.compile(r"\b(create|register|new)\b", re.IGNORECASE)
 _REMOVING = re.compile(r"\b(clear|remove|empty|reset|drop|unset|delete|wipe)\b", re.IGNORECASE)
 
@@ -65,7 +66,9 @@ def _is_update(operation: Operation) -> bool:
         return False
     if operation.method == "PATCH" or not _EDITS.isdisjoint(named):
         return True
-    return not _SETS.isdisjoint(summary[:1]) or (operation.method == "PUT" and (operation.body.required or not summary))
+    # A PUT with a verb of its own, such as "Ban a user", does something even with an empty body.
+    is_plain_put = operation.method == "PUT" and (not summary or (operation.body.required and summary[0] in _PUTS))
+    return is_plain_put or not _SETS.isdisjoint(summary[:1])
 
 
 def _is_part_of(body: Any, record: Any) -> bool:

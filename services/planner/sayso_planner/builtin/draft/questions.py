@@ -94,7 +94,7 @@ def which_values(
     lines = [f"- {inline(field_name(slot))}: {stated.get(slot, 'given')}" for slot in certain]
     if others := [inline(field_name(slot)) for slot in slots if slot not in certain]:
         lines.append(f"- It also takes: {', '.join(others)}")
-    advice = _advice(reading, needed, slots)
+    advice = _advice(reading, needed, sorted(slots, key=lambda slot: slot in found))
     heading = f"{inline(title_of(action))}, {code(action.route)}. {inline(problem)}"
     pending = Pending(
         about="fields", shown={each.pointer: each.value for each in fields}, needed=[slot.pointer for slot in needed]

@@ -114,6 +114,10 @@ def _texts(row: Row, depth: int = 0) -> Iterator[str]:
             yield str(value)
         elif isinstance(value, list) and flat(key) == "names":
             yield from map(str, value)
+    yield from _full_name(row)
+
+
+def _full_name(row: Row) -> Iterator[str]:
     names = {flat(key): value for key, value in row.items()}
     if "firstname" in names and "lastname" in names:
         yield f"{names['firstname']} {names['lastname']}"
@@ -155,7 +159,7 @@ def spelt_out(rows: Sequence[Row], text: str, name: str) -> list[Row]:
         )
 
     said, own = spaced(text), set(spaced(name).split())
-    labelled = [(row, spaced(label_of(row))) for row in rows]
+    labelled = [(row, spaced(text)) for row in rows for text in {label_of(row), *_full_name(row)}]
     found = [(row, label) for row, label in labelled if label in said and own & set(label.split())]
     return [row for row, label in found if len(label) == max(len(other) for _, other in found)]
 

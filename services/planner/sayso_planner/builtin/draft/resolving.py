@@ -72,7 +72,7 @@ class Sought:
         form = self.fill.span.form if self.fill.span else "quoted"
         # The name may have been cut at the wrong word, so the records' own names have the last say.
         spelt = records.spelt_out(rows, request, self.name) if form != "quoted" else []
-        if longer := [row for row in spelt if records.flat(self.name) in records.flat(records.label_of(row))]:
+        if longer := records.named(spelt, self.name)[0]:
             return True, longer if how != "exact" or longer[0] not in found else found
         if not self.goal.operation.write:
             searched = bool(self.fill.supplier and self.fill.supplier.search)

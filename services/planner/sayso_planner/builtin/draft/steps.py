@@ -1,6 +1,7 @@
 """Makes the steps of a task's readings, or the lookups that have to run first."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import product
 from typing import Any
 
@@ -68,12 +69,10 @@ class Drafter:
         try:
             return self._found(action, slot, fill, goal)
         except NotFoundError as asked:
-            if not fill.otherwise:
-                raise
-            try:
-                return self._found(action, slot, fill.otherwise, goal)
-            except NotFoundError:
-                raise asked from None
+            with suppress(NotFoundError):
+                if fill.otherwise:
+                    return self._value(action, slot, fill.otherwise, goal)
+            raise asked
 
     def _found(self, action: Action, slot: Slot, fill: Found, goal: Action) -> list[Value] | None:
         assert fill.lookup and fill.supplier
@@ -104,6 +103,7 @@ class Drafter:
         number, action, values = self._made[fill.part]
         reply = properties_of(action.operation.reply or {})
         wrapper = next((name for name in reply if "id" not in reply and "id" in properties_of(reply[name])), None)
+        wrapper = slot.name if slot.in_path and properties_of(reply.get(slot.name, {})) else wrapper
         key = records.key_for(list(properties_of(reply[wrapper]) if wrapper else reply), slot) or (
             "id" if slot.opaque else "name"
         )

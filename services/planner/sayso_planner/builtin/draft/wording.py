@@ -67,7 +67,8 @@ def _noun(action: Action, slot: Slot) -> str:
 
 
 def field_name(slot: Slot) -> str:
-    return " ".join(words(slot.name)) or slot.name
+    keys = [key for key in slot.place[1:] if isinstance(key, str)][-2:] if slot.has_namesake else [slot.name]
+    return " ".join(words(" ".join(keys))) or slot.name
 
 
 def kind_name(action: Action, slot: Slot) -> str:

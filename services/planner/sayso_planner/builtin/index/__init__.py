@@ -22,6 +22,8 @@ class Index:
         by_api = {name: _actions(api, config.apis[name]) for name, api in catalog.apis.items()}
         self._suppliers = {name: Suppliers(actions) for name, actions in by_api.items()}
         self.actions = {action.key: action for actions in by_api.values() for action in actions}
+        for suppliers in self._suppliers.values():
+            suppliers.name_what_reads_give()
         synonyms: dict[str, list[str]] = defaultdict(list)
         for api in config.apis.values():
             for word, others in api.synonyms.items():
@@ -35,6 +37,8 @@ class Index:
         for action in self.actions.values():
             if action.operation.method == "PUT" and action.effect == "update" and self.readers(action):
                 _keep_unsaid(action)
+        # Whether things are written as `owner/name` in this catalog.
+        self.has_pairs = sum("}/{" in each.path for each in catalog.operations) > len(self.actions) / 5
         # A request may name the product, which says nothing of the operation.
         self.product = {word for api in catalog.apis.values() for word in stems(f"{api.name} {api.title}")}
 
@@ -70,7 +74,12 @@ def _actions(api: Api, settings: ApiConfig) -> list[Action]:
         for each in api.operations
         if each.method not in ("HEAD", "OPTIONS", "TRACE")
     ]
-    kinds = {action.noun[-1] for action in actions if action.noun and not action.operation.write}
+    listed = (
+        [word for each in read.segments for word in each if word != "search"]
+        for read in actions
+        if not read.operation.write
+    )
+    kinds = {nouns[-1] for nouns in listed if nouns}
     states = _states(actions)
     for action in actions:
         name_slots(action, kinds, split)

@@ -1,13 +1,14 @@
 """An operation as the planner sees it: a verb, the thing that it acts on, and its slots."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from sayso.openapi.model import Operation
 from sayso.openapi.search import stem, stems, words
-from sayso_planner.builtin.index.slots import ID_WORDS, KEY_WORDS, WRAPPERS, Slot, slots_of
+from sayso_planner.builtin.index.slots import ID_WORDS, KEY_WORDS, TEXTS, WRAPPERS, Slot, slots_of
 from sayso_planner.builtin.parse import english
 
 # Words of a path that name nothing.
@@ -120,6 +121,7 @@ def _title(operation: Operation, shared: Collection[str]) -> str:
 
 def name_slots(action: Action, kinds: Collection[str], split: Callable[[str], list[str]]) -> None:
     """Gives each slot its words, and the kind of thing that it picks out. `kinds` are those that the API lists."""
+    names = Counter(slot.name for slot in action.slots)
     for slot in action.slots:
         own = tuple(stem(part) for word in words(slot.name) for part in split(word))
         if slot.in_path:
@@ -129,14 +131,12 @@ def name_slots(action: Action, kinds: Collection[str], split: Callable[[str], li
         else:
             outer = [key for key in slot.place[1:] if isinstance(key, str)][:-1]
             slot.around = tuple(word for word in stems(" ".join(outer)) if word not in WRAPPERS)
-        unnamed = slot.place[-1] in ("body", 0) and len(slot.place) <= 2
+        unnamed = slot.place in (("body",), ("body", 0))
         slot.words = action.noun if unnamed or (own == (stem("value"),) and len(action.slots) <= 3) else own
         slot.kind = _kind(slot, action, kinds)
-    if action.target and (titled := re.search(r"\b(?:an?|the) (?:\w+ )??(\w+)(?: by .*)?$", action.title.lower())):
-        if set(action.target.kind) <= KEY_WORDS:
-            action.target.kind = (stem(titled[1]),)
-        elif action.on_one and action.title.lower().count(" ") <= 3:
-            action.target.aliases = (stem(titled[1]),)
+        slot.has_namesake = names[slot.name] > 1
+    if action.target:
+        _name_by_title(action, action.target, kinds)
     renewed = {slot.words[1:] for slot in action.slots if slot.words[:1] == ("new",)}
     for slot in action.slots:
         # Beside `new_name`, `name` says which thing is meant.
@@ -146,6 +146,19 @@ def name_slots(action: Action, kinds: Collection[str], split: Callable[[str], li
     if action.effect == "create" and not action.on_one and not any(slot.words[-1:] in _NAMED for slot in texts):
         for slot in [slot for slot in texts if set(slot.words) - set(action.noun) <= KEY_WORDS and not slot.kind][:1]:
             slot.is_new_name = True
+
+
+def _name_by_title(action: Action, target: Slot, kinds: Collection[str]) -> None:
+    """In "Remove a plant from the basket", the `id` of `/basket/{id}` is a plant's."""
+    title = action.title.lower()
+    member = re.search(r"\ban? (\w+) (?:from|to)\b", title)
+    if member and stem(member[1]) in set(kinds) - set(target.kind) and set(target.words) <= ID_WORDS and action.on_one:
+        target.kind = (stem(member[1]),)
+    elif titled := re.search(r"\b(?:an?|the) (?:\w+ )??(\w+)(?: by .*)?$", title):
+        if set(target.kind) <= KEY_WORDS:
+            target.kind = (stem(titled[1]),)
+        elif action.on_one and title.count(" ") <= 3:
+            target.aliases = (stem(titled[1]),)
 
 
 def _kind(slot: Slot, action: Action, kinds: Collection[str]) -> tuple[str, ...]:
@@ -165,6 +178,8 @@ def _kind(slot: Slot, action: Action, kinds: Collection[str]) -> tuple[str, ...]
             if is_own or (nouns == action.noun and action.effect == "create" and not slot.required)
             else nouns or slot.around or action.noun
         )
-    is_thing = nouns and (nouns[-1] in kinds or nouns[-1] in english.PEOPLE) and nouns[-1] == slot.words[-1]
+    is_thing = (
+        nouns and (nouns[-1] in set(kinds) - TEXTS or nouns[-1] in english.PEOPLE) and nouns[-1] == slot.words[-1]
+    )
     is_own = nouns[-1:] == action.noun[-1:] and slot.place[-1] != 0 and action.effect == "create"
     return nouns if is_thing and not is_own and not slot.choices else ()

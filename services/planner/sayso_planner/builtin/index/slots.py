@@ -21,7 +21,7 @@ ID_WORDS = stemmed("id uuid uid guid gid sid identifier uri")
 KEY_WORDS = ID_WORDS | stemmed("key name slug number index code or path")
 WRAPPERS = stemmed("data attributes fields properties params input payload value values items results")
 _NAMES = stemmed("name title subject summary label")
-_TEXTS = stemmed("body text content message comment description note details raw reason")
+TEXTS = stemmed("body text content message comment description note details raw reason")
 _SEARCHES = frozenset({"q", "query", "search", "term", "searchterm", "keyword", "keywords", "searchquery"})
 _MOMENTS = stemmed("date at until due deadline since timestamp expiry expiration datetime")
 _FORMATS = {
@@ -29,6 +29,7 @@ _FORMATS = {
     "url": stemmed("url href website link callback homepage"),
     "ip": stemmed("ip ipv cidr"),
     "phone": stemmed("phone"),
+    "colour": stemmed("color colour"),
 }
 _LOCATIONS = {"path": "path_params", "query": "query", "header": "headers"}
 _READ_ONLY = re.compile(r"(?i)\W*(output.only|read.?only)\b\W")
@@ -58,6 +59,7 @@ class Slot:
     is_new_name: bool = False
     # Values that the document gives for a field of this name elsewhere.
     known_values: tuple[Any, ...] = ()
+    has_namesake: bool = False
 
     @cached_property
     def name(self) -> str:
@@ -104,6 +106,7 @@ class Slot:
     def role(self) -> str:
         """What sort of value it takes."""
         last = self.words[-1] if self.words else ""
+        is_duration = last == "in" or re.search(r"(?i)duration|lifetime|number of (sec|min|hour|day)", self.description)
         tests = {
             "flag": self.types == {"boolean"}
             or self.description.strip() == "true or false"
@@ -113,10 +116,10 @@ class Slot:
             "search": self.name.lower().replace("_", "") in _SEARCHES,
             "thing": bool(self.kind),
             "moment": self.stated("format") in ("date", "date-time")
-            or not _MOMENTS.isdisjoint({last, *self.words[:1]}),
+            or not (is_duration or _MOMENTS.isdisjoint({last, *self.words[:1]})),
             "number": bool(self.types) and self.types <= {"integer", "number"},
             "name": last in _NAMES or self.is_new_name,
-            "text": last in _TEXTS,
+            "text": last in TEXTS,
         }
         return next((role for role, holds in tests.items() if holds), "string")
 
@@ -194,7 +197,8 @@ def _flatten(place: Place, schema: Schema, description: str, required_in: Place 
             yield from _flatten((*place, 0), items, description, required_in, depth)
     elif not (fields := fields_of(schema)):
         optional = place == ("body",) and types_of(schema) <= {"object"}
-        yield Slot(place, schema, description, None if optional else required_in, bool(schema.get("deprecated")))
+        deprecated = schema.get("deprecated") or re.search(r"(?im)^\W*deprecated\b", description)
+        yield Slot(place, schema, description, None if optional else required_in, bool(deprecated))
     elif depth:
         required = _required(schema)
         for name, child in fields.items():

@@ -73,7 +73,7 @@ class Supplier:
     @property
     def is_own_list(self) -> bool:
         """Whether the read exists to give this kind."""
-        return self.table.is_whole and not {"noun", "prefix", "own", "typed", "people"}.isdisjoint(self.evidence)
+        return self.table.is_whole and not {"noun", "prefix", "own", "typed", "people", "key"}.isdisjoint(self.evidence)
 
 
 def is_own(action: Action) -> bool:
@@ -113,6 +113,12 @@ class Suppliers:
             if likeness >= 0.5 and table.many:
                 shapes[table] = kind
         return shapes
+
+    def name_what_reads_give(self) -> None:
+        """A read that lists people is the answer to "who", whatever it calls them."""
+        for table, kind in self._shapes.items():
+            if kind in english.PEOPLE and table.action.zones.get(kind) not in ("noun", "path"):
+                table.action.zones[kind] = "title"
 
     def of(self, action: Action, slot: Slot) -> list[Supplier]:
         prefix = _plain(action.operation.path.partition("{" + slot.name + "}")[0]) if slot.in_path else ""

@@ -67,6 +67,7 @@ class Vocabulary:
         self.nouns = frozenset(word for action in actions for segment in action.segments for word in segment)
         writes = [action for action in actions if action.operation.write]
         self.verbs = {stem(action.verb) for action in writes}
+        self.only_read = self.nouns - {word for action in writes for word in action.zones}
         self._initials: dict[str, set[str]] = {}
         for segment in {segment for action in actions for segment in action.segments if len(segment) > 1}:
             self._initials.setdefault("".join(word[0] for word in segment), set()).update(segment)
@@ -87,7 +88,7 @@ class Vocabulary:
         """The nouns that the word abbreviates, or that abbreviate it: "repo" and "repository", "PR"."""
         root = stem(word)
         found = set(self._initials.get(word.removesuffix("s"), ()))
-        for noun in self.nouns if len(root) > 2 else ():
+        for noun in (self.known if root in self.nouns else self.nouns) if len(root) > 2 else ():
             short, long = sorted((root, noun), key=len)
             if len(short) > 2 and len(long) - len(short) > 2 and long.startswith(short):
                 found.add(noun)
@@ -96,4 +97,7 @@ class Vocabulary:
     def _near(self, word: str) -> frozenset[str]:
         """The stems that the word may stand for, besides its own."""
         root = stem(word)
-        return frozenset(english.SYNONYMS.get(root, frozenset()) | self.short_forms(word)) - {root}
+        # "Assign" speaks of an `assignee`.
+        derived = self.known & {root + ending for ending in ("e", "ee", "er", "or") if len(root) > 4}
+        role = english.PEOPLE if root not in self.nouns and english.names_a_role(word) else set()
+        return frozenset(english.SYNONYMS.get(root, frozenset()) | self.short_forms(word) | derived | role) - {root}

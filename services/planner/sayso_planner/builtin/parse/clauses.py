@@ -21,7 +21,6 @@ _REFUSAL = re.compile(r"(don'?t|do not|never|hold off|no need|(i|we) (don'?t|do 
 _REASON = re.compile(
     r"(because|cos|(even )?though|although|(since|as|before|while|now that) (i|we|it|he|she|they)('\w+)?) "
 )
-_GENERAL = english.listed("make give set let have put mark use include send")
 
 
 @dataclass(frozen=True)
@@ -200,7 +199,8 @@ def _command(tokens: Sequence[Token], start: int, at: int, end: int) -> Clause:
 def _second_object(tokens: Sequence[Token], before: Clause, start: int, end: int) -> Clause | None:
     """ "Delete the label docs and the milestone Backlog" is two commands with one verb."""
     lists_values = any(tokens[at].word in english.NAMING | {"with", "to"} for at in before.places)
-    if start + 2 < end and tokens[start + 1].word in ("the", "my") and not lists_values:
+    is_pair = start + 1 < end and tokens[start - 1].form == tokens[start + 1].form == "pair"
+    if (is_pair or (start + 2 < end and tokens[start + 1].word in ("the", "my"))) and not lists_values:
         return replace(before, start=start, end=end)
     return None
 
@@ -210,7 +210,7 @@ def _qualifies(tokens: Sequence[Token], clause: Clause, before: Clause, *, join:
     if before.mood != "command" or clause.mood != "command":
         return False
     following = tokens[min(clause.verb_at[-1] + 1, len(tokens) - 1)].word
-    if join and clause.verb in _GENERAL and clause.verb_at[0] >= clause.start:
+    if join and clause.verb_at[0] >= clause.start:
         return True
     if clause.verb in ("call", "name", "title", "describe"):
         return following in ("it", "them")

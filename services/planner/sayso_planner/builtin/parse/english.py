@@ -1,5 +1,7 @@
 """What the planner knows of English. Nothing here belongs to any one API."""
 
+import re
+
 from sayso.openapi.search import stem
 
 
@@ -100,6 +102,8 @@ EFFECTS = {
 PLAIN_VERBS = listed(
     "get show find tell create add put make give rename delete remove enable disable cancel stop set take turn let"
 )
+# Verbs that may only bring values for the command before them, as in "…and make it private".
+VALUE_VERBS = listed("make give set let have put mark use include send")
 # A verb and a later word, as the single verb that they mean.
 PHRASES = {
     tuple(phrase.split("+")): verb
@@ -185,7 +189,6 @@ _NOUNS = (
     "name title subject summary",
     "homepage website site url link",
     "state status",
-    "price cost amount",
     "quantity amount count",
     "max maximum limit cap",
     "previous last",
@@ -219,6 +222,7 @@ _NOUNS = (
     "group team",
     "author creator",
     "note memo",
+    "price cost amount total",
 )
 SYNONYMS: dict[str, frozenset[str]] = {}
 for _group in map(stemmed, (*ACTIONS, *_NOUNS)):
@@ -249,6 +253,11 @@ WRITTEN_AS = {
     r"[A-Z]{2,10}-\d{1,6}": stemmed("issue ticket"),
     r"@\w+": stemmed("user member"),
 }
+
+
+def names_a_role(word: str) -> bool:
+    """Whether the word has the form of a noun for a person: editor, pianist, waitress."""
+    return bool(re.fullmatch(r"\w{2,}(tor|cer|yer|[^l]ist|tres)s?|who", word))
 
 
 def verb_class(verb: str) -> str:

@@ -21,10 +21,8 @@ class Request:
     ) -> None:
         self.text, self.vocabulary = text, vocabulary
         self.tokens = tokenize(text)
-        self.clauses = [
-            replace(clause, verb=vocabulary.hinted_verbs.get(clause.verb, clause.verb))
-            for clause in find_clauses(self.tokens, vocabulary.verbs, vocabulary.nouns, join=join)
-        ]
+        clauses = find_clauses(self.tokens, vocabulary.verbs, vocabulary.nouns, join=join)
+        self.clauses = [self._as_the_documents_mean(clause) for clause in clauses]
         self.spans = find_spans(text, self.tokens, self.clauses, now)
         # For each token, the stems that it spells, and those that it may stand for.
         self.exact = [self._spelt(at, token) for at, token in enumerate(self.tokens)]
@@ -38,6 +36,12 @@ class Request:
         if len(self.clauses) == 1:
             for at in (at for at, token in enumerate(self.tokens) if token.word in ("it", "them", "that")):
                 self.exact[at] |= set(topic)
+
+    def _as_the_documents_mean(self, clause: Clause) -> Clause:
+        """A verb that only reads have, such as "discover", asks a question."""
+        if clause.verb not in english.KNOWN_VERBS and stem(clause.verb) in self.vocabulary.only_read:
+            return Clause(clause.start, clause.end, "question") if clause.mood == "command" else clause
+        return replace(clause, verb=self.vocabulary.hinted_verbs.get(clause.verb, clause.verb))
 
     def _spelt(self, at: int, token: Token) -> set[str]:
         if token.is_filler or token.form == "quoted":
@@ -60,15 +64,11 @@ class Request:
             prefix = re.match(r"([a-z]{3,6})_\w*[A-Z\d]", token.text)
             meant = (nouns for pattern, nouns in english.WRITTEN_AS.items() if re.fullmatch(pattern, token.text))
             return self.vocabulary.near(prefix[1]) | {prefix[1]} if prefix else next(meant, frozenset())
-        if token.word == "who":
-            return english.stemmed("user member person")
-        if token.word == "now":
-            return self.vocabulary.near("now")
-        return (
-            self.vocabulary.near(token.word[:40])
-            if token.is_word and not token.is_filler and not implied
-            else frozenset()
-        )
+        if implied or (token.is_filler and token.word not in ("who", "now")):
+            return frozenset()
+        near, nouns = self.vocabulary.near(token.word[:40]), self.vocabulary.nouns
+        # Where an API has both labels and tags, the one does not mean the other.
+        return near - (nouns & english.SYNONYMS.get(token.stem, set())) if token.stem in nouns else near
 
     def means(self, at: int, wanted: frozenset[str] | set[str] | tuple[str, ...]) -> bool:
         return not (self.exact[at].isdisjoint(wanted) and self.near[at].isdisjoint(wanted))

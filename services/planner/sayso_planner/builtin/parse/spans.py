@@ -46,13 +46,19 @@ class Span:
 
 def find_spans(request: str, tokens: Sequence[Token], clauses: Sequence[Clause], now: datetime) -> list[Span]:
     verbs = {at for clause in clauses for at in (*clause.verb_at, *clause.idle)}
-    found = {(span.mask, span.text.lstrip("#")): span for span in _measured(request, tokens, now)}
+    found = {(span.mask, _key(span)): span for span in _measured(request, tokens, now)}
     for clause in clauses:
         for start in (at for at in clause.places if at not in verbs):
             for span in _starting_at(request, tokens, start, clause.end):
-                found.setdefault((span.mask, span.text.lstrip("#")), span)
+                found.setdefault((span.mask, _key(span)), span)
     spans = list(found.values())
-    return spans + [joined for span in spans for joined in _lists(span, spans, tokens)]
+    lists = [joined for span in spans for joined in _lists(span, spans, tokens)]
+    # The tail of a list is no list.
+    return spans + [each for each in lists if not any(each.items[0] in other.items[1:] for other in lists)]
+
+
+def _key(span: Span) -> str:
+    return span.text if span.form == "colour" else span.text.lstrip("#")
 
 
 def span_of(text: str, now: datetime) -> Span:

@@ -24,6 +24,7 @@ _FORMS = {
     form: re.compile(pattern)
     for form, pattern in {
         "phone": r"\+\d{6,15}",
+        "colour": r"#[0-9a-fA-F]{6}",
         "number": r"#?-?\d{1,30}|-?\d{1,30}\.\d+|\d{1,3}(,\d{3})+(\.\d+)?",
         "url": r"\w+://.+",
         "email": r"[^@]+@[^@]+\.\w+",

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from sayso.openapi.search import stems
-from sayso_planner.builtin.index.slots import Slot
+from sayso_planner.builtin.index.slots import ID_WORDS, Slot
 from sayso_planner.builtin.index.suppliers import Supplier
 from sayso_planner.builtin.parse import english
 from sayso_planner.builtin.parse.spans import bits
@@ -56,10 +57,10 @@ class Lookups:
             self.chosen[key] = self._best(_Need(reading, slot, wanted, picking, ready, depth), usable)
         if best := self.chosen[key]:
             supplier, lookup = best[0]
-            others = (replace(wanted, supplier=s, lookup=each) for s, each in best[1:] if each.used == lookup.used)
-            found = replace(
-                wanted, supplier=supplier, lookup=lookup, otherwise=next(others, None) if wanted.names else None
-            )
+            otherwise = None
+            for other, each in reversed([pair for pair in best[1:] if pair[1].used == lookup.used][:2]):
+                otherwise = replace(wanted, supplier=other, lookup=each, otherwise=otherwise)
+            found = replace(wanted, supplier=supplier, lookup=lookup, otherwise=otherwise if wanted.names else None)
             self._search.take(reading, Option(slot, found, lookup.used, lookup.explained, lookup.features))
         return bool(best)
 
@@ -127,6 +128,9 @@ class Lookups:
         reading, wanted, read = need.reading, need.wanted, supplier.action
         how = "name" if wanted.names else "pick" if wanted.pick else "bare"
         telling, naming, unsaid = self._words(supplier)
+        parents = list(takewhile(lambda each: each is not need.slot, reading.action.slots)) if need.slot.in_path else []
+        # As the id in `/basket/{id}`, which is a plant's.
+        is_member = need.slot.in_path and set(need.slot.words) <= ID_WORDS and need.slot.kind != need.slot.around
         features: Features = {f"lookup:{evidence}": 1 for evidence in supplier.evidence}
         features |= {
             f"lookup:{how}:{'write' if reading.action.operation.write else 'read'}": 1,
@@ -135,6 +139,9 @@ class Lookups:
             f"lookup:{how}:words": (telling & self._search.spare(reading)).bit_count() / 2,
             "lookup:searches": bool(wanted.names and supplier.search and supplier.table.many),
             f"lookup:same-list:{reading.action.effect}": read.operation.path == reading.action.operation.path,
+            "lookup:searches-member": bool(wanted.names and supplier.search and is_member),
+            "lookup:unscoped": any(not _shared(each, dict.fromkeys(read.slots, Found())) for each in parents),
+            "lookup:segments": min(len(read.segments), 5) / 2,
             "lookup:further": bool(need.depth),
             "lookup:unsaid": unsaid,
             "lookup:deprecated": read.operation.deprecated,

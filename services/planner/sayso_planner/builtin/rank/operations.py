@@ -18,7 +18,7 @@ class Hit:
     at: int
     zone: str
     exact: bool
-    rarity: float
+    word: str
 
 
 class WordFit:
@@ -36,7 +36,10 @@ class WordFit:
 
     def hits(self, action: Action) -> list[Hit]:
         if action not in self._hits:
-            self._hits[action] = [hit for at in self._places if (hit := self._hit(action, at))]
+            hits = [hit for at in self._places if (hit := self._hit(action, at))]
+            # In "the bug label of issue 4", "bug" is not another word for the issue.
+            spelt = {hit.word for hit in hits if hit.exact}
+            self._hits[action] = [hit for hit in hits if hit.exact or hit.word not in spelt]
         return self._hits[action]
 
     def _hit(self, action: Action, at: int) -> Hit | None:
@@ -46,7 +49,7 @@ class WordFit:
         if not found:
             return None
         _, near, word = min(found)
-        return Hit(at, zones[word], not near, self._vocabulary.rarity(word))
+        return Hit(at, zones[word], not near, word)
 
     def features(self, action: Action, used: int = 0) -> Features:
         """`used` is the mask of the tokens that are values, and so say nothing of the operation."""
@@ -66,7 +69,7 @@ class WordFit:
             if not is_spent and not request.exact[hit.at] & said:
                 place = "own" if part.zones[hit.at] == "own" else "topic" if part.points_back else "other"
                 name = f"{place}:{hit.zone}:{'exact' if hit.exact else 'near'}"
-                features[name] = features.get(name, 0) + hit.rarity / 2 + 0.5
+                features[name] = features.get(name, 0) + self._vocabulary.rarity(hit.word) / 2 + 0.5
                 said |= request.exact[hit.at] | request.near[hit.at] if place == "own" else request.exact[hit.at]
                 if hit.at == part.head:
                     features[f"head:{hit.zone}:{action.effect}"] = features[f"head:{hit.zone}"] = 1
@@ -82,6 +85,8 @@ class WordFit:
         features["unsaid:title"] = min(sum(rarity(word) for word in action.title_stems if word not in said), 3)
         features["said:title"] = len(action.title_stems & said) / (len(action.title_stems) + 1)
         features["said:whole-noun"] = bool(action.noun) and said.issuperset(action.noun)
+        features["unsaid:all"] = self.is_wider(action)
+        features["unsaid:in-noun"] = sum(word not in said for word in action.noun) * (not said.isdisjoint(action.noun))
         features["deprecated"] = action.operation.deprecated
         features["segments"] = min(len(action.segments), 5) / 3
         features[f"indefinite:{action.effect}"] = part.is_indefinite
@@ -128,6 +133,11 @@ class WordFit:
             return False
         own = {stem(action.verb), *action.title_stems} - english.stemmed("delete remove")
         return not (clause.verb_at and self._request.means(clause.verb_at[0], own))
+
+    def is_wider(self, action: Action) -> bool:
+        """Whether the operation deletes all of something, and the request does not say all."""
+        says_all = self._part.clause.verb_class == "clear" or not english.EVERY.isdisjoint(self._part.words)
+        return action.effect == "delete" and "all" in action.title.lower().split() and not says_all
 
     def knows_verb(self, action: Action) -> bool:
         """Whether the verb is a general one, or one that the operation has a word for."""

@@ -46,6 +46,7 @@ class Options:
         naming = self._naming(_names(slot))
         described = self._naming(slot.about - set(action.title_stems)) if slot.role in ("number", "moment") else []
         is_usual = slot.role in ("name", "text", "search", "thing") and len(slot.around) <= 2 and len(slot.words) <= 3
+        numeric = [each for each in action.slots if each.role == "number"] if slot.role == "number" else []
         for span in self._request.spans:
             zone = self._part.zones[span.start]
             if zone != "own" and not self._may_borrow(action, slot, span, zone):
@@ -53,7 +54,8 @@ class Options:
             by_form = span.form == slot.format or (span.form == "moment" and slot.role == "moment")
             by_unit = bool(span.amount and span.amount.unit and (slot.role == "moment" or slot.unit(span.amount)))
             by_words = naming or (described and span.amount)
-            if not (slot.required_in is not None or by_words or by_form or by_unit or is_usual):
+            by_type = bool(span.amount) and action.operation.write and numeric == [slot]
+            if not (slot.required_in is not None or by_words or by_form or by_unit or by_type or is_usual):
                 continue
             if not self._suits(action, slot, span) or not (fill := self._fill(action, slot, span)):
                 continue
@@ -61,13 +63,17 @@ class Options:
             is_offered = slot.required_in is not None or (is_usual and self._is_marked(action, slot, span))
             if self._index.default(action, slot) is not None and not self._overrides(slot, span, fill, cues):
                 continue
-            if by_form or by_unit or self._is_supported(slot, span, cues, is_offered=is_offered):
-                features = self._features(action, slot, span, fill, cues) | {"by-form": by_form, "by-unit": by_unit}
+            if by_form or by_unit or by_type or self._is_supported(slot, span, cues, is_offered=is_offered):
+                features = self._features(action, slot, span, fill, cues) | {
+                    "by-form": by_form,
+                    "by-unit": by_unit,
+                    "by-type": by_type,
+                }
                 yield Option(slot, fill, span.mask, explained, {k: v for k, v in features.items() if v})
 
     def _is_supported(self, slot: Slot, span: Span, cues: Features, *, is_offered: bool) -> bool:
         """Ordinary words are a value only beside a word that names the slot, or where a value is expected."""
-        beside = bool(cues.keys() & {"cue:before", "cue:link", "cue:linked", "cue:after", "cue:form"})
+        beside = bool(cues.keys() & {"cue:before", "cue:link", "cue:linked", "cue:after", "cue:form", "cue:kind"})
         before = self._part.word_before(span)
         if slot.role == "string" and span.form in ("text", "words", "quantity") and not slot.format:
             return beside or "cue:head" in cues
@@ -179,6 +185,10 @@ class Options:
             "head": [at for at in own if at < span.start and link in ("to", "as") and at <= (part.head or 0)],
             "far": own,
         }
+        if slot.role == "name" and action.effect in ("create", "upsert", "add") and len(slot.around) <= 1:
+            # In "create a milestone v4", the kind of thing says that its name follows.
+            beside = [at for at in (before, span.end) if at is not None and at in clause.places]
+            places["kind"] = [at for at in beside if self._request.means(at, action.noun)]
         found = [(how, places) for how, places in places.items() if places]
         near = [at for at in (before, linked, after) if at is not None and at < len(self._tokens)]
         hinted = [at for at in near if not slot.about.isdisjoint(self._request.exact[at] - set(action.noun))]
@@ -186,7 +196,7 @@ class Options:
             return ({"cue:described": 1}, bits(*hinted)) if hinted else ({}, 0)
         how, (at, *_) = found[0]
         cues: Features = {f"cue:{how}": 1, f"{_group(action, slot)}:cue:{how}": 1, "cue:described": bool(hinted)}
-        cues["cue:near"] = names.isdisjoint(self._request.exact[at]) and how != "link"
+        cues["cue:near"] = names.isdisjoint(self._request.exact[at]) and how not in ("link", "kind")
         cues["cue:assigned"] = how in ("verb", "head") and link in ("to", "as")
         cues["cue:twice"] = len([how for how, _ in found if how in ("link", "verb", "head", "linked")]) > 1
         run = [place for place in naming if abs(place - at) <= 2 or place in part.clause.verb_at]
@@ -267,6 +277,12 @@ class Options:
             "format-fits": span.form == slot.format,
             "format-unfit": span.form in ("email", "url", "phone", "ip") and span.form != slot.format,
             f"{case}:slot-words": any(request.means(at, names) for at in inside),
+            "pair:whole": span.form == "pair" and self._index.has_pairs and not cues,
+            "pair:apart": self._index.has_pairs
+            and f"{{{slot.name}}}/{{" in action.operation.path
+            and span.form != "left",
+            "dictated": bool(self._part.dictated)
+            and set(range(span.start, span.end)) >= self._part.dictated - {span.start - 1},
             "order": self._in_order(action, slot, span),
         }
 

@@ -71,6 +71,8 @@ class Reading:
     # The part's tokens that it makes nothing of.
     leftover: list[int] = field(default_factory=list)
     probability: float = 0.0
+    # Whether the request asks only that the thing in the path be there, and all its words are accounted for.
+    only_adds: bool = False
     # The options that the search took for the operation's own slots.
     taken: tuple[Option, ...] = ()
 
@@ -103,4 +105,7 @@ class Reading:
             slot for slot in optional if slot.required and slot.opaque and slot.kind[-1:] == self.action.noun[-1:]
         ]
         sets = any(slot in self.fills for slot in optional if slot not in picks_out)
-        return self.action.effect in ("update", "upsert") and bool(optional) and not sets
+        has_body = any(slot.place[0] == "body" for slot in optional)
+        if self.action.effect == "add":
+            return has_body and not sets and not self.action.on_one
+        return self.action.effect in ("update", "upsert") and bool(optional) and not sets and not self.only_adds

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Protocol
 
+from sayso.openapi.shapes import properties_of
 from sayso_planner.builtin.index import Index
 from sayso_planner.builtin.index.actions import Action
 from sayso_planner.builtin.index.slots import Slot
@@ -73,6 +74,10 @@ class Search:
         self._penalties: dict[int, float] = {}
         self._gains: dict[Option, float] = {}
 
+    @property
+    def scoring(self) -> Features:
+        return self.weights.question if self.part.clause.verb_class == "read" else self.weights.command
+
     def candidates(self) -> list[Action]:
         """A question is never answered by a write, nor a command to change something by a read."""
         clause, actions = self.part.clause, list(self.index.actions.values())
@@ -96,7 +101,7 @@ class Search:
         others = [each for (_, beam), count in zip(firsts, _RUNNERS_UP, strict=False) for each in beam[1 : count + 1]]
         readings = [*(reading for reading, _ in firsts), *map(self.finished, others)]
         readings.sort(key=lambda reading: -reading.score)
-        scores = [reading.score for reading in readings] + [weigh(self.nothing(), self.weights.reading)]
+        scores = [reading.score for reading in readings] + [weigh(self.nothing(), self.scoring)]
         total = sum(math.exp(score - max(scores)) for score in scores)
         for reading in readings:
             reading.probability = math.exp(reading.score - max(scores)) / total
@@ -112,7 +117,7 @@ class Search:
 
     def credit(self, reading: Reading, features: Features, bonus: float = 0) -> None:
         add(reading.features, features)
-        reading.score += weigh(features, self.weights.reading) + bonus
+        reading.score += weigh(features, self.scoring) + bonus
 
     def take(self, reading: Reading, option: Option, bonus: float = 0) -> None:
         reading.fills[option.slot] = option.fill
@@ -129,7 +134,7 @@ class Search:
         """Partial readings, with no lookups chosen, the best first."""
         options = []
         for slot in action.slots:
-            if found := [*self.options.of(action, slot), *self._made(slot)]:
+            if found := [*filter(self._is_free, self.options.of(action, slot)), *self._made(slot)]:
                 empty = self._if_empty(action, slot)
                 best = sorted(found, key=lambda option: -self.gain(action, option))[:_OPTIONS]
                 options += [
@@ -147,7 +152,7 @@ class Search:
             beam = sorted(beam, key=lambda each: -each[0] - self._penalty(each[2]))[:_BEAM]
         readings = []
         for score, used, covered, taken in beam:
-            words = weigh(self.words.features(action, used), self.weights.reading)
+            words = weigh(self.words.features(action, used), self.scoring)
             readings.append(Reading(action, used=used, explained=covered, score=score + words, taken=taken))
         return sorted(readings, key=self.promise, reverse=True)
 
@@ -157,12 +162,12 @@ class Search:
             return 0
         fill = self.preset(action, slot)
         steer = self.guide.fill(action, slot, fill) if self.guide and fill else 0
-        return self.weights.reading.get("preset" if fill else "missing", 0) + steer
+        return self.scoring.get("preset" if fill else "missing", 0) + steer
 
     def _weight(self, action: Action, option: Option) -> float:
         if option not in self._gains:
             steer = self.guide.fill(action, option.slot, option.fill) if self.guide else 0
-            self._gains[option] = weigh(option.features, self.weights.reading) + steer
+            self._gains[option] = weigh(option.features, self.scoring) + steer
         return self._gains[option]
 
     def gain(self, action: Action, option: Option) -> float:
@@ -173,7 +178,7 @@ class Search:
         covered &= self._to_cover
         if covered not in self._penalties:
             left = (name for mask, name in self._telling.values() if covered & mask != mask)
-            self._penalties[covered] = sum(self.weights.reading.get(name, 0.0) for name in left)
+            self._penalties[covered] = sum(self.scoring.get(name, 0.0) for name in left)
         return self._penalties[covered]
 
     def promise(self, reading: Reading) -> float:
@@ -183,6 +188,15 @@ class Search:
         """The mask of the tokens that it makes nothing of so far."""
         return self._to_cover & ~(reading.used | reading.explained)
 
+    def _is_free(self, option: Option) -> bool:
+        """Words that an earlier part took for one kind of thing are not another kind here."""
+        for reading in self.context.before:
+            for slot, fill in (pair for each in reading.walk() for pair in each.fills.items()):
+                if isinstance(fill, Given | Found) and fill.span and fill.span.mask & option.used:
+                    kind = slot.kind or (reading.action.noun if slot.role == "name" else slot.words)
+                    return self.part.zones[fill.span.start] == "own" or _is_alike(kind, option.slot)
+        return True
+
     def _made(self, slot: Slot) -> list[Option]:
         if slot.role != "thing" or not self.part.points_back or not self.context.before:
             return []
@@ -191,7 +205,7 @@ class Search:
             for number, reading in enumerate(self.context.before)
             if reading.action.effect == "create"
             and not reading.action.on_one
-            and slot.kind[-1:] == reading.action.noun[-1:]
+            and (slot.kind[-1:] == reading.action.noun[-1:] or _holds_record(reading.action, slot))
         ]
 
     def preset(self, action: Action, slot: Slot) -> Given | None:
@@ -242,6 +256,8 @@ class Search:
         self._resolve(reading)
         missing = reading.missing()
         reading.leftover = self.leftover(reading)
+        adds = self.part.clause.verb_class in ("add", "create", "make") and action.effect == "upsert"
+        reading.only_adds = adds and action.on_one and not reading.leftover
         features: Features = {
             "missing": min(len(missing), 3),
             "missing:path": sum(slot.in_path for slot in missing),
@@ -280,6 +296,16 @@ class Search:
         if request.means(at, request.vocabulary.nouns):
             return f"left:{mood}:noun"
         return f"left:{mood}:{'known' if token.stem in request.vocabulary.known else 'unknown'}"
+
+
+def _is_alike(kind: tuple[str, ...], slot: Slot) -> bool:
+    own = slot.kind or slot.words
+    return not set(kind).isdisjoint(own) or {*kind[-1:], *own[-1:]} <= english.PEOPLE
+
+
+def _holds_record(creation: Action, slot: Slot) -> bool:
+    """Whether the new thing's reply has a record for a part of the slot's path, such as its `owner`."""
+    return slot.in_path and bool(properties_of(properties_of(creation.operation.reply or {}).get(slot.name, {})))
 
 
 def _are_twins(slot: Slot, other: Slot) -> bool:

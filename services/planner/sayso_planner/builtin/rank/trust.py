@@ -54,7 +54,9 @@ def _of_option(option: Option) -> Features:
         return {"name:optional": not option.slot.required}
     if not fill.span:
         return {"keyword": 1, "keyword:near": "flag:near" in features or "choice:near" in features}
-    beside = not features.keys().isdisjoint({"cue:before", "cue:link", "cue:linked", "cue:after", "cue:form"})
+    beside = not features.keys().isdisjoint(
+        {"cue:before", "cue:link", "cue:linked", "cue:after", "cue:form", "cue:kind"}
+    )
     return {
         "value:in-path" if option.slot.in_path else "value": 1,
         "value:uncued": not beside and not option.slot.required,

@@ -12,9 +12,10 @@ FILE = Path(__file__).with_name("weights.json")
 
 @dataclass(frozen=True)
 class Weights:
-    # For an operation by its words alone, and for a whole reading.
+    # For an operation by its words alone, and for a whole reading of a command and of a question.
     shortlist: Features
-    reading: Features
+    command: Features
+    question: Features
     # For whether the best reading's values are all right.
     trust: Features
 
