@@ -111,7 +111,8 @@ class User:
 
 
 def _orders(number):
-    return [create(f"Order {number}"), create(f"Gift with {number}"), delete(number), delete(number * 10)]
+    steps = [create(f"Order {number}"), create(f"Gift with {number}"), delete(number), delete(number * 10)]
+    return [step | {"api": "shop"} for step in steps]
 
 
 class StoppingUser(User):
@@ -152,7 +153,8 @@ class LampUser(User):
     def _steps(self, number):
         self._lamp = f"/lamps/{number}"
         self._target.colours[self._lamp] = "white"
-        return [{"method": "PATCH", "path": "/lamps/{id}", "path_params": {"id": number}, "body": {"colour": "red"}}]
+        call = {"api": "lamps", "method": "PATCH", "path": "/lamps/{id}"}
+        return [call | {"path_params": {"id": number}, "body": {"colour": "red"}}]
 
     def _approving(self, proposal):
         super()._approving(proposal)
