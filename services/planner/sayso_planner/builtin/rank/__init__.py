@@ -1,1 +1,0 @@
-"""Ranks the readings of a request by fitted weights. `search.py` says how."""
