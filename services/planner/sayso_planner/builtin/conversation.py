@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from sayso.contracts.planning import Ask
+from sayso.model.questions import Answer
 from sayso.openapi.search import stems
 from sayso_planner.builtin.choosing import understand
 from sayso_planner.builtin.doubts import Doubt, Question
@@ -37,6 +38,8 @@ class Task(BaseModel):
     pins: dict[str, str] = {}
     picked: dict[str, list[Any]] = {}
     routes: dict[str, str] = {}
+    # The values from forms, by the action's key and then by pointer.
+    filled: dict[str, dict[str, Any]] = {}
     question: Question | None = None
 
 
@@ -53,7 +56,10 @@ def advance(index: Index, ask: Ask) -> Task:
     if ask.cause == "lookups" or (ask.cause == "feedback" and _ASSENT.fullmatch(message)):
         return task
     live = ask.cause != "request"
-    if question and live and (answered := _answered(index, task, question, message)):
+    if question and question.about == "value" and ask.answer and ask.answer.values:
+        task.filled[question.action] = task.filled.get(question.action, {}) | ask.answer.values
+        return task
+    if question and live and (answered := _answered(index, task, question, message, ask.answer)):
         return answered
     if live or _ADDS.search(message) or _FOLLOWS.match(message):
         return _continued(index, task, message, live)
@@ -76,9 +82,11 @@ def _continued(index: Index, task: Task, message: str, live: bool) -> Task:
     return Task(request=message, context=task.request)
 
 
-def _answered(index: Index, task: Task, question: Question, message: str) -> Task | None:
+def _answered(index: Index, task: Task, question: Question, message: str, form: Answer | None) -> Task | None:
     answer = bare(message) or message
     chosen = _chosen(question, message, answer)
+    if form and form.choice:
+        chosen = [value for value, _ in question.choices[form.choice - 1 : form.choice]]
     if question.about == "route" and chosen:
         task.routes[str(question.part)] = chosen[0]
     elif question.about == "item" and chosen:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from sayso import limits
+from sayso.model import questions
 from sayso.render.text import code, inline, shorten
 from sayso_planner.builtin.actions import Action, first_sentence, title_of
 from sayso_planner.builtin.matching import Item, key_for, names_of
@@ -26,13 +27,17 @@ class Question(BaseModel):
     subject: str = ""
     # The name that was looked for, or the words that introduce the missing value.
     name: str = ""
+    # The key of the action that lacks a value.
+    action: str = ""
     # What each numbered choice stands for, and its label.
     choices: list[tuple[Any, str]] = []
 
 
 class Doubt(Exception):
-    def __init__(self, reply: str, question: Question | None = None) -> None:
-        self.reply = reply
+    """`form` is the question as the inbox draws it."""
+
+    def __init__(self, reply: str, question: Question | None = None, form: questions.Question | None = None) -> None:
+        self.reply, self.form = reply, form
         self.question = question or Question(about="change")
 
 
@@ -42,7 +47,9 @@ class TooMany(Doubt):
 
 
 class MissingValue(Doubt):
-    def __init__(self, action: Action, slot: Slot) -> None:
+    """The reply asks for one value, and the form for the `others` too."""
+
+    def __init__(self, action: Action, slot: Slot, *others: Slot) -> None:
         partner = action.partner_of(slot)
         wanted = f"{slot.name}/{partner.name}" if partner else slot.name
         about = shorten(first_sentence(slot.description), 120)
@@ -51,7 +58,10 @@ class MissingValue(Doubt):
         if slot.choices:
             lines.append(f" It can be {', '.join(code(str(choice)) for choice in slot.choices[:20])}.")
         lead = "in" if partner else f"with {field_name(slot)}"
-        super().__init__("".join(lines) + " What should it be?", Question(about="value", subject=slot.name, name=lead))
+        question = Question(about="value", subject=slot.name, name=lead, action=action.key)
+        text = f"{title_of(action.operation)} needs more values."
+        form = questions.Question(text=text, fields=[_field(each) for each in (slot, *others)])
+        super().__init__("".join(lines) + " What should it be?", question, form)
 
 
 class NoMatch(Doubt):
@@ -70,7 +80,8 @@ class NoMatch(Doubt):
         else:
             reply += " Try another name, or give its id." if name else " Give its name or its id."
         sought_key = f"{found.node.action.key} {name}"
-        super().__init__(reply, Question(about="item", subject=sought_key, name=name, choices=choices))
+        form = _records_form(f"I found no such {noun_for(found, slot)}. Which do you mean?", found, choices)
+        super().__init__(reply, Question(about="item", subject=sought_key, name=name, choices=choices), form)
 
 
 class SeveralMatches(Doubt):
@@ -89,7 +100,8 @@ class SeveralMatches(Doubt):
             )
         choices = _choices(slot, items)
         reply = f"{opening}\n\n{_listed(choices, len(items))}\n\nReply with its name, or its number in this list."
-        super().__init__(reply, Question(about="item", subject=sought, name=name, choices=choices))
+        form = _records_form(f"Which {noun_for(found, slot)} do you mean?", found, choices)
+        super().__init__(reply, Question(about="item", subject=sought, name=name, choices=choices), form)
 
 
 class UnclearRoute(Doubt):
@@ -109,9 +121,13 @@ class UnclearRoute(Doubt):
             if len(actions) == 1
             else "Reply with the number of the one that you mean"
         )
-        super().__init__(
-            f"{opening}\n\n{listed}\n\n{closing}, or say it another way.", Question(about="route", choices=choices)
+        left = ", ".join(shorten(word, 60) for word in readings[0].leftover[:5])
+        form = questions.Question(
+            text=f"I could not place: {left}. " * bool(left) + "Which of these do you mean?",
+            choices=[_choice(text, action) for (_, text), action in zip(choices, actions, strict=True)],
         )
+        reply = f"{opening}\n\n{listed}\n\n{closing}, or say it another way."
+        super().__init__(reply, Question(about="route", choices=choices), form)
 
 
 class UnplacedWords(Doubt):
@@ -121,6 +137,25 @@ class UnplacedWords(Doubt):
         super().__init__(
             f"{_unplaced(text, reading)} I propose no deletion that I only partly understand. Say it another way."
         )
+
+
+def _field(slot: Slot) -> questions.QuestionField:
+    stated = {"type": slot.shape.type or "string", "format": slot.shape.format, "enum": list(slot.shape.choices)}
+    schema: dict[str, Any] = {keyword: value for keyword, value in stated.items() if value}
+    schema = {"type": "array", "items": schema} if slot.many else schema
+    described = {"description": shorten(slot.description, 300)} if slot.description else {}
+    return questions.QuestionField(pointer=slot.pointer, json_schema=schema | described, required=True)
+
+
+def _choice(text: str, action: Action) -> questions.Choice:
+    operation = action.operation
+    return questions.Choice(text=text, api=operation.api, method=operation.method, path=operation.path)
+
+
+def _records_form(text: str, found: Found, choices: list[tuple[Any, str]]) -> questions.Question | None:
+    labels = [f"{label} (id {value})" if label and label != value else str(value) for value, label in choices]
+    listed = [_choice(label, found.node.action) for label in labels]
+    return questions.Question(text=text, choices=listed) if listed else None
 
 
 def _unplaced(text: str, reading: Reading) -> str:

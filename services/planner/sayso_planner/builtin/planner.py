@@ -6,8 +6,10 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from sayso.config import Config
-from sayso.contracts.planning import Ask, Draft
+from sayso.contracts.planning import Ask, Draft, Utterance
 from sayso.errors import StepError
+from sayso.model import jsontext
+from sayso.model.steps import PlannedStep, Route
 from sayso.openapi import Catalog
 from sayso.openapi.search import OperationSearch
 from sayso.render.text import code, inline, shorten
@@ -19,7 +21,8 @@ from sayso_planner.builtin.doubts import Doubt, MissingValue, UnclearRoute, Unpl
 from sayso_planner.builtin.drafting import Drafter
 from sayso_planner.builtin.editing import edited
 from sayso_planner.builtin.index import Index
-from sayso_planner.builtin.readings import Found, Node, Reading
+from sayso_planner.builtin.keeping import reads_needed, with_the_rest
+from sayso_planner.builtin.readings import Found, Given, Node, Reading
 from sayso_planner.builtin.scheduling import schedule
 from sayso_planner.builtin.tokens import MOST_TOKENS
 from sayso_planner.interface import Lookup
@@ -54,13 +57,17 @@ class BuiltinPlanner:
             else:
                 task, editing = advance(self._index, ask), False
                 draft = self._draft(task, lookups)
-            draft = validate(draft, ask, lookups, self._catalog, self._config)
+            # Values from an earlier form are the user's words too.
+            filled = [Utterance(role="user", content=jsontext.dumps(values)) for values in task.filled.values()]
+            draft = validate(
+                draft, ask.model_copy(update={"history": [*ask.history, *filled]}), lookups, self._catalog, self._config
+            )
         except TooLongError:
             reply = f"I read at most {MOST_TOKENS} words of a request. Shorten it, or put its long texts in quotes."
             return Draft(kind="no_plan", goal=shorten(ask.message, 200), reply=reply)
         except Doubt as doubt:
             task.question = doubt.question
-            draft = Draft(kind="question", reply=doubt.reply)
+            draft = Draft(kind="question", reply=doubt.reply, question=doubt.form)
         except StepError as error:
             problem = f"{code(error.field)}: {inline(error.problem)}"
             draft = Draft(
@@ -78,6 +85,8 @@ class BuiltinPlanner:
         for place, part in asked.items():
             with _about(place):
                 rivals[place] = _rivals(part, task.routes.get(str(place)))
+            for reading in rivals[place]:
+                _fill_from_forms(reading, task)
         lost = next((asked[place].text for place in asked if not rivals[place]), None if asked else task.request)
         if lost is not None:
             return Draft(kind="no_plan", reply=abilities(self._search, self._catalog, lost))
@@ -92,10 +101,24 @@ class BuiltinPlanner:
                     goals.append(node)
                     contents |= {node} if asked[place].clause.fills else set()
         if not drafter.wanted:
-            return Draft(kind="plan", steps=drafter.steps)
+            return self._keeping_the_rest(drafter.steps, lookups)
         # With rivals still open, there may be no further round to wait for.
         steps, later = schedule(goals, contents, drafter, may_wait=len(goals) == len(rivals))
         return Draft(kind="plan", phase="resolution", steps=steps, next=later)
+
+    def _keeping_the_rest(self, steps: list[PlannedStep], lookups: Sequence[Lookup]) -> Draft:
+        if reads := reads_needed(steps, lookups, self._catalog):
+            routes = dict.fromkeys(Route(api=step.api, method=step.method, path=step.path) for step in steps)
+            return Draft(kind="plan", phase="resolution", steps=reads, next=list(routes))
+        return Draft(kind="plan", steps=[with_the_rest(step, lookups, self._catalog) for step in steps])
+
+
+def _fill_from_forms(reading: Reading, task: Task) -> None:
+    for node in reading.node.walk():
+        values = task.filled.get(node.action.key, {})
+        for slot in [slot for slot in node.fills if slot.pointer in values]:
+            value = values[slot.pointer]
+            node.fills[slot] = Given(tuple(value) if slot.many and isinstance(value, list) else (value,))
 
 
 @contextmanager
@@ -168,7 +191,7 @@ def _settle(part: Part, readings: list[Reading], drafter: Drafter) -> list[Node]
     """The reading that the lookups bear out, or all that are still open."""
     for node in readings[0].node.walk():
         if missing := [slot for slot, fill in node.fills.items() if fill is None]:
-            raise MissingValue(node.action, missing[0])
+            raise MissingValue(node.action, *missing)
     if len(readings) == 1:
         return [readings[0].node]
     trials: list[tuple[Reading, Drafter]] = []

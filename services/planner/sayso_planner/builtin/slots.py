@@ -64,6 +64,11 @@ class Slot:
         """The keys that lead from a step to the value, or to the first of several."""
         return (self.location, *self.keys, *([ITEM] if self.many else []))
 
+    @cached_property
+    def pointer(self) -> str:
+        """Where a form puts the value, or the list of them."""
+        return "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in (self.location, *self.keys))
+
     def place_of(self, item: int) -> list[str | int]:
         return [item if key == ITEM else key for key in self.place]
 
