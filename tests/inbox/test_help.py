@@ -70,7 +70,8 @@ def test_the_steps_after_one_that_is_marked_done_are_shown_once(bo, cy, store):
 
 def test_written_help_says_why_it_cannot_be_used_and_then_waits_for_an_approver(ada, cy, store):
     store.script("POST /orders", Answer(422))
-    task = cy.open(ada.api.approve(cy.api.submit(delete(7), create("Mug"))))
+    turn = ada.api.approve(cy.api.submit(delete(7), create("Mug")))
+    task = cy.open(turn)
     expect(task.locator(".trouble")).to_contain_text("1 step before it succeeded")
     cy.press("Custom")
     cy.page.keyboard.type("Sing the national anthem")
@@ -84,7 +85,8 @@ def test_written_help_says_why_it_cannot_be_used_and_then_waits_for_an_approver(
     cy.page.keyboard.type("}")
     cy.page.keyboard.press("Control+Enter")
     cy.expect_buttons("Reject…", "Edit values")
-    ada.page.locator("#waiting a").first.click()
+    (row,) = ada.api.get("/api/v3/tasks", session_id=turn["session_id"])["tasks"]
+    ada.page.locator(f'#waiting a[href*="{row["id"]}"]').click()
     ada.press("Approve")
     expect(cy.status).to_have_text("Done")
     expect(task.locator(".plan h2")).to_have_text(["What was sent", "What was sent next"])

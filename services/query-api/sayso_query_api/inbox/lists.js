@@ -16,6 +16,7 @@ export class TaskList {
   #currentId;
   #pages = 1;
   #round = 0;
+  #firstNewRow;
   #rows = new Map();
   #list = el("ul.tasks", {});
   #empty = el("p.empty", {}, this.#emptyText);
@@ -58,11 +59,11 @@ export class TaskList {
     this.#rows.get(taskId)?.firstChild.focus({ preventScroll: true });
   }
 
-  async #grow() {
-    const before = this.#rows.size;
+  // The focus moves in #show, since a later refresh may be the one that draws the new rows.
+  #grow() {
+    this.#firstNewRow = this.#rows.size;
     this.#pages += 1;
-    await this.refresh();
-    (this.#list.children[before] ?? this.#list.lastChild)?.firstChild.focus();
+    return this.refresh();
   }
 
   async #load() {
@@ -91,6 +92,10 @@ export class TaskList {
     this.#more.hidden = !this.hasMore;
     if (this.aside) this.section.hidden = rows.size === 0;
     this.markCurrent(this.#currentId);
+    if (this.#firstNewRow !== undefined) {
+      (this.#list.children[this.#firstNewRow] ?? this.#list.lastChild)?.firstChild.focus();
+      this.#firstNewRow = undefined;
+    }
   }
 }
 
