@@ -4,6 +4,8 @@ import pytest
 
 from tests.harness.gitea import running_gitea, tasks
 
+pytestmark = pytest.mark.full
+
 WRITES = [task for task in tasks() if "reference" in task]
 
 

@@ -17,6 +17,7 @@ async def test_restbench_routes(name, target):
     assert score.wrong_writes <= 0.05 * score.requests, score.misses
 
 
+@pytest.mark.full
 async def test_gitea_tasks_are_done_by_its_own_state(tmp_path):
     openings = ("File a bug", "Fork ada/toolbox", "Star and", "Close and lock", "Close issue 1 and", "How many stars")
     openings += (
