@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -182,6 +182,10 @@ def replace_references(step: AnyStep, value_of: Callable[[Reference], Any]) -> A
 def escape_token(key: str) -> str:
     """An object's key as one token of a JSON Pointer."""
     return key.replace("~", "~0").replace("/", "~1")
+
+
+def pointer_to(path: Iterable[str | int]) -> str:
+    return "".join(f"/{escape_token(str(key))}" for key in path)
 
 
 def follow_pointer(document: Any, pointer: str) -> Any:

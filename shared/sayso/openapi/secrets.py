@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from sayso.model.secrets import is_secret_name, mask_pointers
+from sayso.model.steps import escape_token
 from sayso.openapi.fields import Place, is_stand_in
 from sayso.openapi.model import Operation, Parameter, Schema
 from sayso.openapi.shapes import types_of
@@ -74,10 +75,6 @@ class SecretFinder:
             place = place.item if name == "-" or name.isdigit() else place.field(name)
             secret = secret or place.is_secret or self._is_secret_name(name[:200])
         return place, secret
-
-
-def escape_token(name: str) -> str:
-    return name.replace("~", "~0").replace("/", "~1")
 
 
 def _names_a_thing(operation: Operation, parameter: Parameter) -> bool:

@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 from sayso.model.changes import FieldChange, PlanWarning, StepChange
 from sayso.model.secrets import MASK
-from sayso.model.steps import as_reference
+from sayso.model.steps import as_reference, pointer_to
 from sayso.openapi import media
 from sayso_executor.preview.addresses import SLOT, Address, parse
-from sayso_executor.preview.edits import Edit, pointer_to
+from sayso_executor.preview.edits import Edit
 from sayso_executor.preview.effects import Effect, Kind
 from sayso_executor.preview.names import Named, kind_of_id, look_up
 from sayso_executor.preview.ordering import Foreseen

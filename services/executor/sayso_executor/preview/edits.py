@@ -7,6 +7,7 @@ from typing import Any
 
 import jsonpatch
 
+from sayso.model.steps import pointer_to
 from sayso.openapi import Schema
 from sayso.openapi.shapes import items_of, properties_of
 from sayso_executor.preview import records
@@ -73,10 +74,6 @@ class Pairing:
         if in_reply is not None:
             pairing = replace(pairing, record=self.record[in_reply] or {}, place=(*self.place, in_reply))
         return pairing
-
-
-def pointer_to(path: Path) -> str:
-    return "".join("/" + part.replace("~", "~0").replace("/", "~1") for part in path)
 
 
 def paired(write: Write, reply: Record, subject: str) -> Pairing:

@@ -4,10 +4,11 @@ import asyncio
 from dataclasses import dataclass
 from typing import Any
 
+from sayso.model.steps import pointer_to
 from sayso.openapi.shapes import items_of, properties_of
 from sayso_executor.preview import records
 from sayso_executor.preview.addresses import SLOT, Address, Shape, parse, slots
-from sayso_executor.preview.edits import Edit, new_values, pointer_to
+from sayso_executor.preview.edits import Edit, new_values
 from sayso_executor.preview.records import Record
 from sayso_executor.preview.removals import is_membership
 from sayso_executor.preview.sealing import is_hidden

@@ -7,7 +7,7 @@ from itertools import islice, product
 from typing import Any, NamedTuple
 
 from sayso import limits
-from sayso.model.steps import PlannedStep, Reference, Source, Step, leaves
+from sayso.model.steps import PlannedStep, Reference, Source, Step, leaves, pointer_to
 from sayso.render.text import shorten
 from sayso_planner.builtin.actions import Action
 from sayso_planner.builtin.doubts import Doubt, MissingValue, NoMatch, SeveralMatches, TooMany
@@ -45,7 +45,7 @@ class Drafter:
         """Raises Doubt."""
         for values in self._bindings(node, {}) or ():
             step = _step(node.action, values, describe(node.action, _labels(values)))
-            if not any(is_same_call(step, other) for other in self.steps[-1:]):
+            if not any(_same(step, other) for other in self.steps[-1:]):
                 self.steps.append(step)
             self._numbers.setdefault(node, []).append(len(self.steps))
         if len(self.steps) > limits.STEPS or len(self.wanted) > limits.STEPS:
@@ -107,9 +107,9 @@ class Drafter:
         # A list's own filter may lag or match oddly, so it is used only when the whole list is too long.
         for attempt in (narrowed,) if action.search else (values, narrowed):
             step = _step(action, attempt, describe_lookup(action, slot, found, name))
-            lookup = next((lookup for lookup in reversed(self.lookups) if is_same_call(lookup.step, step)), None)
+            lookup = result_of(step, self.lookups)
             if lookup is None:
-                if not any(is_same_call(step, other) for _, other in self.wanted):
+                if not any(_same(step, other) for _, other in self.wanted):
                     self.wanted.append((found, step))
                 return None
             match = by_name(items_in(lookup.reply, found.supply), name)
@@ -213,7 +213,7 @@ def _step(action: Action, values: dict[Slot, list[Value]], description: str) -> 
         for place, each in enumerate(several):
             path = slot.place_of(place)
             put(root, path, each.value)
-            sources["".join("/" + str(key).replace("~", "~0").replace("/", "~1") for key in path)] = each.source
+            sources[pointer_to(path)] = each.source
     if (
         operation.body
         and operation.write
@@ -244,7 +244,12 @@ def put(holder: Any, path: list[Any], value: Any) -> None:
     put(holder[key], rest, value)
 
 
-def is_same_call(one: Step, other: Step) -> bool:
+def result_of(step: Step, lookups: Sequence[Lookup]) -> Lookup | None:
+    """The latest lookup that made the same call."""
+    return next((lookup for lookup in reversed(lookups) if _same(lookup.step, step)), None)
+
+
+def _same(one: Step, other: Step) -> bool:
     """Whether two steps make the same call, however the catalog has since normalised one of them."""
 
     def essence(step: Step) -> tuple[object, ...]:

@@ -7,18 +7,18 @@ from sayso.model.steps import PlannedStep, as_reference
 from sayso.openapi import Catalog
 from sayso.openapi.model import Schema
 from sayso.openapi.shapes import items_of, properties_of
-from sayso_planner.builtin.drafting import is_same_call
+from sayso_planner.builtin.drafting import result_of
 from sayso_planner.interface import Lookup
 
 
 def reads_needed(steps: Sequence[PlannedStep], lookups: Sequence[Lookup], catalog: Catalog) -> list[PlannedStep]:
     reads = filter(None, (_read_for(step, catalog) for step in steps))
-    return [read for read in reads if not _result(read, lookups)]
+    return [read for read in reads if not result_of(read, lookups)]
 
 
 def with_the_rest(step: PlannedStep, lookups: Sequence[Lookup], catalog: Catalog) -> PlannedStep:
     read = _read_for(step, catalog)
-    lookup = _result(read, lookups) if read else None
+    lookup = result_of(read, lookups) if read else None
     if not lookup or not isinstance(lookup.reply, dict) or not isinstance(step.body, dict):
         return step
     schema = _body_schema(step, catalog)
@@ -46,10 +46,6 @@ def _read_for(step: PlannedStep, catalog: Catalog) -> PlannedStep | None:
         description="Read the record, so that its other fields are kept",
         sources=sources,
     )
-
-
-def _result(read: PlannedStep, lookups: Sequence[Lookup]) -> Lookup | None:
-    return next((lookup for lookup in reversed(lookups) if is_same_call(lookup.step, read)), None)
 
 
 def _body_schema(step: PlannedStep, catalog: Catalog) -> Schema:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from sayso.model.steps import pointer_to
 from sayso.openapi.model import Operation, Parameter
 from sayso.openapi.search import stems, words
 from sayso_planner.builtin.english import ARTICLES, PEOPLE, PREPOSITIONS, stemmed
@@ -67,7 +68,7 @@ class Slot:
     @cached_property
     def pointer(self) -> str:
         """Where a form puts the value, or the list of them."""
-        return "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in (self.location, *self.keys))
+        return pointer_to((self.location, *self.keys))
 
     def place_of(self, item: int) -> list[str | int]:
         return [item if key == ITEM else key for key in self.place]

@@ -8,7 +8,7 @@ from sayso.config.apis import ApiConfig
 from sayso.errors import StepError
 from sayso.model.plans import Call
 from sayso.model.secrets import mask_pointers
-from sayso.model.steps import VALUE_FIELDS, PlannedStep, Step, check_json
+from sayso.model.steps import VALUE_FIELDS, PlannedStep, Step, check_json, escape_token
 from sayso.openapi import fields
 from sayso.openapi.check.bodies import choose_body, named_body
 from sayso.openapi.check.files import refuse_files, without_files
@@ -22,7 +22,7 @@ from sayso.openapi.hints import quoted
 from sayso.openapi.model import Api, Body, Operation, Parameter, WireRequest
 from sayso.openapi.paging import may_have_pages, picks_a_page
 from sayso.openapi.reserved import Reserved
-from sayso.openapi.secrets import SecretFinder, escape_token
+from sayso.openapi.secrets import SecretFinder
 from sayso.openapi.shapes import conform, types_of
 
 _EMPTY: tuple[Any, ...] = (None, [], {})

@@ -3,12 +3,12 @@
 from typing import Any
 
 from sayso.model.runs import Reversal
-from sayso.model.steps import follow_pointer
+from sayso.model.steps import follow_pointer, pointer_to
 from sayso.openapi import Schema
 from sayso.openapi.shapes import branches, conform, properties_of, types_of
 from sayso_executor.preview import records
 from sayso_executor.preview.confirmation import ReadBack, current_values
-from sayso_executor.preview.edits import Edit, Pairing, Path, field_for, pointer_to
+from sayso_executor.preview.edits import Edit, Pairing, Path, field_for
 from sayso_executor.preview.effects import Effect, effect_of
 from sayso_executor.preview.ordering import with_value
 from sayso_executor.preview.records import Record
