@@ -1,6 +1,7 @@
 import pytest
 
 from sayso.contracts.planning import Ask
+from sayso.model.questions import Answer
 from sayso.model.steps import PlannedStep
 from tests.planner.builtin.garden import Talk
 
@@ -97,3 +98,13 @@ async def test_feedback_changes_steps_that_a_caller_gave(feedback, calls):
     talk = Talk()
     talk.ask = Ask(cause="feedback", message="", goal="Tidy up", previous=steps)
     assert await talk.say(feedback) == calls
+
+
+async def test_feedback_changes_a_value_that_a_form_gave():
+    talk = Talk()
+    await talk.say("Create a chore in kim/north")
+    talk.ask.answer = Answer(values={"/body/title": "Mow"})
+    assert await talk.say("Filled in the form.") == f'POST {CHORES} {{"title": "Mow"}}'
+    talk.ask.answer = None
+    assert await talk.say("set hours to 5") == f'POST {CHORES} {{"hours": 5, "title": "Mow"}}'
+    assert await talk.say('set title to "Rake"') == f'POST {CHORES} {{"hours": 5, "title": "Rake"}}'

@@ -115,6 +115,7 @@ async def test_no_match_is_not_claimed_from_a_cut_list():
         assert await talk.say('Delete the chore "Paint" in kim/north') == "question"
     assert "I found no chore named `Paint`" in whole.draft.reply
     assert "the list goes on" in cut.draft.reply
+    assert "the list goes on" in cut.draft.question.text
     assert await cut.say("Empty my basket") == "question"
 
 

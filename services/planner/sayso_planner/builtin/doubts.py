@@ -80,7 +80,8 @@ class NoMatch(Doubt):
         else:
             reply += " Try another name, or give its id." if name else " Give its name or its id."
         sought_key = f"{found.node.action.key} {name}"
-        form = _records_form(f"I found no such {noun_for(found, slot)}. Which do you mean?", found, choices)
+        cut = "" if complete else " in the pages that I may read, but the list goes on"
+        form = _records_form(f"I found no such {noun_for(found, slot)}{cut}. Which do you mean?", found, choices)
         super().__init__(reply, Question(about="item", subject=sought_key, name=name, choices=choices), form)
 
 

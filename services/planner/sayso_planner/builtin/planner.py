@@ -114,9 +114,10 @@ class BuiltinPlanner:
 
 
 def _fill_from_forms(reading: Reading, task: Task) -> None:
+    """Only where the request gives no value, so that later feedback wins."""
     for node in reading.node.walk():
         values = task.filled.get(node.action.key, {})
-        for slot in [slot for slot in node.fills if slot.pointer in values]:
+        for slot in [slot for slot, fill in node.fills.items() if fill is None and slot.pointer in values]:
             value = values[slot.pointer]
             node.fills[slot] = Given(tuple(value) if slot.many and isinstance(value, list) else (value,))
 
