@@ -17,8 +17,9 @@ def _output(*command):
 
 
 def _options(config_folder, variables):
-    """Only the variables' names are given, and the engine takes their values from its own environment."""
-    return ["--volume", f"{config_folder}:{CONFIG_FOLDER}:ro", *(f"--env={name}" for name in variables)]
+    """With the variables' values, since buildah 1.28 does not take them from its own environment."""
+    settings = (f"--env={name}={value}" for name, value in variables.items())
+    return ["--volume", f"{config_folder}:{CONFIG_FOLDER}:ro", *settings]
 
 
 class Docker:
