@@ -44,3 +44,11 @@ async def test_old_files_go_unless_an_open_task_may_still_send_them(store):
     assert len(await ids_in(store.files.collection)) == 3
     await store.forget_before(utc_now() + timedelta(seconds=1))
     assert await ids_in(store.files.collection) == {wanted.file_id}
+
+
+async def test_a_plan_stays_until_its_sessions_outbox_is_flushed(store):
+    for name, session in [("flushed", {}), ("flushing", {"outbox": {"messages": [{"plan_id": "flushing"}]}})]:
+        await store.sessions.collection.insert({"_id": name, **session})
+        await store.plans.collection.insert({"_id": name, "session_id": name, "status": "completed", "cursor": "2020"})
+    await store.forget_before(utc_now())
+    assert await ids_in(store.plans.collection) == {"flushing"}

@@ -31,6 +31,9 @@ async def forget_before(store: "Store", cutoff: datetime) -> None:
 
 async def _forget_plans(store: "Store", plans: list[Document]) -> None:
     """A plan goes after its parts, so that the next pass finishes one that was interrupted."""
+    # A message still in an outbox would be stored after its plan had gone, and never be deleted.
+    unflushed = {each async for each in store.sessions.unflushed([plan["session_id"] for plan in plans])}
+    plans = [plan for plan in plans if plan["session_id"] not in unflushed]
     ids = {"$in": [plan["_id"] for plan in plans]}
     sessions = {"$in": [plan["session_id"] for plan in plans]}
     await store.messages.collection.delete({"session_id": sessions, "plan_id": ids})

@@ -76,6 +76,10 @@ class Sessions:
         """Those that fell due between the two moments with their outbox still full."""
         return self._ids({"wake_at": {"$gt": since, "$lte": now}, "outbox": {"$exists": True}})
 
+    def unflushed(self, session_ids: list[str]) -> AsyncIterator[str]:
+        """Those among them whose outbox is still full."""
+        return self._ids({"_id": {"$in": session_ids}, "outbox": {"$exists": True}}, "_id")
+
     async def _ids(self, where: Document, order: str = "wake_at") -> AsyncIterator[str]:
         async for document in self.collection.scan(where, order, ["_id"]):
             yield document["_id"]
