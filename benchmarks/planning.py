@@ -61,10 +61,12 @@ class Score:
         return f"right {right}{writes}, wrong writes {self.wrong_writes}"
 
 
+def config_for(spec, base_url="http://127.0.0.1:9"):
+    return Config.model_validate({"apis": {"api": {"spec": str(spec), "base_url": base_url}}}, context={"folder": DATA})
+
+
 def planner_for(spec, base_url="http://127.0.0.1:9"):
-    config = Config.model_validate(
-        {"apis": {"api": {"spec": str(spec), "base_url": base_url}}}, context={"folder": DATA}
-    )
+    config = config_for(spec, base_url)
     catalog = load_catalog(config)
     return BuiltinPlanner(config, catalog), catalog
 

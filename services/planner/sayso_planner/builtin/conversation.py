@@ -1,132 +1,349 @@
-"""Works each new message into the task: as an answer, a change, an addition or a new request.
-
-A task is kept as the text of its request, which changes rewrite. So each turn is planned afresh from words that the
-user can read back as the plan's goal.
-"""
+"""Works a message into the task: as a new request, as an answer, or as a change to what was proposed."""
 
 import re
-from typing import Any
-
-from pydantic import BaseModel
+from datetime import datetime
 
 from sayso.contracts.planning import Ask
-from sayso.model.questions import Answer
+from sayso.model.steps import Step, leaves, replace_at
 from sayso.openapi.search import stems
-from sayso_planner.builtin.choosing import understand
-from sayso_planner.builtin.doubts import Doubt, Question
-from sayso_planner.builtin.english import EVERY, ORDINALS
+from sayso_planner.builtin import changes, deciding
+from sayso_planner.builtin.draft.questions import in_words
+from sayso_planner.builtin.draft.steps import key_of
 from sayso_planner.builtin.index import Index
-from sayso_planner.builtin.matching import fold
-from sayso_planner.builtin.rewriting import LONGEST_CHANGE, Rewriter, bare, quoted
-from sayso_planner.builtin.tokens import tokenize
+from sayso_planner.builtin.parse import english
+from sayso_planner.builtin.parse.request import Request
+from sayso_planner.builtin.parse.spans import Span, bits
+from sayso_planner.builtin.rank.readings import Found, Given, Reading
+from sayso_planner.builtin.rank.search import Context, Search
+from sayso_planner.builtin.rank.weights import Weights
+from sayso_planner.builtin.task import Pending, Task
 
-_ADDS = re.compile(r"^(?:(?:yes|ok|okay)\W+)?(?:and|also|plus)\b|\b(?:too|as well)\W*$", re.IGNORECASE)
-# Not quite an approval, so the same plan is shown again.
-_ASSENT = re.compile(
-    r"(?:(?:yes|yeah|yep|ok|okay|sure|please|fine|approved?|do it|go ahead|looks good)\b\W*){1,4}", re.I
-)
-_FOLLOWS = re.compile(r"^\W*(?:now|then|(?:what|how) about|(?:do )?(?:the )?same)\b", re.IGNORECASE)
-
-
-class Task(BaseModel):
-    """The planner's memo."""
-
-    request: str
-    # The request before this one, for "it" and "there".
-    context: str = ""
-    # Answers so far: a value's slot, the things chosen from a lookup, and the operation chosen for a part.
-    pins: dict[str, str] = {}
-    picked: dict[str, list[Any]] = {}
-    routes: dict[str, str] = {}
-    # The values from forms, by the action's key and then by pointer.
-    filled: dict[str, dict[str, Any]] = {}
-    question: Question | None = None
+_AGREES = re.compile(r"(?i)\W*(yes|y|yep|yeah|ok|okay|sure|correct|right|go on|go ahead|do it|that one)( please)?\W*")
+_ALSO = re.compile(r"(?i)(?:(?:and|also|plus)\b,? )+(?P<a>.+?)(?: too| as well)?|(?P<b>.+?),? (?:too|as well)")
+_AGAIN = re.compile(r"(?i)(?:now |and )?(?:(?:do )?(?:the )?same (?:for|with|to)|(?:what|how) about) (.+?)\??")
+_FAMILIES = {
+    "number": "number",
+    "pair": "pair",
+    "email": "email",
+    "url": "url",
+    "moment": "moment",
+    "quantity": "quantity",
+}
 
 
-def task_of(ask: Ask) -> Task:
-    return Task.model_validate(ask.memo) if "request" in ask.memo else Task(request=ask.goal)
+class Conversation:
+    """Its methods raise QuestionError."""
 
+    def __init__(self, index: Index, weights: Weights, now: datetime) -> None:
+        self._index, self._weights, self._now = index, weights, now
 
-def advance(index: Index, ask: Ask) -> Task:
-    """The task once the message is taken into account. Raises Doubt."""
-    task, message = task_of(ask), ask.message.strip()
-    question, task.question = task.question, None
-    if not task.request:
-        return Task(request=message)
-    if ask.cause == "lookups" or (ask.cause == "feedback" and _ASSENT.fullmatch(message)):
+    def searches(self, task: Task) -> list[Search]:
+        """One for each part of the request. They share a context, to which the caller adds each part's reading."""
+        if task.joined is None:
+            task.joined = self._reads_joined(task)
+        context = Context(self._now, task.earlier, [])
+        return [Search(self._index, part, context, self._weights) for part in self._request(task).parts]
+
+    def _reads_joined(self, task: Task) -> bool:
+        """Whether "…and make it private" only gives values for the command before it."""
+        apart, joined = (task.model_copy(update={"joined": each}) for each in (False, True))
+        parts = self._request(apart).parts
+        searches = self.searches(joined)
+        if len(searches) != 1 or len(parts) == 1:
+            return False
+        later = [at for part in parts[1:] for at in part.content]
+        best = next(iter(searches[0].readings(searches[0].shortlist())), None)
+        if not best or any(at in later and searches[0].marked & bits(at) for at in best.leftover):
+            return False
+        first = Search(self._index, parts[0], Context(self._now, task.earlier), self._weights)
+        alone = next(iter(first.readings(first.shortlist())), best)
+        gives = [option for option in best.taken if option.used & bits(*later) and not option.slot.in_path]
+        # Any other verb has to name a field, as in "…and label it x".
+        verbs = [part.clause.verb_at[:1] for part in parts[1:] if part.clause.verb not in english.VALUE_VERBS]
+        named = all(any(each.explained & bits(*verb) for each in gives) for verb in verbs)
+        optional = all(not isinstance(each.fill, Found) or each.slot.required_in is None for each in gives)
+        return alone.action is best.action and bool(gives) and named and optional
+
+    def advance(self, task: Task, ask: Ask) -> Task:
+        message = ask.message.strip()
+        if ask.cause == "lookups":
+            task.request = task.request or message
+            return _follow_edits(task, ask) if ask.edited else task
+        pending, task.pending = task.pending, None
+        if not task.request or (len(message) > changes.LONGEST and not (pending and pending.needed)):
+            return task.next(message)
+        if ask.cause == "request":
+            return self._follow_up(task, message)
+        task.said += [task.request] * (task.request not in task.said) + [message]
+        if pending and self._answer(task, pending, ask):
+            return task
+        return self._change(task, message, pending)
+
+    def _follow_up(self, task: Task, message: str) -> Task:
+        """ "And Basil too" and "same for ivan" repeat the finished task on another thing."""
+        found = _AGAIN.fullmatch(changes.bare(message)) or _ALSO.fullmatch(changes.bare(message))
+        other = next(filter(None, found.groups())) if found else ""
+        if other and not self._has_verb(other) and (request := self._swapped(task, changes.Swap(other))):
+            repeated = task.next(request)
+            repeated.parts = {key: type(part)(operation=part.operation) for key, part in task.parts.items()}
+            return repeated
+        return task.next(message)
+
+    def _answer(self, task: Task, pending: Pending, ask: Ask) -> bool:
+        """Whether the message answers the question."""
+        message, settled = ask.message.strip(), task.part(pending.part)
+        if (choice := _choice(pending, ask)) is not None:
+            if pending.about == "operation":
+                settled.operation = pending.choices[choice]
+            else:
+                task.picked[pending.sought] = pending.choices[choice]
+            return True
+        if pending.choices and message.isdigit() and pending.about == "operation":
+            raise self._again(
+                task, pending, f"Choose a number from 1 to {len(pending.choices)}, or ask in other words."
+            )
+        if pending.about != "fields":
+            return False
+        if ask.answer:
+            values = {
+                k: v for k, v in ask.answer.values.items() if v not in (None, "", []) and v != pending.shown.get(k)
+            }
+            task.said += [str(value) for _, value in leaves(Step.model_construct(method="", path="", body=values))]
+        elif _AGREES.fullmatch(message) and not (len(pending.needed) == 1 and message.lower() == "yes"):
+            values = {}
+        elif not (values := self._values_in_words(task, pending, message)):
+            return False
+        settled.values |= values
+        settled.reviewed = settled.reviewed or not pending.needed or bool(ask.answer)
+        return True
+
+    def _again(self, task: Task, pending: Pending, text: str) -> Exception:
+        question = in_words(text)
+        question.pending = pending
+        return question
+
+    def _values_in_words(self, task: Task, pending: Pending, message: str) -> dict[str, object]:
+        action = self._index.actions.get(task.part(pending.part).operation)
+        if not action:
+            return {}
+        if settings := changes.settings_in(self._index, self._weights, self._now, action, message[: changes.LONGEST]):
+            return {slot.pointer: value for slot, value in settings.items()}
+        slots = [slot for pointer in pending.needed if (slot := action.slot_at(pointer))]
+        pieces = re.split(r"/|\n|, ?", message) if len(slots) > 1 else [message]
+        if len(pieces) != len(slots) or _is_refusal(message) or self._is_request(task, message):
+            return {}
+        return {slot.pointer: changes.typed(slot, piece) for slot, piece in zip(slots, pieces, strict=True)}
+
+    def _change(self, task: Task, message: str, pending: Pending | None) -> Task:
+        change = changes.bare(message)
+        if _AGREES.fullmatch(message) or not change:
+            return task
+        if _is_refusal(message):
+            return Task(request=message)
+        if (also := _ALSO.fullmatch(change)) and (other := also["a"] or also["b"]):
+            added = other if self._has_verb(other) else self._swapped(task, changes.Swap(other), only_part=True)
+            if added:
+                task.request = f"{task.request.rstrip('. ')}, and {added}"
+                return task
+        if pending and pending.about == "record" and not self._has_verb(change):
+            return self._renamed(task, pending, changes.swaps_in(change)[-1].new)
+        if self._amend(task, change):
+            return task
+        if self._has_verb(change):
+            return self._redirected(task, change)
+        if pending and pending.about == "operation":
+            return task.next(message)
+        raise in_words('I did not follow that change. Name a value, as in "use 8 instead of 7", or ask again in full.')
+
+    def _renamed(self, task: Task, pending: Pending, name: str) -> Task:
+        if pending.sought in task.request:
+            start = task.request.rindex(pending.sought)
+            name = name.strip('"') if task.request[start - 1 : start] == '"' else _quoted(name)
+            task.request = task.request[:start] + name + task.request[start + len(pending.sought) :]
+        else:
+            task.part(pending.part).values[pending.sought.lstrip("\0")] = name.strip('"')
         return task
-    live = ask.cause != "request"
-    if question and question.about == "value" and ask.answer and ask.answer.values:
-        task.filled[question.action] = task.filled.get(question.action, {}) | ask.answer.values
-        return task
-    if question and live and (answered := _answered(index, task, question, message, ask.answer)):
-        return answered
-    if live or _ADDS.search(message) or _FOLLOWS.match(message):
-        return _continued(index, task, message, live)
-    return Task(request=message, context=task.request)
+
+    def _amend(self, task: Task, change: str) -> bool:
+        """Puts one value for another in the request, or sets a field. The operations stay as they were."""
+        swaps = changes.swaps_in(change)
+        request = next(filter(None, (self._swapped(task, swap) for swap in swaps[:-1])), None)
+        for search, reading in reversed(self._readings(task) if not request else []):
+            settings = changes.settings_in(self._index, self._weights, self._now, reading.action, change)
+            if settings and not any(slot.role == "thing" and slot in reading.fills for slot in settings):
+                task.part(search.part.number).values |= {slot.pointer: value for slot, value in settings.items()}
+                task.part(search.part.number).reviewed = True
+                return True
+        if not request and not self._has_verb(swaps[-1].new):
+            request = self._swapped(task, swaps[-1])
+        task.request = request or task.request
+        return bool(request)
+
+    def _redirected(self, task: Task, change: str) -> Task:
+        """ "No, add it instead" does another thing to the same object. A whole request stands by itself."""
+        found = re.fullmatch(r"(?i)(\w+) (it|them)\b(.*)", change)
+        spans = [
+            fill.span
+            for _, reading in self._readings(task)[-1:]
+            for fill in reading.fills.values()
+            if isinstance(fill, Found) and fill.span
+        ]
+        if found and spans:
+            change = f"{found[1]} {_text_at(self._request(task), spans[-1])}{found[3]}"
+        new = task.next(change)
+        new.said = task.said
+        return new
+
+    def _request(self, task: Task) -> Request:
+        return Request(task.request, self._index.vocabulary, self._now, tuple(task.topic), join=bool(task.joined))
+
+    def _readings(self, task: Task) -> list[tuple[Search, Reading]]:
+        """For the parts whose operation is known."""
+        known = [
+            (search, self._index.actions.get(task.part(search.part.number).operation)) for search in self.searches(task)
+        ]
+        return [(search, search.readings([action])[0]) for search, action in known if action]
+
+    def _swapped(self, task: Task, swap: changes.Swap, *, only_part: bool = False) -> str | None:
+        """The request with the new value in place of the one that it most resembles."""
+        new = Request(swap.new, self._index.vocabulary, self._now)
+        held = [
+            (search, slot, fill.span)
+            for search, reading in self._readings(task)
+            for each in reading.walk()
+            for slot, fill in each.fills.items()
+            if isinstance(fill, Given | Found) and fill.span
+        ]
+        kinds = {word for _, slot, _ in held for word in (*slot.kind, *slot.words)}
+        tokens = [
+            token for token in new.tokens if not token.is_filler and (token.stem not in kinds or token.form != "word")
+        ]
+        if not tokens or len(tokens) > 6:
+            return None
+        text, named = swap.new[tokens[0].start : tokens[-1].end], set(stems(swap.new)) & kinds
+        family = next((_FAMILIES[s.form] for s in new.spans if s.text == text and s.form in _FAMILIES), "name")
+        fitting = []
+        for search, slot, span in held:
+            for member in span.members if not only_part else [span]:
+                old = _text_at(search.part.request, member)
+                own = "pair" if member.form in ("left", "right") else _FAMILIES.get(member.form, "name")
+                is_old = old.strip('"').casefold() in (
+                    swap.old.strip('"').casefold(),
+                    swap.old.casefold().rpartition(" ")[2],
+                )
+                if is_old if swap.old else own == family:
+                    fitting.append(
+                        (
+                            bool(named & {*slot.kind, *slot.words}),
+                            slot.role == "thing" and member.form != "text",
+                            search.part.number,
+                            not slot.in_path or slot.name == _last_name(search, task),
+                            member,
+                            search,
+                        )
+                    )
+        if not fitting:
+            return None
+        *_, span, search = max(fitting, key=lambda each: each[:4])
+        all_tokens = search.part.request.tokens
+        start, end = all_tokens[span.start].start, all_tokens[span.end - 1].end
+        first = task.request.index(search.part.text) if only_part else 0
+        last = first + len(search.part.text) if only_part else len(task.request)
+        return task.request[first:start] + (_quoted(text) if family == "name" else text) + task.request[end:last]
+
+    def _has_verb(self, text: str) -> bool:
+        request = Request(text, self._index.vocabulary, self._now)
+        verbs = english.KNOWN_VERBS - {"name", "call", "title"}
+        return any(
+            part.clause.mood == "question"
+            or (
+                (
+                    len(request.tokens) > 1
+                    and (
+                        part.clause.verb in verbs
+                        or bool(
+                            part.clause.verb_at
+                            and request.exact[part.clause.verb_at[0]] & request.vocabulary.known
+                            and part.clause.mood == "command"
+                            and part.points_back
+                        )
+                    )
+                )
+                or part.clause.undoes
+            )
+            for part in request.parts
+        )
+
+    def _is_request(self, task: Task, message: str) -> bool:
+        """Whether the message is a whole request, so that it is not the value that was asked for."""
+        searches = self.searches(Task(request=message)) if len(message) < 300 and self._has_verb(message) else []
+        for search in searches[:1]:
+            readings = search.readings(search.shortlist())
+            if (
+                readings
+                and deciding.is_sure(search, readings)
+                and not readings[0].missing()
+                and not readings[0].leftover
+            ):
+                return not any(isinstance(fill, Found) and not fill.names for fill in readings[0].fills.values())
+        return False
 
 
-def _continued(index: Index, task: Task, message: str, live: bool) -> Task:
-    """`live` says that the task has not run, so that an addition joins it rather than follows it."""
-    change, joins = bare(message), live and _ADDS.search(message) is not None
-    rewriter = Rewriter(index, task.request, task.context, task.pins)
-    if 0 < len(change) < LONGEST_CHANGE and (changed := rewriter.changed(change, keep=joins)):
-        return task.model_copy(update={"request": changed}) if live else Task(request=changed, pins=task.pins)
-    is_request = any(part.is_request or part.is_whole for part in understand(index, message, task.request))
-    # "Assign it to Kim" cannot replace the plan that creates it.
-    made = any(part.readings and part.readings[0].node.action.makes for part in understand(index, task.request))
-    if is_request and (joins or (live and made and re.search(r"\bit\b", change))):
-        return task.model_copy(update={"request": f"{task.request.rstrip('.!')}, and then {change}"})
-    if live and not is_request and change != message.rstrip(".!?"):
-        raise Doubt("I could not tell what to change. Say the whole request again, as you want it.")
-    return Task(request=message, context=task.request)
+def _last_name(search: Search, task: Task) -> str:
+    target = search.index.actions[task.part(search.part.number).operation].target
+    return target.name if target else ""
 
 
-def _answered(index: Index, task: Task, question: Question, message: str, form: Answer | None) -> Task | None:
-    answer = bare(message) or message
-    chosen = _chosen(question, message, answer)
-    if form and form.choice:
-        chosen = [value for value, _ in question.choices[form.choice - 1 : form.choice]]
-    if question.about == "route" and chosen:
-        task.routes[str(question.part)] = chosen[0]
-    elif question.about == "item" and chosen:
-        task.picked[question.subject] = chosen
-    elif question.about == "value" and not _is_clear_request(index, message):
-        parts = understand(index, task.request, task.context, task.pins)
-        lead = re.escape(question.name.removeprefix("with "))
-        value = re.sub(rf"^(?:the )?(?:{lead}|in|call it|name it)(?: is|:)? ", "", answer, flags=re.IGNORECASE)
-        value = value[1:-1] if re.fullmatch(r"([\"'`]).*\1|\u201c.*\u201d", value, re.DOTALL) else value
-        end = parts[question.part].end
-        task.request = f"{task.request[:end]} {question.name} {quoted(value)}{task.request[end:]}"
-        task.pins[value] = question.subject
-    else:
-        return None
-    return task
-
-
-def _is_clear_request(index: Index, message: str) -> bool:
-    """An answer can look like a request, as a title can. It is taken as one only if it reads as one in full."""
-    parts = understand(index, message)
-    if not parts or len(message.split()) == 1 or not all(part.is_request for part in parts):
-        return message.lower().rstrip(".!") in ("never mind", "nevermind", "forget it")
-    names_a_kind = any(token.kind for token in tokenize(message, index.vocabulary))
-    return all(
-        part.clause.negated or (part.is_whole and (names_a_kind or part.readings[0].is_complete)) for part in parts
+def _is_refusal(message: str) -> bool:
+    return bool(re.match(r"(?i)\W*((no|wait|please)\W+)*(don['\u2019]?t|do not|never)\b", message)) and not re.search(
+        r"(?i)\b(just|only|instead)\b", message
     )
 
 
-def _chosen(question: Question, message: str, answer: str) -> list[Any]:
-    values = [value for value, _ in question.choices]
-    for text in (message, answer):
-        if named := [value for value, label in question.choices if label and fold(label) == fold(text)]:
-            return named if len(named) == 1 else []
-    said = re.sub(r"^(?:the |number |option |no\.? )+| one$", "", answer.lower())
-    place = ORDINALS.get(said) or (len(values) if said == "last" else int(said) if re.fullmatch(r"\d\d?", said) else 0)
-    if 0 < place <= len(values):
-        return [values[place - 1]]
-    if by_id := [value for value in values if re.fullmatch(rf"(?:id |#)?{re.escape(str(value).lower())}", said)]:
-        return by_id
-    if question.about == "item":
-        return values if said.removesuffix(" of them") in EVERY | {"both"} and len(values) < 10 else []
-    fitting = [value for value, label in question.choices if set(stems(said)) <= set(stems(f"{label} {value}"))]
-    return fitting if len(fitting) == 1 and stems(said) else []
+def _text_at(request: Request, span: Span) -> str:
+    return request.text[request.tokens[span.start].start : request.tokens[span.end - 1].end]
+
+
+def _quoted(name: str) -> str:
+    """Several plain words are quoted, so that they are read as one name."""
+    return f'"{name}"' if " " in name and name[0] not in "\"'" and not name.istitle() else name
+
+
+def _choice(pending: Pending, ask: Ask) -> int | None:
+    """Counted from 0."""
+    text = changes.bare(ask.message).lower()
+    found = re.fullmatch(r"(?:the |number |option |#)?(\w+)[.)]?(?: one)?", text)
+    number = ask.answer.choice if ask.answer and ask.answer.choice else None
+    if not number and found:
+        number = int(found[1]) if re.fullmatch(r"[0-9]{1,3}", found[1]) else english.ORDINALS.get(found[1])
+    if not number and len(pending.choices) == 1 and _AGREES.fullmatch(ask.message):
+        number = 1
+    if number:
+        return number - 1 if number <= len(pending.choices) else None
+    exact = [
+        at
+        for at, label in enumerate(pending.labels)
+        if label.lower() == text or pending.choices[at].lower().endswith(f" {text}")
+    ]
+    by_api = [at for at, label in enumerate(pending.labels) if label.lower().startswith(f"{text}: ")]
+    return exact[0] if len(exact) == 1 else by_api[0] if by_api else None
+
+
+def _follow_edits(task: Task, ask: Ask) -> Task:
+    """A person changed the lookups. Where a changed value came from the request, the request changes with it."""
+    proposed = [Step.model_validate(each) for each in task.proposed]
+    ran = [step for step in ask.previous if key_of(step) not in map(key_of, proposed)]
+    for step in (step for step in proposed if key_of(step) not in map(key_of, ask.previous)):
+        edit = next((each for each in ran if each.path == step.path), next(iter(ran), None))
+        if edit is None:
+            raise in_words("A lookup that I need was taken out. Ask again, and give the id yourself.")
+        ran.remove(edit)
+        values, changed = dict(leaves(edit)), step
+        for pointer, old in leaves(step):
+            pattern, new = rf"(?<!\w){re.escape(str(old))}(?!\w)", values.get(pointer, old)
+            if str(new) != str(old) and (found := re.search(pattern, task.request)):
+                text = str(new) if task.request[found.start() - 1 : found.start()] == '"' else _quoted(str(new))
+                task.request = task.request[: found.start()] + text + task.request[found.end() :]
+                changed = Step.model_validate(replace_at(changed.model_dump(), pointer, new))
+        task.edits[key_of(changed)] = key_of(edit)
+    return task

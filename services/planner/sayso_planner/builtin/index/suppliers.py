@@ -1,0 +1,244 @@
+"""Which reads give things of a kind, so that a name can be turned into an id."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from sayso.openapi.model import Schema
+from sayso.openapi.search import stem, stems, words
+from sayso.openapi.shapes import items_of, properties_of, types_of
+from sayso_planner.builtin.index.actions import Action
+from sayso_planner.builtin.index.slots import KEY_WORDS, WRAPPERS, Slot
+from sayso_planner.builtin.parse import english
+
+_SEARCHING = english.stemmed("search find lookup")
+_OWN = english.stemmed("me self myself whoami")
+_MOST = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Records at one place in a read's reply."""
+
+    action: Action
+    keys: tuple[str, ...]
+    fields: frozenset[str]
+    many: bool
+    # Whether they are inside another record, as a track's artists are.
+    is_part: bool = False
+
+    @cached_property
+    def label(self) -> list[str]:
+        """The stems of the nearest key that says what the records are."""
+        named = (stems(key) for key in reversed(self.keys))
+        return next((each for each in named if each and each[-1] not in WRAPPERS), [])
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether these are the records that the read is for, and not a part of one."""
+        read = self.action
+        wrapped = self.many and bool(self.fields) and not self.is_part
+        return (not self.label or wrapped) and (self.many or _takes_name(read) or not read.target)
+
+    @cached_property
+    def evidence(self) -> dict[str, list[str]]:
+        """For each kind that the records may be of, the reasons. The empty kind is any kind of person."""
+        read = self.action
+        nouns = [word for segment in read.segments for word in segment if word not in _SEARCHING | {"name"}]
+        choices = " ".join(str(slot.choices) for slot in read.slots if slot.required)
+        kinds = {
+            "key": self.label[-1:] if self.many or len(self.keys) == 1 else [],
+            "own": [""] * (is_own(read) and not self.keys),
+        }
+        if self.is_whole:
+            kinds["noun"] = nouns[-1:]
+            kinds["people"] = ["" for noun in nouns[-1:] if noun in english.PEOPLE]
+            title = stems(re.sub(r"\w+'s", "", read.title))[1:4]
+            kinds["title"] = [word for word in title if self.many and word not in nouns[:-1] and len(self.keys) < 2]
+            kinds["typed"] = stems(choices) if not self.label else []
+        return {kind: [why for why in kinds if kind in kinds[why]] for each in kinds.values() for kind in each}
+
+
+@dataclass(frozen=True, eq=False)
+class Supplier:
+    table: Table
+    kind: str
+    # The parameter that takes the name, if the read can search.
+    search: Slot | None
+    # Why it is thought to give this kind. Ranking weighs these.
+    evidence: tuple[str, ...]
+
+    @property
+    def action(self) -> Action:
+        return self.table.action
+
+    @property
+    def is_callers(self) -> bool:
+        """Whether it lists only what belongs to the user who is logged in."""
+        segments = self.action.segments
+        return len(segments) > 1 and segments[0][0] in _OWN | {"user"} and not self.action.target
+
+    @property
+    def is_own_list(self) -> bool:
+        """Whether the read exists to give this kind."""
+        return self.table.is_whole and not {"noun", "prefix", "own", "typed", "people", "key"}.isdisjoint(self.evidence)
+
+
+def is_own(action: Action) -> bool:
+    """Whether it reads the user who is logged in."""
+    if action.target or action.operation.write or len(action.noun) != 1:
+        return False
+    is_user = re.search(r"(?i)\b(current|authenticated) user('s profile)?$", action.title)
+    return action.noun[0] in _OWN or bool(is_user and action.noun[0] in english.PEOPLE)
+
+
+class Suppliers:
+    """Of one API."""
+
+    def __init__(self, actions: Sequence[Action]) -> None:
+        self._reads = [action for action in actions if not action.operation.write and action.operation.method != "HEAD"]
+        self._of = cache(self._of_kind)
+
+    @cached_property
+    def _tables(self) -> list[Table]:
+        return [table for action in self._reads if _is_easy(action) for table in _tables(action)]
+
+    @cached_property
+    def _shapes(self) -> dict[Table, str]:
+        """For records that no key names, the kind whose own read has the most similar fields."""
+        records = [
+            (table.action.target.kind[-1], table.fields)
+            for table in self._tables
+            if table.action.on_one
+            and table.action.target
+            and table.action.target.kind
+            and not table.keys
+            and len(table.fields) > 1
+        ]
+        shapes = {}
+        for table in self._tables if records else ():
+            likeness, kind = max((_likeness(table.fields, fields), kind) for kind, fields in records)
+            if likeness >= 0.5 and (table.many or not (table.label or table.action.target)):
+                shapes[table] = kind
+        return shapes
+
+    def name_what_reads_give(self) -> None:
+        """A read that lists people is the answer to "who", whatever it calls them."""
+        for table, kind in self._shapes.items():
+            if kind in english.PEOPLE and table.action.zones.get(kind) not in ("noun", "path"):
+                table.action.zones[kind] = "title"
+
+    def of(self, action: Action, slot: Slot) -> list[Supplier]:
+        prefix = _plain(action.operation.path.partition("{" + slot.name + "}")[0]) if slot.in_path else ""
+        found = [each for kind in (*slot.kind[-1:], *slot.other_kinds) for each in self._of(kind, prefix)]
+        # What is to be added to a list is not found in it.
+        adds = not slot.in_path and action.effect != "delete" and action.operation.write
+        return [
+            each
+            for each in found
+            if each.action is not action and not (adds and each.action.operation.path == action.operation.path)
+        ]
+
+    def _of_kind(self, kind: str, prefix: str) -> list[Supplier]:
+        """`prefix` is the path that comes before the value, which is often the list's own."""
+        best: dict[Action, Supplier] = {}
+        for table in self._tables:
+            evidence = self._evidence(table, kind, prefix)
+            if len(evidence) > (len(best[table.action].evidence) if table.action in best else 0):
+                best[table.action] = Supplier(table, kind, _search_slot(table.action, kind), evidence)
+        order = sorted(
+            best.values(), key=lambda s: (not s.table.is_whole, -len(s.evidence), s.action.operation.path.count("/"))
+        )
+        return order[:_MOST]
+
+    def _evidence(self, table: Table, kind: str, prefix: str) -> tuple[str, ...]:
+        read = table.action
+        if (
+            read.target
+            and read.on_one
+            and _is_kind(read.target.kind[-1], kind)
+            and (table.many or not _takes_name(read))
+        ):
+            # It needs the very id that is sought.
+            return ()
+        found = list(table.evidence.get(kind, ()))
+        if table.label and table.label[-1] != kind and any(table.label[-1] in each for each in read.segments):
+            # The list at `/genre/movie` that is called `genres` holds no movies.
+            found = []
+        if kind in english.PEOPLE:
+            found += table.evidence.get("", ())
+        if prefix and table.is_whole and _plain(table.action.operation.path) == prefix:
+            found.append("prefix")
+        shape = self._shapes.get(table)
+        return (
+            (*found, "shape") if shape == kind or (kind in english.PEOPLE and shape in english.PEOPLE) else tuple(found)
+        )
+
+    def reader_of(self, action: Action) -> list[Action]:
+        """The reads that show what the write changes: at its own path, then at each shorter one."""
+        own = {slot.name for slot in action.slots if slot.required}
+        found = []
+        for read in self._reads:
+            path, written = _plain(read.operation.path), _plain(action.operation.path)
+            same_thing = path.count("{") == written.count("{") and (path == written or "{" in path)
+            sibling = "." in written and path.rpartition(".")[0] == written.rpartition(".")[0]
+            needs = [s for s in read.slots if s.required and not s.in_path and len(s.choices) != 1]
+            if ((same_thing and f"{written}/".startswith(f"{path}/")) or sibling) and all(s.name in own for s in needs):
+                found.append(read)
+        return sorted(found, key=lambda read: -len(read.operation.path))
+
+
+@cache
+def _plain(path: str) -> str:
+    """Without its version, its suffix and its placeholders' names."""
+    return re.sub(r"^/v\d+(?=/)|\.json$|/(list|json|-)/?$|/$", "", re.sub(r"\{.*?\}", "{}", path))
+
+
+def _is_easy(read: Action) -> bool:
+    """A read that needs several values besides its path is no way to look anything up."""
+    return sum(s.required and s.place[0] == "query" and s.role not in ("choice", "search") for s in read.slots) <= 1
+
+
+def _likeness(some: frozenset[str], others: frozenset[str]) -> float:
+    shared = len(some & others)
+    return shared / len(some) + shared / len(others) / 10 if shared > 3 or (some == others) else 0
+
+
+def _takes_name(read: Action) -> bool:
+    return read.on_one and read.target is not None and not read.target.opaque and read.target.role == "thing"
+
+
+def _is_kind(one: str, other: str) -> bool:
+    return one == other or {one, other} <= english.PEOPLE
+
+
+def _search_slot(read: Action, kind: str) -> Slot | None:
+    if read.target and _takes_name(read) and _is_kind(read.target.kind[-1], kind):
+        return read.target
+    searches = not _SEARCHING.isdisjoint(stems(f"{read.operation.path} {read.verb}"))
+    takes_name = (s for s in read.slots if s.role == "search" or (s.role == "name" and len(s.words) == 1))
+    return next((slot for slot in takes_name if not slot.in_path and (slot.required or searches)), None)
+
+
+def _tables(action: Action) -> Iterator[Table]:
+    found = list(_walk(action, action.operation.reply or {}, (), many=False, is_part=False))
+    is_typed = bool(action.target and action.target.choices)
+    if not any((table.many and table.fields) or not (table.label or is_typed) for table in found):
+        # The document does not say, so the path has to.
+        last = words(re.sub(r"\.json$", "", action.operation.path))[-1:]
+        lists = not action.on_one and (action.verb in ("list", "search") or "".join(last).endswith(("s", "list")))
+        found.append(Table(action, (), frozenset(), lists or is_typed))
+    yield from found
+
+
+def _walk(action: Action, schema: Schema, keys: tuple[str, ...], *, many: bool, is_part: bool) -> Iterator[Table]:
+    if "array" in types_of(schema):
+        schema, many = items_of(schema), True
+    fields = properties_of(schema)
+    is_names = many and len(keys) == 1 and types_of(schema) == {"string"}
+    if is_names or any(stem(word) in KEY_WORDS or word == "login" for name in fields for word in words(name)[-1:]):
+        yield Table(action, keys, frozenset(fields), many, is_part)
+    for name, child in fields.items() if len(keys) < 2 else ():
+        if types_of(child) & {"array", "object"} or "allOf" in child or "oneOf" in child or "properties" in child:
+            yield from _walk(action, child, (*keys, name), many=many and "id" not in fields, is_part=is_part or "id" in fields)

@@ -1,0 +1,1 @@
+"""Reads a request: its tokens, its clauses, and the stretches of it that could be values."""

@@ -1,0 +1,275 @@
+"""What the planner knows of English. Nothing here belongs to any one API."""
+
+import re
+
+from sayso.openapi.search import stem
+
+
+def listed(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def stemmed(text: str) -> frozenset[str]:
+    return frozenset(map(stem, text.split()))
+
+
+def _numbered(text: str, first: int) -> dict[str, int]:
+    return {word: number for number, word in enumerate(text.split(), first)}
+
+
+DETERMINERS = listed("a an the my our your his her its their this that these those some another any")
+PREPOSITIONS = listed("about as at by for from in inside into of off on onto to under with within until behind via")
+PRONOUNS = listed("it its them their him her his that this these those there")
+SUBJECTS = listed("i we you he she they it i'm i'll i've we're we've we'll they're nobody someone everyone there")
+SELF = listed("me my myself mine i")
+AUXILIARIES = listed("am is are was were do does did has have had can could may might shall should will would")
+QUESTION_WORDS = listed("what which who whom whose when where why how whether")
+# These introduce a name or a text.
+NAMING = listed("called named titled entitled saying says labelled labeled")
+COURTESIES = listed(
+    "please pls plz kindly just now also then and but so ok okay hey hi hello finally lastly afterwards instead"
+    " actually quickly simply only thanks yes yeah"
+)
+FILLER = (
+    DETERMINERS
+    | PREPOSITIONS
+    | PRONOUNS
+    | SUBJECTS
+    | SELF
+    | AUXILIARIES
+    | QUESTION_WORDS
+    | NAMING
+    | COURTESIES
+    | listed(
+        "'s be been being us too well again back up out down over away here one ones many much more very really right"
+        " thank permanently forever completely entirely immediately asap anymore already still even though both"
+        " while because since before although existing brand fresh new thing things entry anyone anything"
+        " few other others same whatever longer want wants need needs like i'd we'd let's got go ahead able"
+    )
+)
+NEGATIONS = listed("not no never without non don't dont doesn't isn't shouldn't won't cannot can't skip")
+# With one of these, a request is narrower than any plan that this planner could make.
+CONDITIONS = listed("if unless except excluding or whenever")
+# These show that a stretch of words states something, and asks for nothing.
+FINITE = (AUXILIARIES - {"do"}) | listed(
+    "been went got came sent left said keeps needs wants looks seems isn't aren't wasn't hasn't doesn't can't won't"
+)
+SUBORDINATORS = NAMING | listed("that which who so because if when even since until before after while whatever what")
+
+NUMBERS = _numbered("one two three four five six seven eight nine ten eleven twelve", 1)
+ORDINALS = _numbered("first second third fourth fifth sixth seventh eighth ninth tenth", 1)
+NEWEST = listed("latest newest recent last")
+OLDEST = listed("oldest earliest")
+FOREMOST = listed("top most best lead leading highest top-1")
+EVERY = listed("all every each everything everyone")
+SELECTORS = frozenset({*ORDINALS, *NEWEST, *OLDEST, *FOREMOST, *EVERY})
+
+# General verbs by class. How well each class suits each kind of operation is fitted.
+_CLASSES = {
+    "read": "get list show find search read view display fetch retrieve tell see check look lookup count browse print"
+    " query compare suggest recommend inspect explore",
+    "want": "want describe",
+    "create": "create new file raise report submit register schedule book generate draft record provision cut log"
+    " buy purchase issue",
+    "send": "send post write publish leave reply",
+    "add": "add put insert append attach include invite grant give apply stick throw save",
+    "make": "make",
+    "open": "open start",
+    "update": "update edit change modify alter adjust set replace bump increase decrease lower extend cap limit grow"
+    " shrink mark correct patch configure overwrite let switch turn",
+    "rename": "rename retitle",
+    "move": "move transfer point hand assign reassign",
+    "enable": "enable activate allow",
+    "disable": "disable deactivate",
+    "delete": "delete drop erase destroy discard trash bin nuke disband kill scrap ditch",
+    "remove": "remove detach kick revoke",
+    "clear": "clear empty wipe purge prune flush",
+    "cancel": "cancel stop abort",
+}
+VERB_CLASSES = {verb: name for name, verbs in _CLASSES.items() for verb in verbs.split()}
+# The kinds of operation that a class usually asks for.
+EFFECTS = {
+    name: listed(effects)
+    for names, effects in {
+        "create send add open want": "create add upsert",
+        "update rename move enable disable": "update upsert",
+        "make": "create update upsert",
+        "delete remove clear undo": "delete",
+    }.items()
+    for name in names.split()
+}
+TAKING_AWAY = listed("disable remove delete undo clear cancel")
+# The names of a flag that turns its whole thing on or off.
+SWITCHES = stemmed("enable active on disable")
+# Verbs that are never taken for a noun at the start of a clause.
+PLAIN_VERBS = listed(
+    "get show find tell create add put make give rename delete remove enable disable cancel stop set take turn let"
+)
+# Verbs that may only bring values for the command before them, as in "…and make it private".
+VALUE_VERBS = listed("make give set let have put mark use include send")
+# A verb and a later word, as the single verb that they mean.
+PHRASES = {
+    tuple(phrase.split("+")): verb
+    for verb, phrases in {
+        "delete": "get+rid throw+away tear+down take+down",
+        "remove": "take+off take+out take+away take+back pull+out",
+        "create": "set+up spin+up sign+up stand+up",
+        "enable": "turn+on switch+on",
+        "disable": "turn+off switch+off",
+        "run": "kick+off fire+off",
+        "prune": "clean+up clear+out clean+out",
+        "shutdown": "shut+down shut+off power+down",
+        "logout": "log+out sign+out",
+        "connect": "hook+up",
+        "rollback": "roll+back",
+        "add": "top+up",
+        "stop": "hang+up call+off",
+        "reset": "put+back",
+        "show": "give+me give+us send+me pull+up bring+up name+some name+the",
+    }.items()
+    for phrase in phrases.split()
+}
+ACTIONS = (
+    "restart reboot bounce",
+    "stop halt pause shutdown end terminate",
+    "start resume begin launch play continue",
+    "play listen",
+    "run trigger execute start launch",
+    "rerun retry redo",
+    "cancel abort void stop",
+    "revoke invalidate kill",
+    "reset rotate regenerate roll refresh renew",
+    "copy duplicate clone",
+    "reject decline deny",
+    "approve accept authorize authorise confirm",
+    "suspend ban block lock disable deactivate",
+    "close resolve finish complete done",
+    "archive close",
+    "restore recover undelete untrash",
+    "trash bin",
+    "connect attach link",
+    "disconnect detach unlink",
+    "move transfer",
+    "assign give hand",
+    "invite add",
+    "remove kick",
+    "follow watch subscribe subscription",
+    "star favorite favourite like bookmark stargazer",
+    "mute snooze silence",
+    "comment reply note",
+    "send post message text email mail",
+    "buy purchase order",
+    "resize grow scale rescale",
+    "verify validate check",
+    "skip next",
+    "vote upvote",
+    "share permission access collaborator",
+    "tag label",
+    "prune purge clear empty flush",
+    "react reaction",
+    "pay payment charge",
+    "publish release deploy",
+    "upload import",
+    "export download",
+)
+KNOWN_VERBS = frozenset(VERB_CLASSES) | listed(
+    " ".join(ACTIONS) + " take shut clean hide pin merge fork pull push upgrade force keep call name title reopen"
+)
+_NOUNS = (
+    "image picture photo pic logo poster cover avatar",
+    "similar related alike",
+    "recommend suggest",
+    "favorite favourite top",
+    "top best highest",
+    "current now this",
+    "cast crew credit",
+    "artist singer band musician",
+    "company studio firm business",
+    "tv television series",
+    "network channel",
+    "balance credit funds",
+    "day today daily",
+    "week weekly",
+    "color colour",
+    "due deadline",
+    "expire expiry expiration ttl lifetime",
+    "permission access right role privilege",
+    "description describe",
+    "body text content message",
+    "name title subject summary",
+    "homepage website site url link",
+    "state status",
+    "quantity amount count",
+    "max maximum limit cap",
+    "previous last",
+    "latest newest recent",
+    "upcoming future soon",
+    "organization organisation",
+    "user account member person teammate",
+    "customer client contact",
+    "issue ticket bug",
+    "thread topic conversation channel",
+    "folder directory",
+    "file document attachment",
+    "song track music",
+    "movie film",
+    "version release revision",
+    "setting config configuration preference",
+    "key token credential",
+    "hook webhook",
+    "stats statistics metrics usage",
+    "error failure fail",
+    "birth birthday",
+    "memory ram",
+    "size big large capacity",
+    "reader read view viewer",
+    "writer write edit editor",
+    "admin administrator",
+    "application app",
+    "environment env",
+    "variable var",
+    "database db",
+    "group team",
+    "author creator",
+    "note memo",
+    "price cost amount total",
+)
+SYNONYMS: dict[str, frozenset[str]] = {}
+for _group in map(stemmed, (*ACTIONS, *_NOUNS)):
+    SYNONYMS.update({word: SYNONYMS.get(word, frozenset()) | _group - {word} for word in _group})
+# Words that speak of a field without naming it.
+IMPLIED = {
+    word: stemmed(meant)
+    for words, meant in {
+        "rename retitle call called named name titled": "name title",
+        "saying says": "body text content message",
+        "from": "from source old head sender",
+        "to into": "to target destination new base recipient",
+        "until": "until end expiry",
+        "by": "due deadline",
+        "because": "reason",
+        "=": "value",
+    }.items()
+    for word in words.split()
+}
+OPPOSITES = {
+    stem(one): stem(other)
+    for pair in ("public private", "active inactive", "visible hidden", "show hide", "open closed", "enable disable")
+    for one, other in (pair.split(), pair.split()[::-1])
+}
+PEOPLE = stemmed("person user username member owner author assignee collaborator watcher account")
+# What a token is likely to stand for, by the way it is written: `#general`, `OPS-12`, `@sam`.
+WRITTEN_AS = {
+    r"#[a-z][\w-]*": stemmed("channel conversation room"),
+    r"[A-Z]{2,10}-\d{1,6}": stemmed("issue ticket"),
+    r"@\w+": stemmed("user member"),
+}
+
+
+def names_a_role(word: str) -> bool:
+    """Whether the word has the form of a noun for a person: editor, pianist, waitress."""
+    return bool(re.fullmatch(r"\w{2,}(tor|cer|yer|[^l]ist|tres)s?|who", word))
+
+
+def verb_class(verb: str) -> str:
+    return VERB_CLASSES.get(verb, "other")

@@ -1,0 +1,111 @@
+"""How likely it is that the best reading has the right operation, and that its values are right and complete."""
+
+import math
+from collections.abc import Sequence
+
+from sayso.model import jsontext
+from sayso_planner.builtin.parse import english
+from sayso_planner.builtin.rank.options import BESIDE
+from sayso_planner.builtin.rank.readings import Features, Fill, Found, Given, Option, Reading
+from sayso_planner.builtin.rank.search import Search
+from sayso_planner.builtin.rank.weights import add, weigh
+
+
+def trust_in_operation(search: Search, readings: Sequence[Reading]) -> float:
+    return _chance(weigh(operation_doubts(search, readings), search.weights.operation))
+
+
+def trust_in_values(search: Search, readings: Sequence[Reading]) -> float:
+    """`readings` are of one operation, the best first."""
+    return _chance(weigh(value_doubts(search, readings), search.weights.values))
+
+
+def _chance(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-max(log_odds, -30)))
+
+
+def operation_doubts(search: Search, readings: Sequence[Reading]) -> Features:
+    best, own = readings[0], readings[0].features
+    chance = min(max(sum(each.probability for each in readings if each.action is best.action), 0.01), 0.99)
+    rivals = [each for each in readings if each.action is not best.action and each.score > best.score - 4]
+    gaps = [len(each.leftover) + len(each.missing()) + each.changes_nothing for each in (best, *rivals)]
+    return {
+        "base": 1,
+        "odds": math.log(chance / (1 - chance)) / 2,
+        "margin": (best.score - rivals[0].score) / 2 if rivals else 2,
+        "fits": not gaps[0],
+        "fits-best": all(gap > gaps[0] for gap in gaps[1:]),
+        "gaps": min(gaps[0], 3),
+        "reason": "reason" in search.part.zones,
+        "verb-fits": any(name.startswith(("verb:same", "verb:agrees", "flag:by-verb", "choice:by-verb")) for name in own),
+        "noun-said": own.get("said:whole-noun", 0),
+        "noun-unsaid": own.get("unsaid:whole-noun", 0),
+    }
+
+
+def value_doubts(search: Search, readings: Sequence[Reading]) -> Features:
+    best = readings[0]
+    weights = [math.exp(reading.score - best.score) for reading in readings]
+    share = sum(weight for weight, each in zip(weights, readings, strict=True) if _alike(each, best)) / sum(weights)
+    optional = [slot for slot in best.action.slots if slot not in best.fills and not slot.in_path]
+    has_values = any(not slot.in_path for slot in best.fills)
+    features: Features = {
+        "base": 1,
+        "reason": "reason" in search.part.zones and bool(optional) and not has_values,
+        "share": share * 2 - 1,
+        "unfilled": math.log1p(len(optional)) / 2 * bool(best.leftover or "reason" in search.part.zones),
+        "empty-body": bool(optional and best.action.operation.body) and not has_values,
+        "left:reason": min(best.features.get("left:reason", 0), 2) * bool(optional),
+        "dangling": best.features.get("dangling", 0) * bool(optional),
+    }
+    zones = {hit.at: hit.zone for hit in search.words.hits(best.action)}
+    for at in best.leftover:
+        add(features, {f"left:{zones.get(at, 'other')}": 1 if optional else 0.25})
+        is_placed = search.part.request.tokens[at - 1].word in english.PREPOSITIONS and at not in zones
+        add(features, {"left:after-preposition": is_placed and bool(optional)})
+    head = search.part.head or 0
+    features["left:modifier"] = any(head - 2 <= at < head for at in best.leftover) and bool(optional)
+    spans = [
+        each.fill.span
+        for each in best.taken
+        if isinstance(each.fill, Given) and each.fill.span and each.slot.role in ("name", "text")
+    ]
+    features["cuts-text"] = any(
+        0 <= at - span.end <= 1 for span in spans if span.form != "quoted" for at in best.leftover
+    )
+    for option in best.taken:
+        add(features, _of_option(option))
+    return features
+
+
+def _of_option(option: Option) -> Features:
+    """A name that is looked up is checked by the lookup, and so is not in doubt here."""
+    fill, features = option.fill, option.features
+    if not isinstance(fill, Given):
+        return {"name:optional": not option.slot.required}
+    if not fill.span:
+        return {"keyword": 1, "keyword:near": "flag:near" in features or "choice:near" in features}
+    beside = not BESIDE.isdisjoint(features)
+    return {
+        "value:in-path" if option.slot.in_path else "value": 1,
+        "value:uncued": not beside and not option.slot.required,
+        "value:plain": fill.span.form in ("word", "words", "text") and not beside,
+        "value:unnamed-slot": bool(features.get("slot:unsaid"))
+        and not option.slot.required
+        and "named" not in features,
+        "value:borrowed": "borrowed:subject" in features or "borrowed:pronoun" in features,
+        "value:nested": len(option.slot.place) > 3,
+        "value:name-as-id": bool(features.get("opaque:not-id")),
+    }
+
+
+def _alike(one: Reading, other: Reading) -> bool:
+    return one.fills.keys() == other.fills.keys() and all(_same(one.fills[s], other.fills[s]) for s in one.fills)
+
+
+def _same(one: Fill, other: Fill) -> bool:
+    if isinstance(one, Found) and isinstance(other, Found):
+        return not (one.span and other.span) or bool(one.span.mask & other.span.mask)
+    if isinstance(one, Given) and isinstance(other, Given):
+        return jsontext.dumps(list(one.values)).lower() == jsontext.dumps(list(other.values)).lower()
+    return type(one) is type(other)
