@@ -130,7 +130,9 @@ def fit_ranking(examples, rounds, resume):
     counts = Counter(example.api for example in examples)
     by_words = balanced([example.shortlist_group() for example in examples if example.right], counts)
     shortlist = fit(by_words, SHORTLIST)
-    weights = replace(stored.fitted(), shortlist=shortlist) if resume else Weights(shortlist, *[READING.means] * 2, {}, {})
+    weights = (
+        replace(stored.fitted(), shortlist=shortlist) if resume else Weights(shortlist, *[READING.means] * 2, {}, {})
+    )
     for number in range(1, rounds + 1):
         for example in examples:
             example.explore(weights)

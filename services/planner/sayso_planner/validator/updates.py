@@ -67,7 +67,10 @@ def _is_update(operation: Operation) -> bool:
     if operation.method == "PATCH" or not _EDITS.isdisjoint(named):
         return True
     # A PUT with a verb of its own, such as "Ban a user", does something even with an empty body.
-    is_plain_put = operation.method == "PUT" and (not summary or (operation.body.required and summary[0] in _PUTS))
+    # With no summary, the operation's id may have that verb, unless it only repeats the path.
+    verb = summary[:1] or [word for word in words(operation.operation_id)[:1] if word not in words(operation.path)]
+    is_plain = not verb or verb[0] in _SETS or (verb[0] in _PUTS and (operation.body.required or not summary))
+    is_plain_put = operation.method == "PUT" and is_plain
     return is_plain_put or not _SETS.isdisjoint(summary[:1])
 
 

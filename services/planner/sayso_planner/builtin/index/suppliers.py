@@ -241,4 +241,6 @@ def _walk(action: Action, schema: Schema, keys: tuple[str, ...], *, many: bool, 
         yield Table(action, keys, frozenset(fields), many, is_part)
     for name, child in fields.items() if len(keys) < 2 else ():
         if types_of(child) & {"array", "object"} or "allOf" in child or "oneOf" in child or "properties" in child:
-            yield from _walk(action, child, (*keys, name), many=many and "id" not in fields, is_part=is_part or "id" in fields)
+            yield from _walk(
+                action, child, (*keys, name), many=many and "id" not in fields, is_part=is_part or "id" in fields
+            )

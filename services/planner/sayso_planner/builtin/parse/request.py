@@ -30,7 +30,9 @@ class Request:
         self.near = [self._near(at, token) for at, token in enumerate(self.tokens)]
         for at in range(len(self.tokens)):
             # In "the bug label of issue 4", "bug" is not another word for the issue.
-            self.near[at] -= {token.stem for place, token in enumerate(self.tokens) if abs(place - at) > 1} - english.PEOPLE
+            self.near[at] -= {
+                token.stem for place, token in enumerate(self.tokens) if abs(place - at) > 1
+            } - english.PEOPLE
         for clause in self.clauses:
             for at in clause.verb_at[:1]:
                 self.exact[at] = {stem(clause.verb)} | (self.exact[at] if len(clause.verb_at) == 1 else set())

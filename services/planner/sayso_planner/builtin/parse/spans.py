@@ -129,9 +129,7 @@ def _phrase_form(tokens: Sequence[Token]) -> str:
     if not plain or first.is_filler or last.is_filler:
         return ""
     titled = [token.text[0].isupper() or token.text[0].isdigit() for token in tokens]
-    small = all(
-        upper or token.word in _SMALL_WORDS for upper, token in zip(titled, tokens, strict=True)
-    )
+    small = all(upper or token.word in _SMALL_WORDS for upper, token in zip(titled, tokens, strict=True))
     if small and titled[0] and titled[-1] and any(token.form == "capital" for token in tokens):
         return "capitals"
     numbered = any(a.form == "word" and b.form == "number" for a, b in pairwise(tokens)) and not titled[0]

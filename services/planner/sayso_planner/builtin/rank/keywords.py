@@ -36,7 +36,8 @@ def flag_options(part: Part, action: Action, slot: Slot) -> Iterator[Option]:
     negators = [at for at in before + after if at not in clause.verb_at]
     by_verb = said[0] in clause.verb_at
     value = not (
-        negators or (clause.undoes if by_verb else clause.verb_class in english.TAKING_AWAY and action.effect != "delete")
+        negators
+        or (clause.undoes if by_verb else clause.verb_class in english.TAKING_AWAY and action.effect != "delete")
     )
     if is_switch:
         value ^= request.means(said[0], {stem("disable")}) != (stem("disable") in slot.words)

@@ -58,7 +58,9 @@ class Lookups:
         span, suppliers = wanted.span, self._search.index.suppliers(action, name.slot)
         beside = [at for at in ((span.start - 1, span.end) if span else ()) if 0 <= at < len(self._request.tokens)]
         cued = [each for each in suppliers if any(self._request.means(at, (each.kind,)) for at in beside)]
-        mine = bool(span) and any(token.word == "my" for token in self._request.tokens[: span.start if span else 0][-2:])
+        mine = bool(span) and any(
+            token.word == "my" for token in self._request.tokens[: span.start if span else 0][-2:]
+        )
         by_words: dict[int, list[Option]] = {}
         for supplier in (each for each in cued or suppliers if _can_give(each, wanted)):
             searches = bool(wanted.names and supplier.search)
@@ -153,7 +155,10 @@ class Lookups:
             fits = (supplier.is_own_list or is_level) and (supplier.table.many or not is_object)
             calls = self._calls(supplier, _scope(action, slot, outer), depth + 1) if fits else []
             for call in [each for each in calls if not each.used and _can_give(supplier, Found())][:1]:
-                found, features = Found(supplier=supplier, lookup=call), self._features(action, slot, supplier, "bare", 0)
+                found, features = (
+                    Found(supplier=supplier, lookup=call),
+                    self._features(action, slot, supplier, "bare", 0),
+                )
                 options.append(_joined(Option(slot, found, 0, 0, {}), found, call, features))
         return self._best(action, options)[:1]
 
@@ -185,7 +190,9 @@ class Lookups:
             "lookups": 1,
             f"lookup:{how}:{'write' if self._part.clause.verb_class != 'read' else 'read'}": 1,
             f"lookup:{how}:one": not supplier.table.many,
-            f"lookup:{how}:unsaid": sum(request.vocabulary.rarity(w) for s in read.segments for w in s if w not in said),
+            f"lookup:{how}:unsaid": sum(
+                request.vocabulary.rarity(w) for s in read.segments for w in s if w not in said
+            ),
             f"lookup:{how}:part": not supplier.table.is_whole,
             "lookup:same-list": read.operation.path == action.operation.path,
             "lookup:unscoped": any(own.isdisjoint(each.identities) for each in parents),
@@ -209,7 +216,10 @@ def bound(fill: Fill, known: dict[Slot, Fill]) -> Fill:
 def _scope(action: Action, slot: Slot, outer: Scope) -> Scope:
     """A lookup for a part of the path shares the parts before it, and any other lookup the whole path."""
     before = takewhile(lambda each: each is not slot, action.slots)
-    shared = [*(each for each in before if each.in_path), *(each for each in action.slots if each.place[0] == "headers")]
+    shared = [
+        *(each for each in before if each.in_path),
+        *(each for each in action.slots if each.place[0] == "headers"),
+    ]
     return outer.union(*(each.identities for each in shared if each is not slot))
 
 

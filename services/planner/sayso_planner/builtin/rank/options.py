@@ -363,7 +363,9 @@ def _names(slot: Slot) -> frozenset[str]:
         if (slot.in_path and set(slot.words) & set(slot.around)) or slot.words[-1] in ("username", "usernam")
         else ()
     )
-    return frozenset({*slot.kind, *slot.other_kinds, *outer, *slot.aliases, *(word for word in slot.words if word not in KEY_WORDS)})
+    return frozenset(
+        {*slot.kind, *slot.other_kinds, *outer, *slot.aliases, *(word for word in slot.words if word not in KEY_WORDS)}
+    )
 
 
 def _is_like_example(slot: Slot, span: Span) -> bool:

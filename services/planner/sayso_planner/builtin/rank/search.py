@@ -239,7 +239,9 @@ class Search:
                 for option in self._lookups.unsaid(action, slot):
                     self._take(reading, option)
         known: dict[Slot, Fill] = {}
-        for slot in sorted((each for each in action.slots if each in reading.fills), key=lambda s: s.place[0] != "headers"):
+        for slot in sorted(
+            (each for each in action.slots if each in reading.fills), key=lambda s: s.place[0] != "headers"
+        ):
             known[slot] = reading.fills[slot] = bound(reading.fills[slot], known)
 
     def finished(self, partial: Reading) -> Reading:

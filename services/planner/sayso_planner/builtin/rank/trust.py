@@ -37,7 +37,9 @@ def operation_doubts(search: Search, readings: Sequence[Reading]) -> Features:
         "fits-best": all(gap > gaps[0] for gap in gaps[1:]),
         "gaps": min(gaps[0], 3),
         "reason": "reason" in search.part.zones,
-        "verb-fits": any(name.startswith(("verb:same", "verb:agrees", "flag:by-verb", "choice:by-verb")) for name in own),
+        "verb-fits": any(
+            name.startswith(("verb:same", "verb:agrees", "flag:by-verb", "choice:by-verb")) for name in own
+        ),
         "noun-said": own.get("said:whole-noun", 0),
         "noun-unsaid": own.get("unsaid:whole-noun", 0),
     }

@@ -62,7 +62,11 @@ def _number_or_text(slot: Slot, span: Span) -> Any:
         return duration
     if amount and (slot.types & _NUMERIC or (slot.role != "text" and slot.unit(amount))):
         return _number(slot, amount, as_text=not slot.types & _NUMERIC)
-    if not takes_text or (slot.role == "moment" and not amount) or (slot.format and span.form not in (slot.format, "quoted", "code")):
+    if (
+        not takes_text
+        or (slot.role == "moment" and not amount)
+        or (slot.format and span.form not in (slot.format, "quoted", "code"))
+    ):
         return None
     if span.form == "ordinal" or (amount and span.text[0].isalpha()):
         return str(amount.number) if amount and not amount.unit and slot.role == "thing" else None
