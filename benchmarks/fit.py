@@ -11,10 +11,12 @@ import argparse
 import asyncio
 import gc
 import json
+import multiprocessing
 from collections import Counter
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
+from itertools import chain
 
 from benchmarks import unseen
 from benchmarks.fitting.labels import Labels
@@ -33,9 +35,11 @@ from sayso_planner.builtin.rank.weights import Weights, weigh
 NOW = datetime(2026, 3, 10, 14, tzinfo=UTC)
 FOLDS = 4
 # No API counts for more than this many requests, however many it has.
-MOST_PER_API = 80
+MOST_PER_API = 120
 # Each request is also shown without its right operation, with this weight, so that "none of these" is learnt.
 WITHOUT_ANSWER = 0.05
+
+_work = []
 
 
 class Example:
@@ -55,12 +59,21 @@ class Example:
         search.weights, search.guide = weights, self.labels
         del search.context.before[search.part.number :]
         steered = search.readings(self.right)
-        search.guide = None
+        search.guide, found = None, {}
         for reading in [*steered, *search.readings(list(dict.fromkeys([*search.shortlist(), *self.right])))]:
             agreement = self.labels.agreement(reading) if reading.action in self.right else None
             features = {name: value for name, value in reading.features.items() if value}
-            self.pool[reading.action, agreement, frozenset(features.items())] = features, agreement
+            found[reading.action.key, agreement, tuple(sorted(features.items()))] = features, agreement
         search.context.before += steered[:1]
+        return found
+
+    def judge(self, weights):
+        """Its two groups for the weights of trust."""
+        search = self.search
+        del search.context.before[search.part.number :]
+        groups = self.operation_group(weights), self.values_group(weights)
+        search.context.before += search.readings(self.right)[:1]
+        return groups
 
     def operation_group(self, weights):
         """Whether the best reading of a write has the right operation."""
@@ -113,6 +126,20 @@ def examples_of(cases):
                 yield example
 
 
+def by_api(method, examples, weights_for):
+    """Each example with the method's result. The APIs are shared among forked processes, which inherit `_work`."""
+    apis = Counter(example.api for example in examples)
+    batches = [[each for each in examples if each.api == api] for api, _ in apis.most_common()]
+    _work[:] = [[partial(method, each, weights_for(each.api)) for each in batch] for batch in batches]
+    with multiprocessing.get_context("fork").Pool() as pool:
+        results = pool.map(_run_batch, range(len(batches)), chunksize=1)
+    return zip(chain(*batches), chain(*results), strict=True)
+
+
+def _run_batch(number):
+    return [call() for call in _work[number]]
+
+
 def balanced(groups, counts):
     for group in groups:
         group.weight *= min(1, MOST_PER_API / counts[group.api])
@@ -134,8 +161,9 @@ def fit_ranking(examples, rounds, resume):
         replace(stored.fitted(), shortlist=shortlist) if resume else Weights(shortlist, *[READING.means] * 2, {}, {})
     )
     for number in range(1, rounds + 1):
-        for example in examples:
-            example.explore(weights)
+        for example, found in by_api(Example.explore, examples, lambda _, now=weights: now):
+            example.pool |= found
+            example.search.weights = weights
         whole = balanced([group for example in examples for group in example.groups()], counts)
         weights = Weights(shortlist, *fit_readings(whole), {}, {})
         print(f"round {number}: {len(examples)} requests, {len(weights.command)} weights", flush=True)
@@ -145,7 +173,6 @@ def fit_ranking(examples, rounds, resume):
 def fit_all(examples, rounds, resume):
     """The weights, and for each API those that were fitted without it."""
     weights, *groups = fit_ranking(examples, rounds, resume)
-    import pickle; pickle.dump(groups, open("/tmp/groups.pkl", "wb"))  # TEMP
     apis = [api for api, _ in Counter(example.api for example in examples).most_common()]
     folds = [apis[fold::FOLDS] for fold in range(FOLDS)]
     without = {}
@@ -153,11 +180,9 @@ def fit_all(examples, rounds, resume):
         kept = [[group for group in each if group.api not in fold] for each in groups]
         without |= dict.fromkeys(fold, Weights(fit(kept[0], SHORTLIST), *fit_readings(kept[1]), {}, {}))
     counts = Counter(example.api for example in examples)
-    for name, group_of, prior in (
-        ("operation", Example.operation_group, OPERATION),
-        ("values", Example.values_group, VALUES),
-    ):
-        judged = balanced([group for each in examples if (group := group_of(each, without[each.api]))], counts)
+    pairs = [pair for _, pair in by_api(Example.judge, examples, without.get)]
+    for at, (name, prior) in enumerate([("operation", OPERATION), ("values", VALUES)]):
+        judged = balanced([pair[at] for pair in pairs if pair[at]], counts)
         weights = replace(weights, **{name: fit(judged, prior)})
         for fold in folds:
             trust = fit([group for group in judged if group.api not in fold], prior)
@@ -181,7 +206,10 @@ if __name__ == "__main__":
     # The pools hold millions of objects and no garbage, so collecting would take most of the time.
     gc.disable()
     everything = [example for cases in tuning_sets() for example in examples_of(cases)]
-    fitted, by_api = fit_all(everything, arguments.rounds, arguments.resume)
+    fitted, unseen_by = fit_all(everything, arguments.rounds, arguments.resume)
     stored.FILE.write_text(json.dumps(vars(fitted), indent=0) + "\n")
+    import pickle
+
+    pickle.dump(unseen_by, open("/tmp/without.pkl", "wb"))  # TEMP
     if arguments.check:
-        asyncio.run(cross_validate(by_api))
+        asyncio.run(cross_validate(unseen_by))

@@ -32,6 +32,7 @@ _SWAPS = [
         r"not (?P<old>[^,]+?)(,| but) (?P<new>.+)",
     )
 ]
+_TRUTH = {"yes": True, "true": True, "on": True, "no": False, "false": False, "off": False}
 _SETTING_VERBS = ("set", "make", "change", "use", "call", "name", "title", "rename", "with", "turn")
 
 
@@ -48,6 +49,10 @@ def bare(message: str) -> str:
     return _CLOSING.sub("", message.strip()[opening.end() if opening else 0 :], count=1)
 
 
+def lines_of(message: str) -> list[str]:
+    return list(filter(None, map(bare, re.split(r"[\n;]", message))))
+
+
 def swaps_in(change: str) -> list[Swap]:
     """The ways to read the change as one value for another."""
     meant = _MEANT.match(change)
@@ -58,7 +63,7 @@ def swaps_in(change: str) -> list[Swap]:
 def settings_in(index: Index, weights: Weights, now: datetime, action: Action, message: str) -> dict[Slot, Any]:
     """The values that the message gives to fields that it names. Empty unless that accounts for all of it."""
     found: dict[Slot, Any] = {}
-    for line in filter(None, map(bare, re.split(r"[\n;]", message))):
+    for line in lines_of(message):
         settings = _labelled(action, line) or _cued(index, weights, now, action, line)
         if not settings:
             return {}
@@ -80,9 +85,7 @@ def typed(slot: Slot, text: str) -> Any:
     quoted = re.fullmatch(r'["\u201c`](.*)["\u201d`]', text.strip(), re.DOTALL)
     text = quoted[1] if quoted else text.strip()
     if slot.role == "flag":
-        return {"yes": True, "true": True, "on": True, "no": False, "false": False, "off": False}.get(
-            text.lower(), text
-        )
+        return _TRUTH.get(text.lower(), text)
     if slot.role == "map" and (entries := re.findall(r"([\w.-]+) ?[=:] ?([^,]+)", text)):
         return dict(entries)
     items = re.split(r",\s*(?:and )?| and ", text) if slot.place[-1] == 0 and not quoted else [text]
@@ -98,14 +101,8 @@ def _cued(index: Index, weights: Weights, now: datetime, action: Action, line: s
         return {}
     search = Search(index, request.parts[0], Context(now), weights)
     options = [option for slot in action.slots for option in search.options.of(action, slot)]
-    named = [
-        each
-        for each in options
-        if any(
-            name.startswith(("cue:", "flag:", "choice:")) and name not in ("cue:far", "cue:described")
-            for name in each.features
-        )
-    ]
+    cues, weak = ("cue:", "flag:", "choice:"), {"cue:far", "cue:described"}
+    named = [each for each in options if any(name.startswith(cues) for name in each.features.keys() - weak)]
     found: dict[Slot, Any] = {}
     used = covered = 0
     for option in sorted(named, key=lambda option: -search.gain(action, option)):

@@ -13,7 +13,7 @@ from sayso_planner.builtin.index import Index
 from sayso_planner.builtin.parse import english
 from sayso_planner.builtin.parse.request import Request
 from sayso_planner.builtin.parse.spans import Span, bits
-from sayso_planner.builtin.rank.readings import Found, Given, Reading
+from sayso_planner.builtin.rank.readings import Found, Reading
 from sayso_planner.builtin.rank.search import Context, Search
 from sayso_planner.builtin.rank.weights import Weights
 from sayso_planner.builtin.task import Pending, Task
@@ -21,14 +21,8 @@ from sayso_planner.builtin.task import Pending, Task
 _AGREES = re.compile(r"(?i)\W*(yes|y|yep|yeah|ok|okay|sure|correct|right|go on|go ahead|do it|that one)( please)?\W*")
 _ALSO = re.compile(r"(?i)(?:(?:and|also|plus)\b,? )+(?P<a>.+?)(?: too| as well)?|(?P<b>.+?),? (?:too|as well)")
 _AGAIN = re.compile(r"(?i)(?:now |and )?(?:(?:do )?(?:the )?same (?:for|with|to)|(?:what|how) about) (.+?)\??")
-_FAMILIES = {
-    "number": "number",
-    "pair": "pair",
-    "email": "email",
-    "url": "url",
-    "moment": "moment",
-    "quantity": "quantity",
-}
+# A value of one of these forms only takes the place of another of that form.
+_FORMS = ("number", "pair", "email", "url", "moment", "quantity")
 
 
 class Conversation:
@@ -99,15 +93,11 @@ class Conversation:
                 task.picked[pending.sought] = pending.choices[choice]
             return True
         if pending.choices and message.isdigit() and pending.about == "operation":
-            raise self._again(
-                task, pending, f"Choose a number from 1 to {len(pending.choices)}, or ask in other words."
-            )
+            raise in_words(f"Choose a number from 1 to {len(pending.choices)}, or ask in other words.", pending)
         if pending.about != "fields":
             return False
         if ask.answer:
-            values = {
-                k: v for k, v in ask.answer.values.items() if v not in (None, "", []) and v != pending.shown.get(k)
-            }
+            values = {k: v for k, v in ask.answer.values.items() if v not in (None, "", [], pending.shown.get(k))}
             task.said += [str(value) for _, value in leaves(Step.model_construct(method="", path="", body=values))]
         elif _AGREES.fullmatch(message) and not (len(pending.needed) == 1 and message.lower() == "yes"):
             values = {}
@@ -116,11 +106,6 @@ class Conversation:
         settled.values |= values
         settled.reviewed = settled.reviewed or not pending.needed or bool(ask.answer)
         return True
-
-    def _again(self, task: Task, pending: Pending, text: str) -> Exception:
-        question = in_words(text)
-        question.pending = pending
-        return question
 
     def _values_in_words(self, task: Task, pending: Pending, message: str) -> dict[str, object]:
         action = self._index.actions.get(task.part(pending.part).operation)
@@ -182,12 +167,8 @@ class Conversation:
     def _redirected(self, task: Task, change: str) -> Task:
         """ "No, add it instead" does another thing to the same object. A whole request stands by itself."""
         found = re.fullmatch(r"(?i)(\w+) (it|them)\b(.*)", change)
-        spans = [
-            fill.span
-            for _, reading in self._readings(task)[-1:]
-            for fill in reading.fills.values()
-            if isinstance(fill, Found) and fill.span
-        ]
+        fills = [fill for _, reading in self._readings(task)[-1:] for fill in reading.fills.values()]
+        spans = [fill.span for fill in fills if isinstance(fill, Found) and fill.span]
         if found and spans:
             change = f"{found[1]} {_text_at(self._request(task), spans[-1])}{found[3]}"
         new = task.next(change)
@@ -199,105 +180,59 @@ class Conversation:
 
     def _readings(self, task: Task) -> list[tuple[Search, Reading]]:
         """For the parts whose operation is known."""
-        known = [
-            (search, self._index.actions.get(task.part(search.part.number).operation)) for search in self.searches(task)
-        ]
+        known = [(each, self._index.actions.get(task.part(each.part.number).operation)) for each in self.searches(task)]
         return [(search, search.readings([action])[0]) for search, action in known if action]
 
     def _swapped(self, task: Task, swap: changes.Swap, *, only_part: bool = False) -> str | None:
         """The request with the new value in place of the one that it most resembles."""
         new = Request(swap.new, self._index.vocabulary, self._now)
-        held = [
-            (search, slot, fill.span)
-            for search, reading in self._readings(task)
-            for each in reading.walk()
-            for slot, fill in each.fills.items()
-            if isinstance(fill, Given | Found) and fill.span
-        ]
+        readings = self._readings(task)
+        held = [(search, *pair) for search, best in readings for each in best.walk() for pair in each.spans().items()]
         kinds = {word for _, slot, _ in held for word in (*slot.kind, *slot.words)}
-        tokens = [
-            token for token in new.tokens if not token.is_filler and (token.stem not in kinds or token.form != "word")
-        ]
+        tokens = [each for each in new.tokens if not each.is_filler and (each.stem not in kinds or each.form != "word")]
         if not tokens or len(tokens) > 6:
             return None
         text, named = swap.new[tokens[0].start : tokens[-1].end], set(stems(swap.new)) & kinds
-        family = next((_FAMILIES[s.form] for s in new.spans if s.text == text and s.form in _FAMILIES), "name")
-        fitting = []
+        form = next((span.form for span in new.spans if span.text == text and span.form in _FORMS), "name")
+        olds = (swap.old.strip('"').casefold(), swap.old.casefold().rpartition(" ")[2])
+        targets, fitting = [best.action.target for _, best in readings], []
         for search, slot, span in held:
             for member in span.members if not only_part else [span]:
-                old = _text_at(search.part.request, member)
-                own = "pair" if member.form in ("left", "right") else _FAMILIES.get(member.form, "name")
-                is_old = old.strip('"').casefold() in (
-                    swap.old.strip('"').casefold(),
-                    swap.old.casefold().rpartition(" ")[2],
-                )
-                if is_old if swap.old else own == family:
-                    fitting.append(
-                        (
-                            bool(named & {*slot.kind, *slot.words}),
-                            slot.role == "thing" and member.form != "text",
-                            search.part.number,
-                            not slot.in_path or slot.name == _last_name(search, task),
-                            member,
-                            search,
-                        )
-                    )
+                own = "pair" if member.form in ("left", "right") else member.form if member.form in _FORMS else "name"
+                if _text_at(search.part.request, member).strip('"').casefold() in olds if swap.old else own == form:
+                    is_named, is_thing = bool(named & {*slot.kind, *slot.words}), slot.role == "thing"
+                    likeness = (is_named, is_thing, search.part.number, not slot.in_path or slot in targets)
+                    fitting.append((likeness, member, search.part))
         if not fitting:
             return None
-        *_, span, search = max(fitting, key=lambda each: each[:4])
-        all_tokens = search.part.request.tokens
-        start, end = all_tokens[span.start].start, all_tokens[span.end - 1].end
-        first = task.request.index(search.part.text) if only_part else 0
-        last = first + len(search.part.text) if only_part else len(task.request)
-        return task.request[first:start] + (_quoted(text) if family == "name" else text) + task.request[end:last]
+        _, span, part = max(fitting, key=lambda each: each[0])
+        start, end = part.request.tokens[span.start].start, part.request.tokens[span.end - 1].end
+        first = task.request.index(part.text) if only_part else 0
+        last = first + len(part.text) if only_part else len(task.request)
+        return task.request[first:start] + (_quoted(text) if form == "name" else text) + task.request[end:last]
 
     def _has_verb(self, text: str) -> bool:
         request = Request(text, self._index.vocabulary, self._now)
-        verbs = english.KNOWN_VERBS - {"name", "call", "title"}
-        return any(
-            part.clause.mood == "question"
-            or (
-                (
-                    len(request.tokens) > 1
-                    and (
-                        part.clause.verb in verbs
-                        or bool(
-                            part.clause.verb_at
-                            and request.exact[part.clause.verb_at[0]] & request.vocabulary.known
-                            and part.clause.mood == "command"
-                            and part.points_back
-                        )
-                    )
-                )
-                or part.clause.undoes
-            )
-            for part in request.parts
-        )
+        for part in request.parts:
+            clause = part.clause
+            is_known = clause.verb in english.KNOWN_VERBS - {"name", "call", "title"}
+            is_own = part.points_back and any(request.exact[at] & request.vocabulary.known for at in clause.verb_at[:1])
+            if clause.mood == "question" or clause.undoes or (len(request.tokens) > 1 and (is_known or is_own)):
+                return True
+        return False
 
     def _is_request(self, task: Task, message: str) -> bool:
         """Whether the message is a whole request, so that it is not the value that was asked for."""
         searches = self.searches(Task(request=message)) if len(message) < 300 and self._has_verb(message) else []
-        for search in searches[:1]:
-            readings = search.readings(search.shortlist())
-            if (
-                readings
-                and deciding.is_sure(search, readings)
-                and not readings[0].missing()
-                and not readings[0].leftover
-            ):
-                return not any(isinstance(fill, Found) and not fill.names for fill in readings[0].fills.values())
-        return False
-
-
-def _last_name(search: Search, task: Task) -> str:
-    target = search.index.actions[task.part(search.part.number).operation].target
-    return target.name if target else ""
+        readings = searches[0].readings(searches[0].shortlist()) if searches else []
+        if not readings or not deciding.is_sure(searches[0], readings) or readings[0].missing() or readings[0].leftover:
+            return False
+        return not any(isinstance(fill, Found) and not fill.names for fill in readings[0].fills.values())
 
 
 def _is_refusal(message: str) -> bool:
-    return bool(re.match(r"(?i)\W*((no|wait|please)\W+)*(don['\u2019]?t|do not|never)\b", message)) and not re.search(
-        r"(?i)\b(just|only|instead)\b", message
-    )
+    refuses = re.match(r"(?i)\W*((no|wait|please)\W+)*(don['\u2019]?t|do not|never)\b", message)
+    return bool(refuses) and not re.search(r"(?i)\b(just|only|instead)\b", message)
 
 
 def _text_at(request: Request, span: Span) -> str:
@@ -320,12 +255,9 @@ def _choice(pending: Pending, ask: Ask) -> int | None:
         number = 1
     if number:
         return number - 1 if number <= len(pending.choices) else None
-    exact = [
-        at
-        for at, label in enumerate(pending.labels)
-        if label.lower() == text or pending.choices[at].lower().endswith(f" {text}")
-    ]
-    by_api = [at for at, label in enumerate(pending.labels) if label.lower().startswith(f"{text}: ")]
+    labels = dict(enumerate(map(str.lower, pending.labels)))
+    exact = [at for at in labels if labels[at] == text or pending.choices[at].lower().endswith(f" {text}")]
+    by_api = [at for at in labels if labels[at].startswith(f"{text}: ")]
     return exact[0] if len(exact) == 1 else by_api[0] if by_api else None
 
 

@@ -34,9 +34,8 @@ def choose(search: Search, settled: Settled) -> list[Reading]:
         readings = search.readings(search.shortlist())
         _check_operation(search, readings)
         # Later turns keep to a write's operation, whatever their words do to the ranking.
-        settled.operation = (
-            readings[0].action.key if readings[0].action.operation.write or readings[0].missing() else ""
-        )
+        if readings[0].action.operation.write or readings[0].missing():
+            settled.operation = readings[0].action.key
     best = with_values(search, readings[0], settled.values) if settled.values else readings[0]
     _check_values(search, best, readings, settled)
     return [best, *readings[1:]]
@@ -49,40 +48,37 @@ def is_sure(search: Search, readings: Sequence[Reading]) -> bool:
         chance = sum(reading.probability for reading in readings if reading.action is best.action)
         return chance >= (SURE_READ if clause.verb_class == "read" else SURE_WRITE * 0.7)
     chance = trust_in_operation(search, readings)
-    # A bare word, with nothing to say what it is, does not settle what to delete.
-    target = best.fills.get(best.action.target) if best.action.target else None
-    is_bare = (
-        isinstance(target, Given) and target.span and target.span.form == "word" and best.features.get("unsaid:noun")
-    )
-    doubtful = (
-        best.features.get("verb:unexplained") or best.features.get("verb:milder") or search.words.is_wider(best.action)
-    )
-    if best.action.effect == "delete" and (is_bare or _unknown_words(search, best)):
+    doubtful = {"verb:unexplained", "verb:milder", "unsaid:all"} & best.features.keys()
+    if best.action.effect == "delete" and _is_vague(search, best):
         return False
     # If the values do not fit either, another operation is the likelier cause.
     fits = not (best.missing() or best.changes_nothing or unplaced(search, best))
     return chance >= (SURE_WRITE if fits else SURE_WITHOUT_VALUES) and clause.mood == "command" and not doubtful
 
 
-def _unknown_words(search: Search, reading: Reading) -> list[int]:
-    """The leftover words that the operation's own text does not have either."""
-    described = {hit.at for hit in search.words.hits(reading.action) if hit.zone == "text"}
-    return [at for at in reading.leftover if search.part.request.tokens[at].form == "word" and at not in described]
+def _is_vague(search: Search, reading: Reading) -> bool:
+    """Whether the request says too little, or too much that is not understood, to delete anything on."""
+    part, action = search.part, reading.action
+    target = reading.spans().get(action.target) if action.target else None
+    is_unchecked = "unsaid:noun" in reading.features and "lookups" not in reading.features
+    is_bare = target and target.form == "word" and is_unchecked
+    # To empty a thing is not to delete it.
+    empties = target and part.clause.verb_class == "clear" and action.on_one and action.verb in ("delete", "remove")
+    described = {hit.at for hit in search.words.hits(action) if hit.zone == "text"}
+    unknown = any(part.request.tokens[at].form == "word" and at not in described for at in reading.leftover)
+    return bool(is_bare or empties or unknown or not (part.content or part.points_back))
 
 
 def _check_operation(search: Search, readings: Sequence[Reading]) -> None:
-    chances: dict[Any, float] = {}
-    for reading in readings:
-        chances[reading.action] = chances.get(reading.action, 0) + reading.probability
     if not any(_is_related(search, reading) for reading in readings):
         raise NoOperationError
     if not is_sure(search, readings):
+        chances = {r.action: sum(each.probability for each in readings if each.action is r.action) for r in readings}
         first, *others = sorted(chances, key=lambda action: -chances[action])
         done = {reading.action for reading in search.context.before}
         best = [first, *(action for action in others if action not in done)][: questions.MOST_CHOICES]
-        raise questions.which_operation(
-            best, several_apis=len({a.operation.api for a in search.index.actions.values()}) > 1
-        )
+        apis = {action.operation.api for action in search.index.actions.values()}
+        raise questions.which_operation(best, several_apis=len(apis) > 1)
 
 
 def _is_related(search: Search, reading: Reading) -> bool:
@@ -90,10 +86,9 @@ def _is_related(search: Search, reading: Reading) -> bool:
     by_word = any(tokens[hit.at].word not in english.SELF for hit in search.words.hits(reading.action))
     by_verb = any(name.startswith(_KNOWN_VERB) for name in reading.features)
     by_keyword = any(each.used and isinstance(each.fill, Given) and not each.fill.span for each in reading.taken)
-    has_value = any(isinstance(fill, Given | Found) and fill.span for fill in reading.fills.values())
     part = search.part
     about_something = part.clause.verb_class == "read" or (part.points_back and "reason" in part.zones)
-    return by_word or ((by_verb or by_keyword) and not reading.leftover) or (has_value and about_something)
+    return by_word or ((by_verb or by_keyword) and not reading.leftover) or (bool(reading.spans()) and about_something)
 
 
 def with_values(search: Search, reading: Reading, values: dict[str, Any]) -> Reading:
@@ -111,15 +106,11 @@ def _answered(search: Search, reading: Reading, slot: Slot, value: Any) -> Fill:
     items = value if isinstance(value, list) and (0 in slot.place or slot.role == "thing") else [value]
     if slot.role not in ("thing", "moment", "number") or not all(isinstance(item, str) and item for item in items):
         return Given(tuple(items))
-    can_look_up = bool(search.index.suppliers(reading.action, slot))
-    fills = [
-        fill_for(slot, span_of(item, search.context.now), search.context.now, can_look_up=can_look_up) for item in items
-    ]
+    can_look_up, now = bool(search.index.suppliers(reading.action, slot)), search.context.now
+    fills = [fill_for(slot, span_of(item, now), now, can_look_up=can_look_up) for item in items]
     if any(isinstance(fill, Found) for fill in fills):
         return Found(tuple(items))
-    return Given(
-        tuple(fill.values[0] if isinstance(fill, Given) else item for fill, item in zip(fills, items, strict=True))
-    )
+    return Given(tuple(f.values[0] if isinstance(f, Given) else item for f, item in zip(fills, items, strict=True)))
 
 
 def _check_values(search: Search, best: Reading, readings: Sequence[Reading], settled: Settled) -> None:
@@ -138,8 +129,8 @@ def _check_values(search: Search, best: Reading, readings: Sequence[Reading], se
         raise form(search, best, f'I found no place for "{words_at(search, left)[0]}".')
     rivals = [reading for reading in readings if reading.action is best.action]
     if not settled.values and trust_in_values(search, rivals) < SURE_VALUES:
-        spare = [f'"{text}"' for text in words_at(search, best.leftover)]
-        raise form(search, best, f"I found no place for {', '.join(spare)}." if spare else "Are these values right?")
+        unused = ", ".join(f'"{text}"' for text in words_at(search, best.leftover))
+        raise form(search, best, f"I found no place for {unused}." if unused else "Are these values right?")
 
 
 def unplaced(search: Search, reading: Reading) -> list[int]:
@@ -152,7 +143,7 @@ def unplaced(search: Search, reading: Reading) -> list[int]:
         if not request.tokens[at].is_word
         or request.tokens[at].word in english.NEGATIONS
         or at in search.part.dictated
-        or (request.tokens[at].form == "capital" and not request.means(at, request.vocabulary.known))
+        or (request.tokens[at].form == "capital" and not request.means(at, request.vocabulary.known | {"me"}))
         or any(item.start == at for span in request.spans for item in span.items[1:] if reading.used & span.mask)
         or any(span.start <= at < span.end for span in amounts)
     ]
@@ -160,11 +151,7 @@ def unplaced(search: Search, reading: Reading) -> list[int]:
 
 def form(search: Search, reading: Reading, problem: str, needed: Sequence[Slot] = ()) -> questions.QuestionError:
     action, left = reading.action, bits(*reading.leftover)
-    likely = [
-        slot
-        for slot in action.slots
-        if any((each.used | each.explained) & left for each in search.options.of(action, slot))
-    ]
+    likely = [s for s in action.slots if any((o.used | o.explained) & left for o in search.options.of(action, s))]
     return questions.which_values(reading, problem, needed, likely, search.index.settings(action).secret_fields)
 
 

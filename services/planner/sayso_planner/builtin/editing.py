@@ -3,6 +3,7 @@
 import re
 from copy import deepcopy
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from sayso.model.steps import VALUE_FIELDS, PlannedStep, Reference, leaves, references, replace_references
@@ -28,9 +29,7 @@ class Editor:
 
     def edited(self, steps: list[PlannedStep], message: str) -> list[PlannedStep] | None:
         """The steps with each line's change, or None if a line is no such change. Raises QuestionError."""
-        lines = (
-            list(filter(None, map(changes.bare, re.split(r"\n|;", message)))) if len(message) < changes.LONGEST else []
-        )
+        lines = changes.lines_of(message) if len(message) < changes.LONGEST else []
         for line in lines:
             skip = _SKIP.fullmatch(line)
             changed = self._without(steps, skip[1]) if skip else self._with_value(steps, line)
@@ -77,13 +76,9 @@ class Editor:
         return [chosen.get(number, step) for number, step in enumerate(steps, 1)] if edits else None
 
     def _set(self, steps: dict[int, PlannedStep], change: str) -> list[Edit]:
-        return [
-            (number, slot, value)
-            for number, step in steps.items()
-            for slot, value in changes.settings_in(
-                self._index, self._weights, self._now, self._index.action_of(step), change
-            ).items()
-        ]
+        settings = partial(changes.settings_in, self._index, self._weights, self._now)
+        found = {number: settings(self._index.action_of(step), change) for number, step in steps.items()}
+        return [(number, slot, value) for number in found for slot, value in found[number].items()]
 
     def _swapped(self, steps: dict[int, PlannedStep], change: str, *, named: bool) -> list[Edit]:
         """With no old value named, a number stands in for any number, perhaps of the kind that is said."""
@@ -93,17 +88,10 @@ class Editor:
             for number, step in steps.items():
                 action = self._index.action_of(step)
                 for slot in action.slots:
-                    present = str(_value_at(step, slot))
-                    is_old = named and swap.old.lower().strip('"#') in (
-                        present.lower(),
-                        f"{slot.name} {present}".lower(),
-                    )
-                    is_alike = (
-                        not named
-                        and new.isdigit()
-                        and present.isdigit()
-                        and set(stems(" ".join(nouns))) <= {*slot.kind, *(action.title_stems if slot.kind else ())}
-                    )
+                    present, old = str(_value_at(step, slot)).lower(), swap.old.lower().strip('"#')
+                    is_old = named and old in (present, f"{slot.name.lower()} {present}")
+                    is_kind = set(stems(" ".join(nouns))) <= {*slot.kind, *(action.title_stems if slot.kind else ())}
+                    is_alike = not named and new.isdigit() and present.isdigit() and is_kind
                     if is_old or is_alike:
                         edits.append((number, slot, changes.typed(slot, swap.new if is_old else new)))
         return edits

@@ -73,23 +73,17 @@ class BuiltinPlanner(Planner):
             draft = Draft(kind="plan", goal=ask.goal, steps=steps or [])
             return validate(draft, ask, lookups, self._catalog, self._config) if steps else None
         except StepError as error:
-            asked = in_words(
-                f"The API's document does not allow that. {error.field}: {error.problem}. What should it be?"
-            )
+            asked = in_words(f"{_refusal(error)} What should it be?")
         except QuestionError as error:
             asked = error
         return Draft(kind="question", goal=ask.goal, reply=asked.reply, question=asked.question)
 
     def _draft(self, searches: Sequence[Search], task: Task, ask: Ask, lookups: Sequence[Lookup]) -> Draft:
         if not searches:
-            refused = any(
-                each.mood == "negated"
-                for each in Request(task.request, self.index.vocabulary, asked_at(ask, self._config)).clauses
-            )
-            reply = (
-                "Understood: I will not do that. Nothing is planned." if refused else self._no_operation(task.request)
-            )
-            return Draft(kind="no_plan", reply=reply)
+            clauses = Request(task.request, self.index.vocabulary, asked_at(ask, self._config)).clauses
+            if any(each.mood == "negated" for each in clauses):
+                return Draft(kind="no_plan", reply="Understood: I will not do that. Nothing is planned.")
+            return Draft(kind="no_plan", reply=self._no_operation(task.request))
         if len(searches) > _MOST_PARTS:
             raise TooLongError
         drafter = Drafter(self.index, task, lookups)
@@ -106,16 +100,11 @@ class BuiltinPlanner(Planner):
             steps = list(drafter.wanted.values())
             task.proposed = [step.model_dump(mode="json", include=set(Step.model_fields)) for step in steps]
             routes = [Route(api=each.api, method=each.method, path=each.path) for each in drafter.steps]
-            draft = Draft(
-                kind="plan", phase="resolution", steps=steps, next=list(dict.fromkeys(drafter.later + routes))
-            )
+            later = list(dict.fromkeys(drafter.later + routes))
+            draft = Draft(kind="plan", phase="resolution", steps=steps, next=later)
         else:
-            left = [
-                text
-                for search, each in chosen
-                if each.action.operation.write
-                for text in deciding.words_at(search, each.leftover)
-            ]
+            writes = ((search, each.leftover) for search, each in chosen if each.action.operation.write)
+            left = [text for search, places in writes for text in deciding.words_at(search, places)]
             draft = Draft(kind="plan", steps=drafter.steps, left_out=left)
         draft = self._validated(draft, chosen, task, ask, lookups)
         self._remember(task, draft)
@@ -128,10 +117,7 @@ class BuiltinPlanner(Planner):
         best = readings[0]
         rivals = [each for each in readings[1:4] if each.probability > best.probability / 10 and not each.missing()]
         first_question = None
-        for reading in [
-            best,
-            *(each for each in rivals if not (best.action.operation.write or each.action.operation.write)),
-        ]:
+        for reading in [best, *(r for r in rivals if not (best.action.operation.write or r.action.operation.write))]:
             try:
                 drafter.add(search.part, reading)
             except QuestionError as asked:
@@ -167,10 +153,7 @@ class BuiltinPlanner(Planner):
             search, reading = next(at_fault, chosen[-1])
             pointer = "/" + error.field.replace(".", "/")
             needed = [slot for slot in reading.action.slots if slot.pointer == pointer]
-            problem = f"The API's document does not allow that. {error.field}: {error.problem}."
-            if isinstance(error, LeftOutError):
-                problem = f'I found no place for "{error.words[0]}".'
-            asked = deciding.form(search, reading, problem, needed)
+            asked = deciding.form(search, reading, _refusal(error), needed)
             asked.pending.part = search.part.number
             raise asked from None
 
@@ -187,3 +170,9 @@ class BuiltinPlanner(Planner):
         things = [word for word, _ in Counter(filter(None, firsts)).most_common(8)]
         known = f" The operations are about {inline(', '.join(things))}." if things else ""
         return f"I found no operation for {code(shorten(text, 200))}.{known} Say what to do, and to what."
+
+
+def _refusal(error: StepError) -> str:
+    if isinstance(error, LeftOutError):
+        return f'I found no place for "{error.words[0]}".'
+    return f"The API's document does not allow that. {error.field}: {error.problem}."

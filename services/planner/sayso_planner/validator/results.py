@@ -115,7 +115,7 @@ def _supplies(sighting: Sighting, value: str, field: Field) -> bool:
         return not (field.holds_id and " " in value)
     if field.holds_id and field.operation.write and not _concerns(sighting.role, field):
         return False
-    if is_id(key) or is_serial(key) or name_words(key) == name_words(field.name):
+    if is_id(key) or is_serial(key) or name_words(key) == name_words(field.name) or _is_member(sighting, value, field):
         return True
     if value.lstrip("-").replace(".", "", 1).isdigit():
         shared = not set(name_words(key)).isdisjoint(name_words(field.name))
@@ -123,6 +123,15 @@ def _supplies(sighting: Sighting, value: str, field: Field) -> bool:
     if field.holds_id:
         return is_name(key) and " " not in value
     return is_name(key) or not field.identifies or name_words(key)[-1:] == name_words(field.name)[-1:]
+
+
+def _is_member(sighting: Sighting, value: str, field: Field) -> bool:
+    """As a name in a group's `users` is for `/users/{name}` or `user_id`. A lone number under such a key is a count."""
+    if " " in value or (value.isdigit() and not isinstance(sighting.holder.get(sighting.key), list)):
+        return False
+    before, in_path, _ = field.operation.path.partition(f"/{{{field.name}}}")
+    own = tuple(word for word in name_words(field.name) if not is_id(word))
+    return name_words(sighting.key) in (own, name_words(before.rpartition("/")[2]) if in_path else own)
 
 
 def _concerns(role: str, field: Field) -> bool:

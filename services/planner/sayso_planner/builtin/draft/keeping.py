@@ -9,22 +9,20 @@ from sayso.openapi.shapes import items_of, properties_of, types_of
 from sayso_planner.builtin.draft.records import flat
 from sayso_planner.builtin.index.actions import Action
 from sayso_planner.builtin.index.slots import Place, Slot, fields_of
+from sayso_planner.builtin.parse.english import REMOVING
 from sayso_planner.builtin.parse.request import Part
 
 _REPLACING_VERBS = ("set", "replace", "overwrite", "change", "update", "edit")
-_REMOVING = ("remove", "delete", "undo", "clear")
 
 
 def list_change(part: Part, action: Action, slot: Slot) -> str:
     """`add` or `remove` if the request means some items of a list that the operation replaces, and otherwise ""."""
     # An upsert with no thing in its path is given the records themselves.
-    replaces = action.effect == "update" or (
-        action.effect == "upsert" and bool(action.target) and not creates(part, action)
-    )
+    replaces = action.effect == "update" or (action.effect == "upsert" and action.target and not creates(part, action))
     is_list = slot.place[0] == "body" and (0 in slot.place or slot.joins) and not _wraps(action, slot)
     if not replaces or not is_list or {"add", "remov"} & {*slot.words, *slot.around}:
         return ""
-    if part.clause.verb_class in _REMOVING:
+    if part.clause.verb_class in REMOVING:
         return "remove"
     return "" if part.clause.verb in _REPLACING_VERBS and not {"also", "too"} & set(part.words) else "add"
 
@@ -36,11 +34,8 @@ def _wraps(action: Action, slot: Slot) -> bool:
 
 
 def creates(part: Part, action: Action) -> bool:
-    return (
-        action.effect == "upsert"
-        and (part.is_indefinite or part.clause.verb_class == "create")
-        and part.clause.verb != "raise"
-    )
+    is_new = part.is_indefinite or part.clause.verb_class == "create"
+    return action.effect == "upsert" and is_new and part.clause.verb != "raise"
 
 
 def replaces_whole(part: Part, action: Action, reader: Action) -> bool:
@@ -54,10 +49,8 @@ def replaces_whole(part: Part, action: Action, reader: Action) -> bool:
     if len(fields) == 1 and fields[0].role != "map":
         return False
     reply = reader.operation.reply or {}
-    same = any(
-        properties_of(each).keys() == properties_of(body.schema).keys()
-        for each in (reply, *properties_of(reply).values())
-    )
+    shapes = [properties_of(each).keys() for each in (reply, *properties_of(reply).values())]
+    same = properties_of(body.schema).keys() in shapes
     return method == "PUT" or action.effect == "upsert" or (same and not any(_wraps(action, slot) for slot in fields))
 
 
@@ -66,12 +59,10 @@ def record_in(reply: Any, action: Action) -> Any:
     schema = action.operation.body.schema if action.operation.body else {}
     nested = [reply, *_children(reply), *(inner for child in _children(reply) for inner in _children(child))]
     last = flat(action.operation.path.rpartition("/")[2])
-    under_name = [
-        value for each in nested if isinstance(each, dict) for key, value in each.items() if flat(key) == last
-    ]
+    records = [each for each in nested if isinstance(each, dict)]
+    under_name = [value for each in records for key, value in each.items() if flat(key) == last]
     if not (wanted := set(map(flat, fields_of(schema)))):
         return next(iter(under_name), reply if "array" in types_of(schema) or not action.segments[1:] else None)
-    records = [each for each in nested if isinstance(each, dict)]
     return max(records, key=lambda each: len(wanted & set(map(flat, each))), default=None)
 
 
@@ -106,13 +97,9 @@ def list_place(slot: Slot) -> Place:
 
 def at(value: Any, place: Place) -> Any:
     for key in place:
-        value = (
-            value[0]
-            if key == 0 and isinstance(value, list) and value
-            else value.get(key)
-            if isinstance(value, dict)
-            else None
-        )
+        if isinstance(value, list):
+            value = dict(enumerate(value))
+        value = value.get(key) if isinstance(value, dict) else None
     return value
 
 
@@ -123,9 +110,8 @@ def put(root: dict[str, Any], place: Place, value: Any) -> None:
             holder.extend([None] * (key + 1 - len(holder)))
         present = holder[key] if isinstance(key, int) else holder.get(key)
         shape = list if isinstance(following, int) else dict
-        holder[key] = (
-            merged(present, value) if following is None else present if isinstance(present, shape) else shape()
-        )
+        inner = present if isinstance(present, shape) else shape()
+        holder[key] = merged(present, value) if following is None else inner
         holder = holder[key]
 
 
@@ -133,9 +119,7 @@ def changed_list(old: list[Any], given: list[Any], slot: Slot, change: str) -> l
     """A list of names or ids may be read back as a list of records."""
     if slot.place[-1] == 0 or slot.joins:
         keys = ("id",) if slot.opaque else ("login", "username", "name", "id")
-        old = [
-            next((item[key] for key in keys if key in item), item) if isinstance(item, dict) else item for item in old
-        ]
+        old = [next((each[k] for k in keys if k in each), each) if isinstance(each, dict) else each for each in old]
     if change == "add":
         return [*old, *(item for item in given if item not in old)]
 

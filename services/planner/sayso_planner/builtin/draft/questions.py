@@ -26,8 +26,8 @@ class QuestionError(Exception):
         self.reply, self.question, self.pending = reply, question, pending or Pending()
 
 
-def in_words(text: str) -> QuestionError:
-    return QuestionError(inline(text), Question(text=text))
+def in_words(text: str, pending: Pending | None = None) -> QuestionError:
+    return QuestionError(inline(text), Question(text=text), pending)
 
 
 def _choice(action: Action, text: str) -> Choice:
@@ -38,15 +38,10 @@ def _choice(action: Action, text: str) -> Choice:
 def which_operation(actions: Sequence[Action], *, several_apis: bool) -> QuestionError:
     text = "Which of these do you mean?" if len(actions) > 1 else "Do you mean this?"
     labels = [f"{action.operation.api}: " * several_apis + title_of(action) for action in actions]
-    lines = [
-        f"{n}. {inline(label)}, {code(action.route)}"
-        for n, (label, action) in enumerate(zip(labels, actions, strict=True), 1)
-    ]
+    lines = [f"{at + 1}. {inline(labels[at])}, {code(action.route)}" for at, action in enumerate(actions)]
     reply = "\n\n".join([text, "\n".join(lines), "Reply with its number, or ask in other words."])
     question = Question(text=text, choices=list(map(_choice, actions, labels)))
-    return QuestionError(
-        reply, question, Pending(about="operation", choices=[each.key for each in actions], labels=labels)
-    )
+    return QuestionError(reply, question, Pending(about="operation", choices=[a.key for a in actions], labels=labels))
 
 
 def which_record(
@@ -54,15 +49,12 @@ def which_record(
 ) -> QuestionError:
     """`records` are labels with their values. `text` and `reply` say what is wrong, plainly and in Markdown."""
     shown = records[:_MOST_RECORDS]
-    labels = [
-        f"{shorten(label, 80)} (id {value})" if label and label != value else str(value) for label, value in shown
-    ]
+    labels = [f"{shorten(name, 80)} (id {value})" if name and name != value else str(value) for name, value in shown]
     lines = "\n".join(f"{number}. {inline(label)}" for number, label in enumerate(labels, 1))
     more = f"There are {len(records) - len(shown)} more. " * (len(records) > len(shown))
     advice = f"{more}Reply with {'its number or ' * bool(shown)}the name to use for {code(action.route)}."
-    pending = Pending(
-        about="record", sought=sought, choices=[str(value) for _, value in shown], labels=[label for label, _ in shown]
-    )
+    values, names = [str(value) for _, value in shown], [name for name, _ in shown]
+    pending = Pending(about="record", sought=sought, choices=values, labels=names)
     question = Question(text=text, choices=[_choice(action, label) for label in labels])
     return QuestionError("\n\n".join(filter(None, [reply, lines, advice])), question, pending)
 
@@ -73,9 +65,7 @@ def which_values(
     """A form with what was found filled in. `likely` are the optional slots that are most worth offering."""
     action = reading.action
     found = {slot: value for slot, fill in reading.fills.items() if (value := shown_value(slot, fill)) is not None}
-    optional = [
-        slot for slot in action.slots if slot.required_in is None and not slot.deprecated and slot.place[0] != "headers"
-    ]
+    optional = [slot for slot in action.slots if slot.required_in is None and not (slot.deprecated or slot.repeats)]
     optional.sort(key=lambda slot: (slot.place[0] != "body", len(slot.around)))
     certain = list(dict.fromkeys([*needed, *found]))
     slots = list(dict.fromkeys([*certain, *likely, *optional]))[: max(_MOST_FIELDS, len(certain))]
@@ -96,9 +86,7 @@ def which_values(
         lines.append(f"- It also takes: {', '.join(others)}")
     advice = _advice(reading, needed, sorted(slots, key=lambda slot: slot in found))
     heading = f"{inline(title_of(action))}, {code(action.route)}. {inline(problem)}"
-    pending = Pending(
-        about="fields", shown={each.pointer: each.value for each in fields}, needed=[slot.pointer for slot in needed]
-    )
+    pending = Pending(about="fields", shown={f.pointer: f.value for f in fields}, needed=[s.pointer for s in needed])
     question = Question(text=f"{title_of(action)}. {problem}", fields=fields)
     return QuestionError("\n\n".join(filter(None, [heading, "\n".join(lines), advice])), question, pending)
 

@@ -14,19 +14,9 @@ from sayso_planner.builtin.parse.english import FILLER, PEOPLE, names_a_role
 
 Row = dict[str, Any]
 
-_LABELS = (
-    "name",
-    "title",
-    "displayname",
-    "friendlyname",
-    "fullname",
-    "login",
-    "username",
-    "label",
-    "key",
-    "email",
-    "note",
-)
+_LABELS = ("name", "title", "displayname", "friendlyname", "fullname", "login", "username", "label", "key", "email")
+# The fields of a record that may hold more of its names.
+_DETAILS = ("profile", "user", "spec", "attributes", "properties", "description", "userinfo")
 _DATE = re.compile(r"\d{4}-\d\d(-\d\d)?")
 
 
@@ -41,11 +31,7 @@ def rows_of(reply: Any, supplier: Supplier) -> list[Row]:
         inner = reply.get("data")
         found = [inner if isinstance(inner, dict) and "id" not in reply else reply]
     elif not found and (supplier.table.is_whole or not supplier.table.keys):
-        named = (
-            [rows for key, rows in reply.items() if stems(key)[-1:] == [supplier.kind]]
-            if isinstance(reply, dict)
-            else []
-        )
+        named = [reply[key] for key in reply if stems(key)[-1:] == [supplier.kind]] if isinstance(reply, dict) else []
         lists = [rows for rows in named if isinstance(rows, list) and rows]
         found = lists[0] if lists else find_rows(reply) or []
     rows = [row if isinstance(row, dict) else {"name": row} for row in found if isinstance(row, dict | str)]
@@ -76,7 +62,7 @@ def _unwrapped(row: Row, kind: str) -> Row:
 def label_of(row: Row) -> str:
     texts = {flat(key): value for key, value in row.items() if isinstance(value, str) and value}
     named = (text for key, text in texts.items() if key.endswith(("name", "title", "number")))
-    return next((texts[key] for key in _LABELS if key in texts), None) or next(named, "")
+    return next((texts[key] for key in (*_LABELS, "note") if key in texts), None) or next(named, "")
 
 
 def key_for(fields: Sequence[str], slot: Slot) -> str | None:
@@ -105,17 +91,10 @@ def value_in(row: Row, slot: Slot) -> Any:
 
 def _texts(row: Row, depth: int = 0) -> Iterator[str]:
     for key, value in row.items():
-        if (
-            isinstance(value, str)
-            and len(value) < 200
-            and not (is_secret_name(key) or (depth and "name" not in key.lower() and "email" not in key.lower()))
-        ):
+        may_name = not is_secret_name(key) and (not depth or "name" in key.lower() or "email" in key.lower())
+        if isinstance(value, str) and len(value) < 200 and may_name:
             yield value
-        elif (
-            isinstance(value, dict)
-            and not depth
-            and flat(key) in ("profile", "user", "spec", "attributes", "properties", "description", "userinfo")
-        ):
+        elif isinstance(value, dict) and not depth and flat(key) in _DETAILS:
             yield from _texts(value, 1)
         elif type(value) is int and flat(key).endswith("number"):
             yield str(value)
@@ -162,9 +141,7 @@ def spelt_out(rows: Sequence[Row], text: str, name: str) -> list[Row]:
     """The records whose name stands in the text word for word, and shares a word with `name`. The longest are kept."""
 
     def spaced(words: str) -> str:
-        return f" {' '.join(re.findall(r'[^ ,;:!?()]+', words.casefold().replace(chr(39) + 's', '')))} ".replace(
-            ". ", " "
-        )
+        return re.sub(r"([ ,;:!?()]|'s\b|\. )+", " ", f" {words.casefold()} ")
 
     said, own = spaced(text), set(spaced(name).split())
     labelled = [(row, spaced(text)) for row in rows for text in {label_of(row), *_full_name(row)}]

@@ -46,13 +46,8 @@ class Sought:
         key = self.name or f"\0{self.slot.pointer}"
         rows = [row for row in self.rows if records.value_in(row, self.slot) is not None]
         chosen = [row for row in rows if str(records.value_in(row, self.slot)) == task.picked.get(key)][:1]
-        sure, candidates = (
-            (True, chosen)
-            if chosen
-            else self._named(rows, task.request)
-            if self.name
-            else self._picked(rows, task.request)
-        )
+        find = self._named if self.name else self._picked
+        sure, candidates = (True, chosen) if chosen else find(rows, task.request)
         values = list({str(records.value_in(row, self.slot)): self._value(row) for row in candidates}.values())
         if sure and (len(values) == 1 or (values and self.fill.pick == "all")):
             return values
@@ -107,11 +102,8 @@ class Sought:
     def _problem(self, noun: str, count: int) -> str:
         cut = "" if self.complete else ", but the list goes on past the pages that I read"
         if not self.name:
-            return (
-                f"Which {noun} do you mean?"
-                if self.complete and self.rows
-                else f"I found {len(self.rows) or 'no'} {noun} records{cut}."
-            )
+            found = f"I found {len(self.rows) or 'no'} {noun} records{cut}."
+            return f"Which {noun} do you mean?" if self.complete and self.rows else found
         if count > 1:
             return f'Which {noun} do you mean by "{self.name}"?'
         return f'I found no {noun} named "{self.name}"{cut}.' + " Do you mean this one?" * count

@@ -53,8 +53,7 @@ class Drafter:
         self._made[part.number] = len(self.steps), action, values or {}
 
     def _wait(self, action: Action) -> None:
-        route = Route(api=action.operation.api, method=action.operation.method, path=action.operation.path)
-        self.later += [route] * (route not in self.later)
+        self.later.append(_route(action))
 
     def _values(self, reading: Reading, goal: Action) -> Values | None:
         """None while a lookup has yet to run."""
@@ -89,9 +88,8 @@ class Drafter:
                 rows = [row for each in done for row in records.rows_of(each.reply, fill.supplier)]
                 if not name:
                     rows = [row for each in done for row in records.in_role(each.reply, fill.hint)] or rows
-                found += Sought(goal, action, slot, fill, name, rows, all(each.complete for each in done)).resolve(
-                    self._task
-                )
+                complete = all(each.complete for each in done)
+                found += Sought(goal, action, slot, fill, name, rows, complete).resolve(self._task)
             waiting |= not done
         return None if waiting else found
 
@@ -106,9 +104,8 @@ class Drafter:
         reply = properties_of(action.operation.reply or {})
         wrapper = next((name for name in reply if "id" not in reply and "id" in properties_of(reply[name])), None)
         wrapper = slot.name if slot.in_path and properties_of(reply.get(slot.name, {})) else wrapper
-        key = records.key_for(list(properties_of(reply[wrapper]) if wrapper else reply), slot) or (
-            "id" if slot.opaque else "name"
-        )
+        fields = list(properties_of(reply[wrapper]) if wrapper else reply)
+        key = records.key_for(fields, slot) or ("id" if slot.opaque else "name")
         label = next((str(each[0].content) for other, each in values.items() if other.role == "name"), "")
         return Value(Reference(number, pointer_to((wrapper, key) if wrapper else (key,))).as_json(), label)
 
@@ -137,13 +134,10 @@ class Drafter:
             keeping.put(root, ("body", *place), ",".join(map(str, new)) if slot.joins else new)
             description = _with_change(description, slot, change)
         if whole and isinstance(record, dict):
-            kept = keeping.writable(
-                record, schema, only_set=action.operation.method != "PUT" and action.effect == "upsert"
-            )
+            only_set = action.operation.method != "PUT" and action.effect == "upsert"
+            kept = keeping.writable(record, schema, only_set=only_set)
             root["body"] = keeping.merged(conform(kept, schema), root["body"])
-        return step.model_copy(
-            update={**root, "description": description, "sources": step.sources if not lists else {}}
-        )
+        return step.model_copy(update={**root, "description": description, "sources": {} if lists else step.sources})
 
     def _describe(self, action: Action, values: Values) -> str:
         secret_fields = self._index.settings(action).secret_fields
@@ -211,18 +205,13 @@ def _step(action: Action, values: Mapping[Slot, list[Value]], description: str) 
             keeping.put(root, place, value.content if is_reference else conform(value.content, slot.schema))
             if value.source:
                 sources[pointer_to(place)] = value.source
-    operation = action.operation
+    operation, body = action.operation, action.operation.body
     # Some servers refuse a write that has no body at all, though their document calls it optional.
-    if operation.body and (
-        operation.body.required or (operation.method == "PUT" and properties_of(operation.body.schema))
-    ):
+    if body and (body.required or (operation.method == "PUT" and properties_of(body.schema))):
         root.setdefault("body", {})
     given = {name: root[name] for name in VALUE_FIELDS if name in root}
-    return PlannedStep(
-        api=operation.api,
-        method=operation.method,
-        path=operation.path,
-        description=description,
-        sources=sources,
-        **given,
-    )
+    return PlannedStep(**_route(action).model_dump(), description=description, sources=sources, **given)
+
+
+def _route(action: Action) -> Route:
+    return Route(api=action.operation.api, method=action.operation.method, path=action.operation.path)

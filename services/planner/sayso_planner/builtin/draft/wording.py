@@ -18,14 +18,8 @@ _MENTION = re.compile(
 def title_of(action: Action) -> str:
     """As a command: "Delete a queue" for "Deletes a queue by ID"."""
     first, space, rest = action.title.partition(" ")
-    verb = (
-        action.verb.capitalize()
-        if first.lower() != action.verb
-        and first.lower().startswith(action.verb[:-1])
-        and action.operation.write
-        and first.isalpha()
-        else first
-    )
+    is_inflected = first.isalpha() and first.lower() != action.verb and first.lower().startswith(action.verb[:-1])
+    verb = action.verb.capitalize() if is_inflected and action.operation.write else first
     return shorten(re.sub(r"(?i) by (its )?(id|name|uuid)$", "", verb + space + rest), 100)
 
 
@@ -53,12 +47,8 @@ def describe(action: Action, shown: Mapping[Slot, str]) -> str:
 def _mention(title: str, slot: Slot, is_only: bool) -> re.Match[str] | None:
     """Where the title speaks of the slot's thing. If there is only one value, "a something" has to be that."""
     mentions = list(_MENTION.finditer(title))
-    fitting = [
-        each for each in mentions if stem(each["noun"].lower()) == slot.kind[-1] and (slot.in_path or slot.required)
-    ]
-    loose = [
-        each for each in mentions if is_only and each[0].startswith("a") and title[each.end() :].startswith(" from")
-    ]
+    fitting = [each for each in mentions if stem(each["noun"].lower()) == slot.kind[-1] and slot.required]
+    loose = [each for each in mentions if is_only and each[0][0] == "a" and title[each.end() :].startswith(" from")]
     return next(iter(loose or fitting), None)
 
 
@@ -81,9 +71,8 @@ def kind_name(action: Action, slot: Slot) -> str:
 
 def describe_lookup(lookup: Action, action: Action, slot: Slot, name: str, *, searches: bool) -> str:
     noun = kind_name(action, slot)
-    key = next(
-        (word for word in words(slot.name)[-1:] if stem(word) in KEY_WORDS - ID_WORDS), "id" if slot.opaque else "name"
-    )
+    keys = (word for word in words(slot.name)[-1:] if stem(word) in KEY_WORDS - ID_WORDS)
+    key = next(keys, "id" if slot.opaque else "name")
     if name and searches:
         return f"Search for {noun} named '{shorten(name, 80)}' to get its {key}"
     whose = f"the {key} of '{shorten(name, 80)}'" if name else f"the {noun}'s {key}"

@@ -29,16 +29,11 @@ class Index:
             for word, others in api.synonyms.items():
                 synonyms[word] += others
         self.vocabulary = Vocabulary(list(self.actions.values()), synonyms)
-        self.suppliers, self.readers, self.default = (
-            cache(self._suppliers_of),
-            cache(self._readers),
-            cache(self._default),
-        )
+        self.suppliers, self.readers = cache(self._suppliers_of), cache(self._readers)
+        self.default = cache(self._default)
         for action in self.actions.values():
             if action.operation.method == "PUT" and action.effect == "update" and self.readers(action):
                 _keep_unsaid(action)
-        # Whether things are written as `owner/name` in this catalog.
-        self.has_pairs = sum("}/{" in each.path for each in catalog.operations) > len(self.actions) / 5
         # A request may name the product, which says nothing of the operation.
         self.product = {word for api in catalog.apis.values() for word in stems(f"{api.name} {api.title}")}
 
@@ -68,17 +63,12 @@ def _actions(api: Api, settings: ApiConfig) -> list[Action]:
     optional = Counter(each.name for operation in api.operations for each in operation.parameters if not each.required)
     common = {name for name, count in optional.items() if count > max(12, len(api.operations) * 0.7)}
     actions = [
-        build_action(
-            each, [text for text in (each.summary, each.description) if uses[each.path, text] > 1], common, split
-        )
+        build_action(each, [t for t in (each.summary, each.description) if uses[each.path, t] > 1], common, split)
         for each in api.operations
         if each.method not in ("HEAD", "OPTIONS", "TRACE")
     ]
-    listed = (
-        [word for each in read.segments for word in each if word != "search"]
-        for read in actions
-        if not read.operation.write
-    )
+    reads = (action for action in actions if not action.operation.write)
+    listed = ([word for each in read.segments for word in each if word != "search"] for read in reads)
     kinds = {nouns[-1] for nouns in listed if nouns}
     states = _states(actions)
     for action in actions:

@@ -14,6 +14,8 @@ from sayso_planner.builtin.parse import english
 # Words of a path that name nothing.
 _EMPTY = english.stemmed("api rest json xml v action") | WRAPPERS - {stem("properties"), stem("items"), stem("fields")}
 _GENERAL = english.listed("get list create add update edit set delete remove patch put post read write new info all")
+_PREAMBLE = re.compile(r"(?i)^\W*(description:\W*)?(this (endpoint|api|method|call) (allows|lets) you (to )?)?")
+_NEW_KEYS = KEY_WORDS | {stem("username")}
 _NAMED = (("name",), (stem("title"),))
 _EFFECTS = {
     **dict.fromkeys(english.listed("create new register generate submit"), "create"),
@@ -103,9 +105,7 @@ def _named(text: str, split: Callable[[str], list[str]]) -> tuple[str, ...]:
 
 def _title(operation: Operation, shared: Collection[str]) -> str:
     for text in (operation.summary, operation.description):
-        plain = re.sub(
-            r"(?i)^\W*(description:\W*)?(this (endpoint|api|method|call) (allows|lets) you (to )?)?", "", text
-        )
+        plain = _PREAMBLE.sub("", text)
         sentence = re.split(r"\.(?:\s|$)|\n", re.sub(r"[*`]|<.*?>|\(.*?\)", "", plain[:400]))[0].strip()
         first = next(iter(words(sentence)), "")
         is_verb = {first, first.removesuffix("s")} & english.KNOWN_VERBS
@@ -149,7 +149,7 @@ def name_slots(action: Action, kinds: Collection[str], split: Callable[[str], li
             slot.kind = action.noun or slot.words
     texts = [slot for slot in action.slots if slot.place[0] == "body" and not slot.around and "string" in slot.types]
     if action.effect == "create" and not action.on_one and not any(slot.words[-1:] in _NAMED for slot in texts):
-        for slot in [slot for slot in texts if set(slot.words) - set(action.noun) <= KEY_WORDS and not slot.kind][:1]:
+        for slot in [slot for slot in texts if set(slot.words) - set(action.noun) <= _NEW_KEYS and not slot.kind][:1]:
             slot.is_new_name = True
 
 
@@ -188,16 +188,12 @@ def _kind(slot: Slot, action: Action, kinds: Collection[str]) -> tuple[str, ...]
     if not slot.types <= {"string", "integer", "number"}:
         return ()
     if not ID_WORDS.isdisjoint(slot.words[-1:] + slot.words[:1]):
-        is_own = (
-            not nouns and action.effect == "create" and set(slot.around) <= set(action.noun) and 0 not in slot.place
-        )
-        return (
-            ()
-            if is_own or (nouns == action.noun and action.effect == "create" and not slot.required)
-            else nouns or slot.around or action.thing
-        )
-    is_thing = (
-        nouns and (nouns[-1] in set(kinds) - TEXTS or nouns[-1] in english.PEOPLE) and nouns[-1] == slot.words[-1]
-    )
+        # The id of the thing that is being created picks out nothing.
+        is_bare = not nouns and set(slot.around) <= set(action.noun) and 0 not in slot.place
+        is_own = action.effect == "create" and (is_bare or (nouns == action.noun and not slot.required))
+        return () if is_own else nouns or slot.around or action.thing
+    is_thing = nouns and nouns[-1] in set(kinds) - TEXTS | english.PEOPLE and nouns[-1] == slot.words[-1]
     is_own = nouns[-1:] == action.noun[-1:] and slot.place[-1] != 0 and action.effect == "create"
+    # A new thing's `username` is its name.
+    is_own |= action.effect == "create" and slot.required and nouns == (stem("username"),)
     return nouns if is_thing and not is_own and not slot.choices else ()

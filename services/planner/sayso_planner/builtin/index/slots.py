@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from sayso.model.secrets import is_secret_name
@@ -11,7 +12,7 @@ from sayso.model.steps import pointer_to
 from sayso.openapi.model import Operation, Schema
 from sayso.openapi.search import stems, words
 from sayso.openapi.shapes import branches, choices_of, is_binary, items_of, type_name, types_of
-from sayso_planner.builtin.parse.english import FILLER, stemmed
+from sayso_planner.builtin.parse.english import FILLER, PEOPLE, stemmed
 from sayso_planner.builtin.parse.tokens import form_of
 from sayso_planner.validator.fields import Field
 from sayso_planner.validator.quantities import Quantity, Unit, units_of
@@ -73,8 +74,7 @@ class Slot:
     @cached_property
     def pointer(self) -> str:
         """Of the whole list, for a list of plain values."""
-        place = self.place[:-1] if self.place[-1] == 0 else self.place
-        return pointer_to(place)
+        return pointer_to(self.place[:-1] if self.place[-1] == 0 else self.place)
 
     @cached_property
     def identities(self) -> frozenset[str]:
@@ -89,6 +89,10 @@ class Slot:
     @property
     def in_path(self) -> bool:
         return self.place[0] == "path_params"
+
+    @property
+    def is_person(self) -> bool:
+        return not PEOPLE.isdisjoint(self.kind[-2:] if self.opaque and not self.in_path else self.kind[-1:])
 
     @cached_property
     def types(self) -> set[str]:
@@ -109,9 +113,8 @@ class Slot:
     def joins(self) -> bool:
         """Whether it takes several values in one text."""
         plural = self.kind and self.name.endswith("s") and not self.in_path and self.place[-1] != 0
-        return self.types == {"string"} and bool(
-            plural or re.search(r"(?i)comma.(separated|delimited)", self.description)
-        )
+        is_said = re.search(r"(?i)comma.(separated|delimited)", self.description)
+        return self.types == {"string"} and bool(plural or is_said)
 
     @cached_property
     def role(self) -> str:
@@ -178,7 +181,7 @@ def slots_of(operation: Operation, common: Collection[str]) -> list[Slot]:
     # A body that is only a text is no place for a stray word, unless the operation needs it.
     if operation.body and (operation.body.required or types_of(operation.body.schema) != {"string"}):
         for depth in range(_DEEPEST, 0, -1):
-            fields = list(_limited(_flatten(("body",), operation.body.schema, "", (), depth)))
+            fields = list(islice(_flatten(("body",), operation.body.schema, "", (), depth), _MOST_FIELDS + 1))
             if len(fields) <= _MOST_FIELDS:
                 break
         slots += fields
@@ -189,14 +192,8 @@ def slots_of(operation: Operation, common: Collection[str]) -> list[Slot]:
     return slots
 
 
-def _limited(slots: Iterator[Slot]) -> Iterator[Slot]:
-    return (slot for slot, _ in zip(slots, range(_MOST_FIELDS + 1), strict=False))
-
-
 def _flatten(place: Place, schema: Schema, description: str, required_in: Place | None, depth: int) -> Iterator[Slot]:
-    description = description or next(
-        (str(each["description"]) for each in branches(schema) if "description" in each), ""
-    )
+    description = description or next((str(b["description"]) for b in branches(schema) if "description" in b), "")
     if not fields_of(schema) and not items_of(schema) and isinstance(schema.get("example"), dict | list):
         schema = _like(schema["example"]) if place == ("body",) else schema
     if is_binary(schema) or (place[0] == "body" and (schema.get("readOnly") or _READ_ONLY.match(description))):

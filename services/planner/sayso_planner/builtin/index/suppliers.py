@@ -97,7 +97,7 @@ class Suppliers:
     """Of one API."""
 
     def __init__(self, actions: Sequence[Action]) -> None:
-        self._reads = [action for action in actions if not action.operation.write and action.operation.method != "HEAD"]
+        self._reads = [action for action in actions if not action.operation.write]
         self._of = cache(self._of_kind)
 
     @cached_property
@@ -107,15 +107,8 @@ class Suppliers:
     @cached_property
     def _shapes(self) -> dict[Table, str]:
         """For records that no key names, the kind whose own read has the most similar fields."""
-        records = [
-            (table.action.target.kind[-1], table.fields)
-            for table in self._tables
-            if table.action.on_one
-            and table.action.target
-            and table.action.target.kind
-            and not table.keys
-            and len(table.fields) > 1
-        ]
+        singles = (table for table in self._tables if table.action.on_one and not table.keys and len(table.fields) > 1)
+        records = [(each.action.target.kind[-1], each.fields) for each in singles if each.action.target]
         shapes = {}
         for table in self._tables if records else ():
             likeness, kind = max((_likeness(table.fields, fields), kind) for kind, fields in records)
@@ -134,11 +127,8 @@ class Suppliers:
         found = [each for kind in (*slot.kind[-1:], *slot.other_kinds) for each in self._of(kind, prefix)]
         # What is to be added to a list is not found in it.
         adds = not slot.in_path and action.effect != "delete" and action.operation.write
-        return [
-            each
-            for each in found
-            if each.action is not action and not (adds and each.action.operation.path == action.operation.path)
-        ]
+        beside = [each for each in found if not (adds and each.action.operation.path == action.operation.path)]
+        return [each for each in beside if each.action is not action]
 
     def _of_kind(self, kind: str, prefix: str) -> list[Supplier]:
         """`prefix` is the path that comes before the value, which is often the list's own."""
@@ -154,12 +144,8 @@ class Suppliers:
 
     def _evidence(self, table: Table, kind: str, prefix: str) -> tuple[str, ...]:
         read = table.action
-        if (
-            read.target
-            and read.on_one
-            and _is_kind(read.target.kind[-1], kind)
-            and (table.many or not _takes_name(read))
-        ):
+        is_by_id = read.on_one and (table.many or not _takes_name(read))
+        if is_by_id and read.target and _is_kind(read.target.kind[-1], kind):
             # It needs the very id that is sought.
             return ()
         found = list(table.evidence.get(kind, ()))
@@ -170,10 +156,7 @@ class Suppliers:
             found += table.evidence.get("", ())
         if prefix and table.is_whole and _plain(table.action.operation.path) == prefix:
             found.append("prefix")
-        shape = self._shapes.get(table)
-        return (
-            (*found, "shape") if shape == kind or (kind in english.PEOPLE and shape in english.PEOPLE) else tuple(found)
-        )
+        return (*found, "shape") if _is_kind(self._shapes.get(table, ""), kind) else tuple(found)
 
     def reader_of(self, action: Action) -> list[Action]:
         """The reads that show what the write changes: at its own path, then at each shorter one."""
@@ -241,6 +224,5 @@ def _walk(action: Action, schema: Schema, keys: tuple[str, ...], *, many: bool, 
         yield Table(action, keys, frozenset(fields), many, is_part)
     for name, child in fields.items() if len(keys) < 2 else ():
         if types_of(child) & {"array", "object"} or "allOf" in child or "oneOf" in child or "properties" in child:
-            yield from _walk(
-                action, child, (*keys, name), many=many and "id" not in fields, is_part=is_part or "id" in fields
-            )
+            is_record = "id" in fields
+            yield from _walk(action, child, (*keys, name), many=many and not is_record, is_part=is_part or is_record)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
+from statistics import mode
 
 from sayso.openapi.search import stem, stems, words
 from sayso.openapi.shapes import items_of, properties_of
@@ -20,9 +21,7 @@ class Compounds:
     """Takes apart a word such as `pullrequests`, where the titles have its halves side by side."""
 
     def __init__(self, titles: Iterable[str]) -> None:
-        self._halves = {
-            stem(a + b): [a, b] for title in titles for a, b in pairwise(words(title)) if len(a) > 2 < len(b)
-        }
+        self._halves = {stem(a + b): [a, b] for each in titles for a, b in pairwise(words(each)) if len(a) > 2 < len(b)}
 
     def __call__(self, word: str) -> list[str]:
         return self._halves.get(stem(word), [word])
@@ -31,21 +30,14 @@ class Compounds:
 def zones_of(action: Action, examples: Sequence[str]) -> dict[str, str]:
     operation = action.operation
     near = [slot for slot in action.slots if len(slot.around) <= 2]
-    choices = [
-        choice for slot in near for choice in (*slot.choices[:30], *slot.known_values) if isinstance(choice, str)
-    ]
+    choices = [each for slot in near for each in (*slot.choices[:30], *slot.known_values) if isinstance(each, str)]
+    texts = (operation.api, *operation.tags, operation.summary, operation.description[:_TEXT_CHARACTERS])
     parts = {
         "noun": [*action.noun, *stems(" ".join(examples))],
         "path": [word for segment in action.segments for word in segment],
-        "title": [
-            *stems(action.title),
-            *stems(operation.operation_id),
-            *(w for s in near if s.in_path for w in s.kind),
-        ],
+        "title": [*stems(f"{action.title} {operation.operation_id}"), *(w for s in near if s.in_path for w in s.kind)],
         "field": [*(word for slot in near for word in (*slot.words, *slot.around)), *stems(" ".join(choices))],
-        "text": stems(
-            " ".join((operation.api, *operation.tags, operation.summary, operation.description[:_TEXT_CHARACTERS]))
-        ),
+        "text": stems(" ".join(texts)),
         "detail": [word for slot in near[:40] for word in slot.about] if operation.write else _reply_words(action),
     }
     return {word: zone for zone in reversed(ZONES) for word in parts[zone]}
@@ -75,8 +67,10 @@ class Vocabulary:
         self._counts, self._size = counts, len(actions)
         self.known = frozenset(word for action in actions for word, zone in action.zones.items() if zone != "detail")
         self.nouns = frozenset(word for action in actions for segment in action.segments for word in segment)
-        # The kinds of thing that paths pick out, each with the number of operations on it.
-        self.kinds = Counter(each.target.kind[-1] for each in actions if each.target and not each.target.choices)
+        # The kinds of thing that paths pick out, and the one that is written as `owner/name`, if any is.
+        self.kinds = {each.target.kind[-1] for each in actions if each.target and not each.target.choices}
+        paired = [s.kind for each in actions for s in each.slots if f"}}/{{{s.name}}}" in each.operation.path]
+        self.paired = frozenset(mode(paired) if len(paired) > len(actions) / 5 else ())
         self._aliases = _aliases(actions)
         writes = [action for action in actions if action.operation.write]
         self.verbs = {stem(action.verb) for action in writes}
@@ -86,9 +80,7 @@ class Vocabulary:
             self._initials.setdefault("".join(word[0] for word in segment), set()).update(segment)
         # The operator's words, as stems, with the document's stems that each stands for.
         self.hints = {tuple(stems(other)): stems(word) for word, others in synonyms.items() for other in others}
-        self.hinted_verbs = {
-            o: word for word, others in synonyms.items() for o in others if word in english.KNOWN_VERBS
-        }
+        self.hinted_verbs = {other: word for word in english.KNOWN_VERBS for other in synonyms.get(word, ())}
         self.verbs |= set(map(stem, self.hinted_verbs))
         self.rarity = lru_cache(maxsize=None)(self._rarity)
         self.near = lru_cache(maxsize=4096)(self._near)

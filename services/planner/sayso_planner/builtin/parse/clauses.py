@@ -1,22 +1,25 @@
 """Finds the clauses of a request: those that ask for something, and those that only give a reason."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
+from sayso_planner.builtin.index.vocabulary import Vocabulary
 from sayso_planner.builtin.parse import english
 from sayso_planner.builtin.parse.tokens import Token
 
 Mood = Literal["command", "question", "negated", "statement"]
 
 _JOINS = english.listed(", ; . ? ! and then so but") | {"\n", "-", "\u2014"}
+_BEFORE_OBJECT = english.PRONOUNS | english.DETERMINERS
 _POLITE = re.compile(
     r"((can|could|would|will) (you|we|someone|u)|(can|could|may) i(?= (see|get))|let 's|go ahead|make sure to|try to"
     r"|(i|we)('d| would)? (like|want|need|have)( you)? to|help me|time to|first(?! of)|next) "
 )
 _WISH = re.compile(r"(i|we)('d like| would like| want| need|'ll need) ")
+_ADVERB = re.compile(r"\w{3,}(ent|ate|ete|ire|ari|ul|al)ly$")
 _REFUSAL = re.compile(r"(don'?t|do not|never|hold off|no need|(i|we) (don'?t|do not) want|not yet) ")
 _REASON = re.compile(
     r"(because|cos|(even )?though|although|(since|as|before|while|now that) (i|we|it|he|she|they)('\w+)?) "
@@ -43,26 +46,25 @@ class Clause:
 
     @property
     def verb_class(self) -> str:
-        return "read" if self.mood == "question" else "undo" if self.undoes else english.verb_class(self.verb)
+        by_verb = "undo" if self.undoes else english.VERB_CLASSES.get(self.verb, "other")
+        return "read" if self.mood == "question" else by_verb
 
 
-def find_clauses(
-    tokens: Sequence[Token], verbs: Collection[str], nouns: Collection[str], *, join: bool
-) -> list[Clause]:
-    """`verbs` and `nouns` are the stems that the documents use as such.
-
-    With `join`, "…and make it private" is a part of the command before it, and not a command of its own.
-    """
+def find_clauses(tokens: Sequence[Token], known: Vocabulary, *, join: bool) -> list[Clause]:
+    """With `join`, "…and make it private" is a part of the command before it, and not a command of its own."""
     clauses: list[Clause] = []
     for start, end in _segments(tokens):
         before = clauses[-1] if clauses else None
-        clause = _read(tokens, start, end, verbs, nouns, alone=not clauses and end >= len(tokens) - 1)
+        clause = _read(tokens, start, end, known, alone=not clauses and end >= len(tokens) - 1)
         joined = before is not None and tokens[start].word == "and"
         if before and before.mood == "negated" and joined:
             clause = None
         elif before and before.mood == "command" and joined and not clause:
             clause = _second_object(tokens, before, start, end)
         if before and (clause is None or _qualifies(tokens, clause, before, join=join)):
+            if not clause and before.mood == "command" and before.verb == "take":
+                # The "off" of "take a and b off" comes after the list.
+                before = _command(tokens, before.start, before.verb_at[0], end)
             clauses[-1] = replace(before, end=end, idle=(*before.idle, *(clause.verb_at if clause else ())))
         else:
             clauses.append(clause or Clause(start, end, "statement"))
@@ -84,9 +86,7 @@ def _segments(tokens: Sequence[Token]) -> list[tuple[int, int]]:
     return list(zip(starts, [*starts[1:], len(tokens)], strict=True)) if tokens else []
 
 
-def _read(
-    tokens: Sequence[Token], start: int, end: int, verbs: Collection[str], nouns: Collection[str], *, alone: bool
-) -> Clause | None:
+def _read(tokens: Sequence[Token], start: int, end: int, known: Vocabulary, *, alone: bool) -> Clause | None:
     """None for words that only continue the clause before."""
     at, polite = _opening(tokens, start, end)
     if at >= end:
@@ -104,7 +104,7 @@ def _read(
     if " should be " in text:
         return Clause(start, end, "command", "set", (at + text.split().index("should"),))
     states = _states(tokens[at:end])
-    if polite or _is_verb(tokens, at, end, verbs, nouns, states=states, alone=alone):
+    if polite or _is_verb(tokens, at, end, known, alone=alone):
         command = _command(tokens, start, at, end)
         return replace(command, mood="question") if asked and not polite else command
     if asked and (states or not start or tokens[start].word not in ("and", ",")):
@@ -128,7 +128,7 @@ def _opening(tokens: Sequence[Token], at: int, end: int) -> tuple[int, bool]:
     while at < end:
         if found := _POLITE.match(_text(tokens, at, end)):
             at, polite = at + len(found[0].split()), polite or found[1] not in ("first", "next")
-        elif tokens[at].form == "mark" or tokens[at].word in english.COURTESIES:
+        elif tokens[at].form == "mark" or tokens[at].word in english.COURTESIES or _ADVERB.match(tokens[at].word):
             at += 1
         else:
             break
@@ -150,16 +150,8 @@ def _states(tokens: Sequence[Token]) -> bool:
     return False
 
 
-def _is_verb(
-    tokens: Sequence[Token],
-    at: int,
-    end: int,
-    verbs: Collection[str],
-    nouns: Collection[str],
-    *,
-    states: bool,
-    alone: bool,
-) -> bool:
+def _is_verb(tokens: Sequence[Token], at: int, end: int, known: Vocabulary, *, alone: bool) -> bool:
+    states = _states(tokens[at:end])
     first, following = tokens[at], tokens[at + 1].word if at + 1 < end else ""
     if first.word in english.PLAIN_VERBS or (first.word, following) in english.PHRASES:
         return True
@@ -167,11 +159,11 @@ def _is_verb(
         return False
     if first.word == "new" or states or first.is_filler or re.search(r"(..ed|[^s]s|...ing)$", first.word):
         return first.word == "new" and not states
-    if first.word in english.KNOWN_VERBS or first.stem in verbs or _undone(first.word):
+    if first.word in english.KNOWN_VERBS or first.stem in known.verbs or _undone(first.word):
         # "…, tag v2" and "…, name Ada" go on listing values.
         continues = at > 1 and tokens[at - 1].word == "," and end - at <= 3 and first.word not in english.VERB_CLASSES
-        return not continues or following in english.PRONOUNS | english.DETERMINERS
-    return following in english.PRONOUNS | english.DETERMINERS or (alone and (first.stem not in nouns or at + 2 < end))
+        return not continues or following in _BEFORE_OBJECT
+    return following in _BEFORE_OBJECT or (alone and (first.stem not in known.nouns or at + 2 < end))
 
 
 def _undone(word: str) -> str:
@@ -181,13 +173,13 @@ def _undone(word: str) -> str:
 def _command(tokens: Sequence[Token], start: int, at: int, end: int) -> Clause:
     verb = tokens[at].word
     rest = [place for place in range(at + 1, end) if tokens[place].form == "word"]
-    if rest[:1] == [at + 1] and verb in ("stop", "quit") and tokens[at + 1].word.endswith("ing"):
-        return Clause(start, end, "command", tokens[at + 1].stem, (at, at + 1), undoes=True)
+    if rest[:1] == [at + 1] and verb in ("start", "stop", "quit") and tokens[at + 1].word.endswith("ing"):
+        return Clause(start, end, "command", tokens[at + 1].stem, (at, at + 1), undoes=verb != "start")
     if rest[:1] == [at + 1] and verb == "force" and tokens[at + 1].word in english.KNOWN_VERBS:
         return _command(tokens, start, at + 1, end)
     for place in rest:
-        adjacent = place == at + 1 or tokens[place].word in ("on", "off", "out", "away", "down", "up", "back")
-        if adjacent and (meant := english.PHRASES.get((verb, tokens[place].word))):
+        may_part = verb != "kick" and tokens[place].word in ("on", "off", "out", "away", "down", "up", "back")
+        if (place == at + 1 or may_part) and (meant := english.PHRASES.get((verb, tokens[place].word))):
             return Clause(start, end, "command", meant, (at, place))
     if verb == "tell" and rest[:1] != [at + 1]:
         verb = "send"
@@ -214,8 +206,6 @@ def _qualifies(tokens: Sequence[Token], clause: Clause, before: Clause, *, join:
         return True
     if clause.verb in ("call", "name", "title", "describe"):
         return following in ("it", "them")
-    return (clause.verb in ("keep", "skip") and following != "to") or (clause.verb, following) in (
-        ("leave", "it"),
-        ("leave", "its"),
-        ("leave", "the"),
-    )
+    if clause.verb == "leave":
+        return following in ("it", "its", "the")
+    return clause.verb in ("keep", "skip") and following != "to"

@@ -98,7 +98,8 @@ EFFECTS = {
     }.items()
     for name in names.split()
 }
-TAKING_AWAY = listed("disable remove delete undo clear cancel")
+REMOVING = listed("remove delete undo clear")
+TAKING_AWAY = REMOVING | {"disable", "cancel"}
 # The names of a flag that turns its whole thing on or off.
 SWITCHES = stemmed("enable active on disable")
 # Verbs that are never taken for a noun at the start of a clause.
@@ -129,113 +130,45 @@ PHRASES = {
     }.items()
     for phrase in phrases.split()
 }
-ACTIONS = (
-    "restart reboot bounce",
-    "stop halt pause shutdown end terminate",
-    "start resume begin launch play continue",
-    "play listen",
-    "run trigger execute start launch",
-    "rerun retry redo",
-    "cancel abort void stop",
-    "revoke invalidate kill",
-    "reset rotate regenerate roll refresh renew",
-    "copy duplicate clone",
-    "reject decline deny",
-    "approve accept authorize authorise confirm",
-    "suspend ban block lock disable deactivate",
-    "close resolve finish complete done",
-    "archive close",
-    "restore recover undelete untrash",
-    "trash bin",
-    "connect attach link",
-    "disconnect detach unlink",
-    "move transfer",
-    "assign give hand",
-    "invite add",
-    "remove kick",
-    "follow watch subscribe subscription",
-    "star favorite favourite like bookmark stargazer",
-    "mute snooze silence",
-    "comment reply note",
-    "send post message text email mail",
-    "buy purchase order",
-    "resize grow scale rescale",
-    "verify validate check",
-    "skip next",
-    "vote upvote",
-    "share permission access collaborator",
-    "tag label",
-    "prune purge clear empty flush",
-    "react reaction",
-    "pay payment charge",
-    "publish release deploy",
-    "upload import",
-    "export download",
+# Groups of words of like meaning, with commas between the groups.
+_ACTIONS = """
+    restart reboot bounce, stop halt pause shutdown end terminate, start resume begin launch play continue,
+    play listen, run trigger execute start launch, rerun retry redo, cancel abort void stop, revoke invalidate kill,
+    reset rotate regenerate roll refresh renew, copy duplicate clone, reject decline deny,
+    approve accept authorize authorise confirm, suspend ban block lock disable deactivate,
+    close resolve finish complete done, archive close, restore recover undelete untrash, trash bin,
+    connect attach link, disconnect detach unlink, move transfer, assign give hand, invite add, remove kick,
+    follow watch subscribe subscription, star favorite favourite like bookmark stargazer, mute snooze silence,
+    comment reply note, send post message text email mail, buy purchase order, resize grow scale rescale,
+    verify validate check, skip next, vote upvote, share permission access collaborator, tag label,
+    prune purge clear empty flush, react reaction, pay payment charge, publish release deploy, upload import,
+    export download, disable off
+"""
+KNOWN_VERBS = (
+    frozenset(VERB_CLASSES)
+    | listed(
+        _ACTIONS.replace(",", "") + "take shut clean hide pin merge fork pull push upgrade keep call name title reopen"
+    )
+    - {"off"}
+    | {"force"}
 )
-KNOWN_VERBS = frozenset(VERB_CLASSES) | listed(
-    " ".join(ACTIONS) + " take shut clean hide pin merge fork pull push upgrade force keep call name title reopen"
-)
-_NOUNS = (
-    "image picture photo pic logo poster cover avatar",
-    "similar related alike",
-    "recommend suggest",
-    "favorite favourite top",
-    "top best highest",
-    "current now this",
-    "cast crew credit",
-    "artist singer band musician",
-    "company studio firm business",
-    "tv television series",
-    "network channel",
-    "balance credit funds",
-    "day today daily",
-    "week weekly",
-    "color colour",
-    "due deadline",
-    "expire expiry expiration ttl lifetime",
-    "permission access right role privilege",
-    "description describe",
-    "body text content message",
-    "name title subject summary",
-    "homepage website site url link",
-    "state status",
-    "quantity amount count",
-    "max maximum limit cap",
-    "previous last",
-    "latest newest recent",
-    "upcoming future soon",
-    "organization organisation",
-    "user account member person teammate",
-    "customer client contact",
-    "issue ticket bug",
-    "thread topic conversation channel",
-    "folder directory",
-    "file document attachment",
-    "song track music",
-    "movie film",
-    "version release revision",
-    "setting config configuration preference",
-    "key token credential",
-    "hook webhook",
-    "stats statistics metrics usage",
-    "error failure fail",
-    "birth birthday",
-    "memory ram",
-    "size big large capacity",
-    "reader read view viewer",
-    "writer write edit editor",
-    "admin administrator",
-    "application app",
-    "environment env",
-    "variable var",
-    "database db",
-    "group team",
-    "author creator",
-    "note memo",
-    "price cost amount total",
-)
+_NOUNS = """
+    image picture photo pic logo poster cover avatar, similar related alike, recommend suggest,
+    favorite favourite top, top best highest, current now this, cast crew credit, artist singer band musician,
+    company studio firm business, tv television series, network channel, balance credit funds, day today daily,
+    week weekly, color colour, due deadline, expire expiry expiration ttl lifetime,
+    permission access right role privilege, description describe, body text content message,
+    name title subject summary, homepage website site url link, state status, quantity amount count,
+    max maximum limit cap, previous last, latest newest recent, upcoming future soon, organization organisation,
+    user account member person teammate, customer client contact, issue ticket bug,
+    thread topic conversation channel, folder directory, file document attachment, song track music, movie film,
+    version release revision, setting config configuration preference, key token credential, hook webhook,
+    stats statistics metrics usage, error failure fail, birth birthday, memory ram, size big large capacity,
+    reader read view viewer, writer write edit editor, admin administrator, application app, environment env,
+    variable var, database db, group team, author creator, note memo, price cost amount total, owner organization
+"""
 SYNONYMS: dict[str, frozenset[str]] = {}
-for _group in map(stemmed, (*ACTIONS, *_NOUNS)):
+for _group in map(stemmed, f"{_ACTIONS},{_NOUNS}".split(",")):
     SYNONYMS.update({word: SYNONYMS.get(word, frozenset()) | _group - {word} for word in _group})
 # Words that speak of a field without naming it.
 IMPLIED = {
@@ -243,8 +176,9 @@ IMPLIED = {
     for words, meant in {
         "rename retitle call called named name titled": "name title",
         "saying says": "body text content message",
-        "from": "from source old head sender",
-        "to into": "to target destination new base recipient",
+        "from off": "from source old head sender",
+        "to": "to target destination new base recipient",
+        "into": "to target destination base parent folder organization",
         "until": "until end expiry",
         "by": "due deadline",
         "because": "reason",
@@ -269,7 +203,3 @@ WRITTEN_AS = {
 def names_a_role(word: str) -> bool:
     """Whether the word has the form of a noun for a person: editor, pianist, waitress."""
     return bool(re.fullmatch(r"\w{2,}(tor|cer|yer|[^l]ist|tres)s?|who", word))
-
-
-def verb_class(verb: str) -> str:
-    return VERB_CLASSES.get(verb, "other")

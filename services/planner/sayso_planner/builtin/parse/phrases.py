@@ -30,10 +30,8 @@ class Phrase:
 
 def phrases_of(part: Part, kind: str) -> list[Phrase]:
     request, tokens = part.request, part.request.tokens
-    runs = groupby(
-        part.clause.places, lambda at: at in part.content and tokens[at].is_word and request.means(at, (kind,))
-    )
-    nouns = [list(run) for says_kind, run in runs if says_kind]
+    naming = {at for at in part.content if tokens[at].is_word and request.means(at, (kind,))}
+    nouns = [list(run) for says_kind, run in groupby(part.clause.places, naming.__contains__) if says_kind]
     return [phrase for noun in nouns[:3] if (phrase := _around(part, noun))]
 
 
@@ -53,10 +51,8 @@ def _around(part: Part, noun: list[int]) -> Phrase | None:
     right = list(takewhile(goes_right, range(noun[-1] + 1, min(noun[-1] + 1 + _REACH, clause.end))))
     before, last = [tokens[at].word for at in left], tokens[noun[-1]]
     is_plural = bool(re.search(r"[^su]s$", last.word)) and last.word != "series"
-    following = [
-        token for token in tokens[noun[-1] + 1 : clause.end][:1] if token.is_marked or token.word in english.NAMING
-    ]
-    if (following and not is_plural) or last.text.istitle() or ("new" in before and not is_plural):
+    has_name = any(each.is_marked or each.word in english.NAMING for each in tokens[noun[-1] + 1 : clause.end][:1])
+    if (has_name and not is_plural) or last.text.istitle() or ("new" in before and not is_plural):
         return None
     picking = [at for at in left if tokens[at].word in english.SELECTORS]
     picks = [next((pick for pick, words in _PICKS.items() if tokens[at].word in words), None) for at in picking]

@@ -22,7 +22,7 @@ class Request:
     ) -> None:
         self.text, self.vocabulary = text, vocabulary
         self.tokens = tokenize(text)
-        clauses = find_clauses(self.tokens, vocabulary.verbs, vocabulary.nouns, join=join)
+        clauses = find_clauses(self.tokens, vocabulary, join=join)
         self.clauses = [self._as_the_documents_mean(clause) for clause in clauses]
         self.spans = [span for span in find_spans(text, self.tokens, self.clauses, now) if not self._cuts_name(span)]
         # For each token, the stems that it spells, and those that it may stand for.
@@ -30,9 +30,8 @@ class Request:
         self.near = [self._near(at, token) for at, token in enumerate(self.tokens)]
         for at in range(len(self.tokens)):
             # In "the bug label of issue 4", "bug" is not another word for the issue.
-            self.near[at] -= {
-                token.stem for place, token in enumerate(self.tokens) if abs(place - at) > 1
-            } - english.PEOPLE
+            elsewhere = {token.stem for place, token in enumerate(self.tokens) if abs(place - at) > 1}
+            self.near[at] -= elsewhere - english.PEOPLE
         for clause in self.clauses:
             for at in clause.verb_at[:1]:
                 self.exact[at] = {stem(clause.verb)} | (self.exact[at] if len(clause.verb_at) == 1 else set())
@@ -52,7 +51,9 @@ class Request:
     def _cuts_name(self, span: Span) -> bool:
         """Words with capitals that stand side by side are one name, apart from the documents' own, such as "PR"."""
         for inner, outer in ((span.start, span.start - 1), (span.end - 1, span.end)):
-            if 0 <= outer < len(self.tokens) and self.tokens[inner].form == self.tokens[outer].form == "capital":
+            is_verb = any(outer in clause.verb_at for clause in self.clauses)
+            is_beside = 0 <= outer < len(self.tokens) and not is_verb
+            if is_beside and self.tokens[inner].form == self.tokens[outer].form == "capital":
                 is_known = self.tokens[outer].stem in self.vocabulary.known
                 if not (is_known and (self.tokens[outer].text.isupper() or span.form == "text")):
                     return True
@@ -77,6 +78,8 @@ class Request:
         if token.word == "like" and at and not self.tokens[at - 1].is_filler:
             return english.stemmed("image" if self.tokens[at - 1].stem == "look" else "similar related")
         implied = english.IMPLIED.get(token.word, frozenset())
+        if token.form == "pair":
+            return self.vocabulary.paired
         if not token.is_word:
             prefix = re.match(r"([a-z]{3,6})_\w*[A-Z\d]", token.text)
             meant = (nouns for pattern, nouns in english.WRITTEN_AS.items() if re.fullmatch(pattern, token.text))
@@ -125,10 +128,8 @@ class Part:
     @cached_property
     def text(self) -> str:
         tokens = [self.request.tokens[at] for at in self.clause.places]
-        first = next(
-            (token for token in tokens if token.form != "mark" and token.word not in english.COURTESIES), tokens[0]
-        )
-        return self.request.text[first.start : tokens[-1].end]
+        plain = (token for token in tokens if token.form != "mark" and token.word not in english.COURTESIES)
+        return self.request.text[next(plain, tokens[0]).start : tokens[-1].end]
 
     @cached_property
     def zones(self) -> list[str]:
@@ -146,12 +147,8 @@ class Part:
     @cached_property
     def content(self) -> list[int]:
         """Its tokens that a plan has to account for, apart from the verb."""
-        tokens = self.request.tokens
-        return [
-            at
-            for at in self.clause.places
-            if not tokens[at].is_filler and at not in (*self.clause.verb_at, *self.clause.idle)
-        ]
+        verbs = (*self.clause.verb_at, *self.clause.idle)
+        return [at for at in self.clause.places if not self.request.tokens[at].is_filler and at not in verbs]
 
     @cached_property
     def dictated(self) -> set[int]:
@@ -185,21 +182,16 @@ class Part:
     @cached_property
     def is_indefinite(self) -> bool:
         """Whether its object is a new thing, as in "a label" or "… called x"."""
-        after = self.words[self.clause.verb_at[-1] - self.clause.start + 1 :] if self.clause.verb_at else []
-        return bool({"a", "an", "new", "another"} & set(after[:2])) or self.clause.verb == "new"
+        return bool({"a", "an", "new", "another"} & set(self.after_verb[:2])) or self.clause.verb == "new"
 
     @cached_property
-    def is_plural(self) -> bool:
-        return self.head is not None and bool(re.search(r"[^su]s$", self.request.tokens[self.head].word))
+    def after_verb(self) -> list[str]:
+        return self.words[self.clause.verb_at[-1] - self.clause.start + 1 :] if self.clause.verb_at else []
 
     @cached_property
     def asks(self) -> str:
         """Its question word, if it has one."""
         return next((word for word in self.words[:3] if word in english.QUESTION_WORDS), "")
-
-    @cached_property
-    def asks_contents(self) -> bool:
-        return bool(re.search(r"\b(who|what) ('s|is|are) (\w+ )?(in|on) ", " ".join(self.words)))
 
     def word_before(self, span: Span) -> int | None:
         """The token before the span, past any determiner."""

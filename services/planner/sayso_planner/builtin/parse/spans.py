@@ -107,7 +107,7 @@ def _starting_at(request: str, tokens: Sequence[Token], start: int, stop: int) -
         yield span(start + 1, "self")
     elif first.word in english.ORDINALS:
         yield replace(span(start + 1, "ordinal"), amount=Quantity(0, 0, Fraction(english.ORDINALS[first.word])))
-    elif not first.is_filler:
+    elif not (first.is_filler or first.word in english.NEGATIONS):
         # A word that opens a sentence, and is not its verb, may be a name.
         form = "capital" if first.form == "word" and first.text.istitle() else first.form
         yield replace(span(start + 1, form), text=first.text)

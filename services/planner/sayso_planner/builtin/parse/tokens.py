@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from sayso.openapi.search import stem
-from sayso_planner.builtin.parse.english import FILLER
+from sayso_planner.builtin.parse.english import FILLER, KNOWN_VERBS
 
 MOST_TOKENS = 200
 
@@ -88,6 +88,8 @@ def tokenize(request: str) -> list[Token]:
             continue
         word = text.lower().replace("\u2019", "'")
         form = "mark" if found["mark"] else form_of(text.replace("\u2019", "'"))
+        if word[:3] in ("re-", "un-") and word[3:] in KNOWN_VERBS:
+            word, form = word.replace("-", ""), "word"
         opens_sentence = not tokens or tokens[-1].word in (".", "!", "?", "\n")
         if form == "word" and text != text.lower() and not (opens_sentence or shouted or word.split("'")[0] == "i"):
             form = "capital"

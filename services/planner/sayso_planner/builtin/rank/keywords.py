@@ -23,22 +23,19 @@ def flag_options(part: Part, action: Action, slot: Slot) -> Iterator[Option]:
     is_switch = set(slot.words) - {"is"} <= english.SWITCHES
     wanted = naming | (set(english.SWITCHES) if is_switch else set())
     opposite = {english.OPPOSITES[word] for word in wanted if word in english.OPPOSITES} - wanted
-    said = [at for at in clause.places if request.means(at, wanted | opposite)]
+    # "Update" does not set a flag that is called `allow_update`.
+    idle = clause.verb_at if clause.verb_class in ("update", "create", "add") and len(naming) > 1 else ()
+    said = [at for at in clause.places if request.means(at, wanted | opposite) and at not in idle]
     if not said:
         return
     # The nearest negation before the word, or "off" just after it, reverses it.
     before = [at for at in range(max(said[0] - 3, clause.start), said[0]) if request.tokens[at].word in _OFF]
-    after = [
-        at
-        for at in range(said[-1] + 1, min(said[-1] + 3, clause.end))
-        if request.tokens[at].word in ("off", "false", "disabled")
-    ]
+    following = range(said[-1] + 1, min(said[-1] + 3, clause.end))
+    after = [at for at in following if request.tokens[at].word in ("off", "false", "disabled")]
     negators = [at for at in before + after if at not in clause.verb_at]
     by_verb = said[0] in clause.verb_at
-    value = not (
-        negators
-        or (clause.undoes if by_verb else clause.verb_class in english.TAKING_AWAY and action.effect != "delete")
-    )
+    takes_away = clause.verb_class in english.TAKING_AWAY and action.effect != "delete"
+    value = not (negators or (clause.undoes if by_verb else takes_away))
     if is_switch:
         value ^= request.means(said[0], {stem("disable")}) != (stem("disable") in slot.words)
     else:
@@ -47,17 +44,12 @@ def flag_options(part: Part, action: Action, slot: Slot) -> Iterator[Option]:
     features: Features = {
         f"flag:{action.effect}": 1,
         "flag:exact" if exact else "flag:near": 1,
-        "flag:unsaid": 0
-        if is_switch
-        else sum(not request.means(at, {w}) for w in naming for at in said[:1]) - len(said) + 1,
-        "flag:switch": is_switch,
-        "flag:by-verb": by_verb,
-        f"flag:verb={clause.verb_class}": not by_verb,
+        "flag:unsaid": 0 if is_switch else sum(not any(request.means(at, {w}) for at in said) for w in naming),
+        f"flag:by-verb:{action.effect}": by_verb,
         "flag:names-operation": all(action.zones.get(word) in ("noun", "path", "title") for word in exact),
-        "flag:required": slot.required,
         "flag:depth": len(slot.around),
     }
-    spoken = [at for at in range(said[-1] + 1, min(said[-1] + 3, clause.end)) if request.tokens[at].word == "true"]
+    spoken = [at for at in following if request.tokens[at].word == "true"]
     source = Source(kind="request", note=f'from "{request.tokens[said[0]].text}"')
     typed = value if "boolean" in slot.types else str(value).lower()
     yield Option(slot, Given((typed,), source=source), bits(*said), bits(*negators, *spoken), features)
@@ -82,9 +74,8 @@ def choice_options(part: Part, action: Action, slot: Slot) -> Iterator[Option]:
             "choice:undeclared": not slot.choices,
             "choice:names-operation": action.zones.get(request.tokens[said[0]].stem) in ("noun", "path", "title"),
             "choice:depth": len(slot.around),
-            "choice:capital": request.tokens[said[0]].form == "capital",
         }
-        if not negated and (slot.choices or how != "near" or by_verb):
+        if not negated and (slot.choices or slot.required or how != "near" or by_verb):
             yield Option(slot, Given((choice,)), bits(*said), bits(*cues), features)
 
 
@@ -104,11 +95,8 @@ def _said(part: Part, choice: Any) -> tuple[list[int], str] | None:
             return [at], "exact"
     wanted = stems(str(choice)) if not re.search(r"\d", text) else []
     for how in ("stem", "near"):
-        said = [
-            next((at for at in part.clause.places if _spells(part, at, word, near=how == "near")), None)
-            for word in wanted
-        ]
-        places = [at for at in said if at is not None]
+        said = ([at for at in part.clause.places if _spells(part, at, word, near=how == "near")] for word in wanted)
+        places = [each[0] for each in said if each]
         if places and len(places) == len(wanted):
             return places, how
     return None
@@ -117,11 +105,7 @@ def _said(part: Part, choice: Any) -> tuple[list[int], str] | None:
 def _spells(part: Part, at: int, word: str, *, near: bool) -> bool:
     if near:
         return part.request.means(at, {word})
-    return (
-        word in part.request.exact[at]
-        or f"re{word}" in part.request.exact[at]
-        or part.request.tokens[at].stem + "er" == word
-    )
+    return bool({word, f"re{word}"} & part.request.exact[at]) or part.request.tokens[at].stem + "er" == word
 
 
 def entry_options(part: Part, slot: Slot) -> Iterator[Option]:
@@ -137,14 +121,6 @@ def entry_options(part: Part, slot: Slot) -> Iterator[Option]:
             keys = {at - 2} if tokens[at - 1].word == "=" else {at - 2, part.content[0]}
             value = int(tokens[at].text) if re.fullmatch(r"0|[1-9]\d{0,17}", tokens[at].text) else tokens[at].text
             pairs += [(tokens[k].text, value, [k, at]) for k in keys & set(part.content) if k != at and k not in cues]
-    for key, value, places in pairs:
-        features: Features = {
-            "entry": 1,
-            "entry:cued": bool(cues),
-            "entry:is-body": len(slot.place) == 1 or slot.name == "data",
-            "entry:first": places[0] == part.content[0],
-            "entry:equals": len(places) == 1 or tokens[places[-1] - 1].word == "=",
-            f"entry:verb={part.clause.verb_class}": 1,
-        }
-        if cues or features["entry:is-body"]:
-            yield Option(slot, Given(({key: value},)), bits(*places), bits(*cues), features)
+    for key, value, places in pairs if cues or len(slot.place) == 1 or slot.name == "data" else ():
+        features: Features = {"entry": 1, "entry:cued": bool(cues), "entry:first": places[0] == part.content[0]}
+        yield Option(slot, Given(({key: value},)), bits(*places), bits(*cues), features)

@@ -58,9 +58,7 @@ class Lookups:
         span, suppliers = wanted.span, self._search.index.suppliers(action, name.slot)
         beside = [at for at in ((span.start - 1, span.end) if span else ()) if 0 <= at < len(self._request.tokens)]
         cued = [each for each in suppliers if any(self._request.means(at, (each.kind,)) for at in beside)]
-        mine = bool(span) and any(
-            token.word == "my" for token in self._request.tokens[: span.start if span else 0][-2:]
-        )
+        mine = any(token.word == "my" for token in self._request.tokens[: span.start if span else 0][-2:])
         by_words: dict[int, list[Option]] = {}
         for supplier in (each for each in cued or suppliers if _can_give(each, wanted)):
             searches = bool(wanted.names and supplier.search)
@@ -126,12 +124,10 @@ class Lookups:
             how = "described" if telling else "inside" if inner else "pick" if phrase.pick else "noun"
             features = self._features(action, slot, supplier, how, telling | described) | {
                 "lookup:words": min(telling.bit_count() / 2, 2),
-                "lookup:text-words": bool(described),
                 "lookup:picks": bool(phrase.picking),
                 f"lookup:mine={phrase.is_mine}:{supplier.is_callers}": phrase.is_mine or supplier.is_callers,
                 # What a thing is in follows it, or comes before it with an 's.
                 "lookup:inside-earlier": bool(inner & bits(*range(phrase.noun[0]))) and not phrase.is_owned,
-                "lookup:noun-is-head": phrase.noun[-1] == self._part.head and bool(depth or not action.on_one),
                 f"lookup:plural:{action.effect}": phrase.is_plural and 0 not in slot.place and not slot.joins,
                 "lookup:optional": slot.required_in is None,
             }
@@ -155,11 +151,8 @@ class Lookups:
             fits = (supplier.is_own_list or is_level) and (supplier.table.many or not is_object)
             calls = self._calls(supplier, _scope(action, slot, outer), depth + 1) if fits else []
             for call in [each for each in calls if not each.used and _can_give(supplier, Found())][:1]:
-                found, features = (
-                    Found(supplier=supplier, lookup=call),
-                    self._features(action, slot, supplier, "bare", 0),
-                )
-                options.append(_joined(Option(slot, found, 0, 0, {}), found, call, features))
+                option = Option(slot, Found(supplier=supplier, lookup=call), 0, 0, {})
+                options.append(_joined(option, option.fill, call, self._features(action, slot, supplier, "bare", 0)))
         return self._best(action, options)[:1]
 
     def _calls_of(self, supplier: Supplier, scope: Scope, depth: int) -> list[Reading]:
@@ -181,7 +174,7 @@ class Lookups:
 
     def _features(self, action: Action, slot: Slot, supplier: Supplier, how: str, words: int) -> Features:
         """`words` is the mask of the tokens that speak for the read."""
-        read, request = supplier.action, self._request
+        read, rarity = supplier.action, self._request.vocabulary.rarity
         said = {hit.word for hit in self._search.words.hits(read) if bits(hit.at) & words}
         said |= {supplier.kind, "search", "me", *(word for each in read.slots if each.in_path for word in each.around)}
         parents = takewhile(lambda each: each is not slot, action.slots) if slot.in_path else ()
@@ -190,9 +183,8 @@ class Lookups:
             "lookups": 1,
             f"lookup:{how}:{'write' if self._part.clause.verb_class != 'read' else 'read'}": 1,
             f"lookup:{how}:one": not supplier.table.many,
-            f"lookup:{how}:unsaid": sum(
-                request.vocabulary.rarity(w) for s in read.segments for w in s if w not in said
-            ),
+            f"lookup:{how}:unsaid": sum(rarity(w) for segment in read.segments for w in segment if w not in said),
+            "admin": ("admin",) in read.segments and ("admin",) not in action.segments,
             f"lookup:{how}:part": not supplier.table.is_whole,
             "lookup:same-list": read.operation.path == action.operation.path,
             "lookup:unscoped": any(own.isdisjoint(each.identities) for each in parents),
@@ -207,23 +199,21 @@ def bound(fill: Fill, known: dict[Slot, Fill]) -> Fill:
     fills: dict[Slot, Fill] = {}
     for slot in fill.lookup.action.slots:
         shared = (value for other, value in known.items() if slot.required and slot.identities & other.identities)
-        if value := fill.lookup.fills.get(slot) or next(shared, None):
-            fills[slot] = bound(value, known | fills)
+        own = fill.lookup.fills.get(slot)
+        if value := bound(own, known | fills) if own else next(shared, None):
+            fills[slot] = value
     otherwise = bound(fill.otherwise, known) if fill.otherwise else None
     return replace(fill, lookup=Reading(fill.lookup.action, fills), otherwise=otherwise)
 
 
 def _scope(action: Action, slot: Slot, outer: Scope) -> Scope:
     """A lookup for a part of the path shares the parts before it, and any other lookup the whole path."""
-    before = takewhile(lambda each: each is not slot, action.slots)
-    shared = [
-        *(each for each in before if each.in_path),
-        *(each for each in action.slots if each.place[0] == "headers"),
-    ]
+    shared = [each for each in takewhile(lambda each: each is not slot, action.slots) if each.in_path]
+    shared += [each for each in action.slots if each.place[0] == "headers"]
     return outer.union(*(each.identities for each in shared if each is not slot))
 
 
-def _joined(option: Option, found: Found, call: Reading, more: Features) -> Option:
+def _joined(option: Option, found: Fill, call: Reading, more: Features) -> Option:
     features = dict(option.features)
     add(features, call.features)
     add(features, more)

@@ -64,10 +64,8 @@ class WordFit:
             # "Me" and `#general` are values, and still say what kind of thing they are.
             is_spent = used & bits(hit.at) and token.word not in english.SELF and (token.is_word or hit.exact)
             # So does the noun of "the newest album", though a lookup stands for it.
-            is_spent = is_spent and not (
-                token.form == "word" and any(hit.word in s.kind for s in action.slots if s.required)
-            )
-            if not is_spent and not request.exact[hit.at] & said:
+            is_noun = token.form == "word" and any(hit.word in s.kind for s in action.slots if s.required)
+            if (is_noun or not is_spent) and not request.exact[hit.at] & said:
                 place = "own" if part.zones[hit.at] == "own" else "topic" if part.points_back else "other"
                 name = f"{place}:{hit.zone}:{'exact' if hit.exact else 'near'}"
                 features[name] = features.get(name, 0) + self._vocabulary.rarity(hit.word) / 2 + 0.5
@@ -77,9 +75,7 @@ class WordFit:
         for at in part.clause.verb_at[:1]:
             said |= request.exact[at] | request.near[at]
         rarity = self._vocabulary.rarity
-        unsaid = [
-            sum(rarity(word) for word in segment if word not in said) / len(segment) for segment in action.segments
-        ]
+        unsaid = [sum(rarity(word) for word in each if word not in said) / len(each) for each in action.segments]
         features["unsaid:noun"] = sum(unsaid[-1:])
         features["unsaid:whole-noun"] = bool(action.noun) and said.isdisjoint(action.noun) and not action.on_one
         features["unsaid:path"] = sum(unsaid[:-1])
@@ -88,26 +84,21 @@ class WordFit:
         features["said:whole-noun"] = bool(action.noun) and said.issuperset(action.noun)
         features["unsaid:all"] = self.is_wider(action)
         features["unsaid:in-noun"] = sum(word not in said for word in action.noun) * (not said.isdisjoint(action.noun))
-        kinds = self._vocabulary.kinds
-        features["common-kind"] = kinds[action.target.kind[-1]] / max(kinds.values()) if action.target and kinds else 0
+        features["admin"] = ("admin",) in action.segments and "admin" not in said
         features[f"asks:{part.asks}:{action.on_one}"] = bool(part.asks)
         features["deprecated"] = action.operation.deprecated
-        features["segments"] = min(len(action.segments), 5) / 3
+        features[f"definite:{action.effect}"] = part.after_verb[:1] == ["the"]
         features[f"indefinite:{action.effect}"] = part.is_indefinite
         features[f"points-back:{action.effect}"] = part.points_back
         features[f"on-one:{action.effect}"] = action.on_one
-        features[f"contents:{action.on_one}"] = part.asks_contents
-        features["plural:on-one" if action.on_one else "plural:other"] = part.is_plural and not action.operation.write
         return features
 
     def _verb_features(self, action: Action) -> Features:
         clause, request = self._part.clause, self._request
         features: Features = {f"verb:{clause.verb_class}:{action.effect}": 1}
-        features["verb:agrees"] = action.effect in english.EFFECTS.get(clause.verb_class, ())
-        agreeing = english.EFFECTS.get(clause.verb_class)
-        features["verb:opposes"] = (
-            bool(agreeing) and action.effect in ("create", "add", "delete") and not features["verb:agrees"]
-        )
+        if agreeing := english.EFFECTS.get(clause.verb_class):
+            features["verb:agrees"] = action.effect in agreeing
+            features["verb:opposes"] = action.effect in {"create", "add", "delete"} - agreeing
         features["verb:milder"] = self.is_milder(action)
         if not clause.verb_at or clause.verb_class == "read":
             return features
@@ -133,7 +124,7 @@ class WordFit:
     def is_milder(self, action: Action) -> bool:
         """Whether the operation deletes, and neither the verb nor the operation's own title says that it should."""
         clause = self._part.clause
-        if action.effect != "delete" or clause.verb_class in ("delete", "remove", "clear", "undo"):
+        if action.effect != "delete" or clause.verb_class in english.REMOVING:
             return False
         own = {stem(action.verb), *action.title_stems} - english.stemmed("delete remove")
         return not (clause.verb_at and self._request.means(clause.verb_at[0], own))

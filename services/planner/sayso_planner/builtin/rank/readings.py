@@ -87,6 +87,10 @@ class Reading:
         wanted = (slot for slot in self.action.slots if slot.required_in is not None and slot not in self.fills)
         return [slot for slot in wanted if is_given(slot.required_in or ())]
 
+    def spans(self) -> dict[Slot, Span]:
+        """The values and names that are written out in the request."""
+        return {slot: fill.span for slot, fill in self.fills.items() if not isinstance(fill, Made) and fill.span}
+
     def walk(self) -> Iterator["Reading"]:
         """Its lookups, and then itself."""
         for fill in self.fills.values():
@@ -98,9 +102,7 @@ class Reading:
     def changes_nothing(self) -> bool:
         """Whether it is an update with no new value."""
         optional = [slot for slot in self.action.slots if not slot.in_path and slot.place[0] != "headers"]
-        picks_out = [
-            slot for slot in optional if slot.required and slot.opaque and slot.kind[-1:] == self.action.noun[-1:]
-        ]
+        picks_out = [s for s in optional if s.required and s.opaque and s.kind[-1:] == self.action.noun[-1:]]
         sets = any(slot in self.fills for slot in optional if slot not in picks_out)
         has_body = any(slot.place[0] == "body" for slot in optional)
         if self.action.effect == "add":

@@ -1,8 +1,7 @@
 """Finds the likeliest readings of one part of a request.
 
 Operations are shortlisted by their words. For each, a beam search fills its slots, no token being used twice. The best
-are then scored whole. A score is a weighted sum of features, and the probabilities are its
-softmax, taken together with the score of "none of these".
+are then scored whole. A score is a weighted sum of features, and its softmax, with "none of these", is a probability.
 """
 
 import math
@@ -85,9 +84,8 @@ class Search:
     def shortlist(self) -> list[Action]:
         scores = {action: weigh(self.words.features(action), self.weights.shortlist) for action in self.candidates()}
         ranked = sorted(scores, key=lambda action: -scores[action])[:_SHORTLIST]
-        return [
-            each for at, each in enumerate(ranked) if at < _SHORTLIST / 2 or scores[each] > scores[ranked[0]] - _MARGIN
-        ]
+        half = _SHORTLIST // 2
+        return ranked[:half] + [each for each in ranked[half:] if scores[each] > scores[ranked[0]] - _MARGIN]
 
     def readings(self, actions: Sequence[Action]) -> list[Reading]:
         """The best first. Each operation has at least one."""
@@ -105,11 +103,7 @@ class Search:
 
     def nothing(self) -> Features:
         """The features of the reading that no operation does what is asked."""
-        return {
-            "nothing": 1,
-            "nothing:words": min(len(self.part.content), 8) / 4,
-            f"nothing:{self.part.clause.mood}": 1,
-        }
+        return {f"nothing:{self.part.clause.mood}": 1}
 
     def _credit(self, reading: Reading, features: Features) -> None:
         add(reading.features, features)
@@ -143,9 +137,7 @@ class Search:
             if not slot.repeats and (found := self._lookups.options(action, slot)):
                 empty = self._if_empty(action, slot)
                 best = sorted(found, key=lambda option: -self.gain(action, option))[:_OPTIONS]
-                options += [
-                    (self.gain(action, each) - empty, self._weight(action, each) - empty, each) for each in best
-                ]
+                options += [(self.gain(action, o) - empty, self._weight(action, o) - empty, o) for o in best]
         # Each holds a score, the masks of the tokens used and covered, and the options taken.
         beam: list[tuple[float, int, int, tuple[Option, ...]]] = [(0.0, 0, self.naming(action), ())]
         # The strongest options go first, so that a weak one cannot crowd them out.
@@ -192,10 +184,12 @@ class Search:
     def _is_free(self, option: Option) -> bool:
         """Words that an earlier part took for one kind of thing are not another kind here."""
         for reading in self.context.before:
-            for slot, fill in (pair for each in reading.walk() for pair in each.fills.items()):
-                if isinstance(fill, Given | Found) and fill.span and fill.span.mask & option.used:
+            for slot, span in (pair for each in reading.walk() for pair in each.spans().items()):
+                if span.mask & option.used:
                     kind = slot.kind or (reading.action.noun if slot.role == "name" else slot.words)
-                    return self.part.zones[fill.span.start] == "own" or _is_alike(kind, option.slot)
+                    # What has yet to be created cannot be looked up.
+                    is_new = (slot.role, reading.action.effect) == ("name", "create") and isinstance(option.fill, Found)
+                    return self.part.zones[span.start] == "own" or (_is_alike(kind, option.slot) and not is_new)
         return True
 
     def _made(self, slot: Slot) -> list[Option]:
@@ -225,8 +219,8 @@ class Search:
         if slot.role == "flag" and set(slot.words) <= english.SWITCHES - {stem("disable")}:
             is_on = self.part.clause.verb_class not in english.TAKING_AWAY
             return Given((is_on if "boolean" in slot.types else str(is_on).lower(),))
-        is_person = slot.in_path and slot.kind and slot.kind[-1] in english.PEOPLE and not is_object
-        return Given(("me",)) if is_person and re.search(r"[`'\"]me[`'\"]", slot.description) else None
+        may_be_me = slot.in_path and slot.is_person and not is_object
+        return Given(("me",)) if may_be_me and re.search(r"[`'\"]me[`'\"]", slot.description) else None
 
     def _fill_unsaid(self, reading: Reading) -> None:
         """Fills what is required and was not said, and gives the lookups the values that they share."""
@@ -235,20 +229,19 @@ class Search:
             is_new = self.part.is_indefinite and slot is action.target and action.on_one and action.operation.write
             if fill := self.preset(action, slot) or _implied(reading, slot):
                 self._take(reading, Option(slot, fill, 0, 0, {"preset": 1}))
-            elif not (is_new or slot.repeats):
+            elif not (is_new or slot.repeats or _is_half_of_missing(reading, slot)):
                 for option in self._lookups.unsaid(action, slot):
                     self._take(reading, option)
         known: dict[Slot, Fill] = {}
-        for slot in sorted(
-            (each for each in action.slots if each in reading.fills), key=lambda s: s.place[0] != "headers"
-        ):
+        for slot in sorted(reading.fills, key=lambda each: (each.place[0] != "headers", action.slots.index(each))):
             known[slot] = reading.fills[slot] = bound(reading.fills[slot], known)
 
     def finished(self, partial: Reading) -> Reading:
         """With its lookups, and scored whole."""
         action = partial.action
         reading = Reading(action, explained=self.naming(action), taken=partial.taken)
-        for option in partial.taken:
+        # In the order of the request, which its lookups then have.
+        for option in sorted(partial.taken, key=lambda each: each.used & -each.used):
             is_new_name = isinstance(option.fill, Found) and not option.fill.lookup
             for each in self._lookups.named(action, option)[:1] if is_new_name else [option]:
                 self._take(reading, each)
@@ -263,24 +256,17 @@ class Search:
             "missing:path": sum(slot.in_path for slot in missing),
             "missing:target": action.target in missing,
             "changes-nothing": reading.changes_nothing,
-            f"no-values:{action.effect}": not any(
-                isinstance(f, Given | Found) and f.span for f in reading.fills.values()
-            ),
-            "verb:unexplained": not self.words.knows_verb(action)
-            and not reading.used & bits(*self.part.clause.verb_at),
+            f"no-values:{action.effect}": not reading.spans(),
+            "verb:unexplained": not (self.words.knows_verb(action) or reading.used & bits(*self.part.clause.verb_at)),
         }
         zones = {hit.at: hit.zone for hit in self.words.hits(action) if hit.exact}
         for at in reading.leftover:
             add(features, {self._telling[at][1]: 1, f"left-in:{zones.get(at)}": at in zones})
         reasons = [at for at, zone in enumerate(self.part.zones) if zone == "reason" and not reading.used & bits(at)]
         features["left:reason"] = sum(self.part.request.tokens[at].is_marked for at in reasons)
-        borrows = reading.used & ~bits(*self.part.clause.places) or any(
-            isinstance(each, Made) for each in reading.fills.values()
-        )
-        features["dangling"] = (
-            self.part.points_back and self.part.zones[0] == "reason" and bool(action.slots) and not borrows
-        )
-        features["left:head"] = self.part.head in reading.leftover and self.part.head not in zones
+        borrows = reading.used & ~bits(*self.part.clause.places) or "made" in reading.features
+        refers = self.part.points_back and self.part.zones[0] == "reason"
+        features["dangling"] = refers and bool(action.slots) and not borrows
         self._credit(reading, features)
         return reading
 
@@ -303,6 +289,11 @@ def _is_alike(kind: tuple[str, ...], slot: Slot) -> bool:
     return not set(kind).isdisjoint(own) or {*kind[-1:], *own[-1:]} <= english.PEOPLE
 
 
+def _is_half_of_missing(reading: Reading, slot: Slot) -> bool:
+    """The owner in `{owner}/{name}` is asked for together with the name."""
+    return any(f"{{{slot.name}}}/{{{each.name}}}" in reading.action.operation.path for each in reading.missing())
+
+
 def _holds_record(creation: Action, slot: Slot) -> bool:
     """Whether the new thing's reply has a record for a part of the slot's path, such as its `owner`."""
     return slot.in_path and bool(properties_of(properties_of(creation.operation.reply or {}).get(slot.name, {})))
@@ -312,7 +303,8 @@ def _implied(reading: Reading, slot: Slot) -> Fill | None:
     """A value that repeats another, or the choice that says what kind of thing another is."""
     for other, fill in reading.fills.items():
         same = (slot.format and slot.format == other.format) or (slot.kind and slot.identities & other.identities)
-        if (slot.repeats is other and not slot.choices) or (other.in_path and not slot.in_path and same):
+        echoes_path = same and other.in_path and not slot.in_path and "new" not in slot.words
+        if echoes_path or (slot.repeats is other and not slot.choices):
             return fill
         kind = fill.supplier.kind if isinstance(fill, Found) and fill.supplier else "".join(other.kind[-1:])
         if not other.in_path and (fitting := [each for each in slot.choices if stems(str(each)) == [kind]]):

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 
 from sayso.model import jsontext
 from sayso_planner.builtin.parse import english
-from sayso_planner.builtin.rank.options import BESIDE
+from sayso_planner.builtin.rank.evidence import BESIDE
 from sayso_planner.builtin.rank.readings import Features, Fill, Found, Given, Option, Reading
 from sayso_planner.builtin.rank.search import Search
 from sayso_planner.builtin.rank.weights import add, weigh
+
+_BY_VERB = ("verb:same", "verb:agrees", "flag:by-verb", "choice:by-verb")
 
 
 def trust_in_operation(search: Search, readings: Sequence[Reading]) -> float:
@@ -37,9 +39,7 @@ def operation_doubts(search: Search, readings: Sequence[Reading]) -> Features:
         "fits-best": all(gap > gaps[0] for gap in gaps[1:]),
         "gaps": min(gaps[0], 3),
         "reason": "reason" in search.part.zones,
-        "verb-fits": any(
-            name.startswith(("verb:same", "verb:agrees", "flag:by-verb", "choice:by-verb")) for name in own
-        ),
+        "verb-fits": any(name.startswith(_BY_VERB) for name in own),
         "noun-said": own.get("said:whole-noun", 0),
         "noun-unsaid": own.get("unsaid:whole-noun", 0),
     }
@@ -67,14 +67,8 @@ def value_doubts(search: Search, readings: Sequence[Reading]) -> Features:
         add(features, {"left:after-preposition": is_placed and bool(optional)})
     head = search.part.head or 0
     features["left:modifier"] = any(head - 2 <= at < head for at in best.leftover) and bool(optional)
-    spans = [
-        each.fill.span
-        for each in best.taken
-        if isinstance(each.fill, Given) and each.fill.span and each.slot.role in ("name", "text")
-    ]
-    features["cuts-text"] = any(
-        0 <= at - span.end <= 1 for span in spans if span.form != "quoted" for at in best.leftover
-    )
+    ends = [span.end for slot, span in best.spans().items() if slot.role in ("name", "text") and span.form != "quoted"]
+    features["cuts-text"] = any(0 <= at - end <= 1 for end in ends for at in best.leftover)
     for option in best.taken:
         add(features, _of_option(option))
     return features
@@ -84,20 +78,15 @@ def _of_option(option: Option) -> Features:
     """A name that is looked up is checked by the lookup, and so is not in doubt here."""
     fill, features = option.fill, option.features
     if not isinstance(fill, Given):
-        return {"name:optional": not option.slot.required}
+        return {}
     if not fill.span:
-        return {"keyword": 1, "keyword:near": "flag:near" in features or "choice:near" in features}
+        return {"keyword:near": "flag:near" in features or "choice:near" in features}
     beside = not BESIDE.isdisjoint(features)
     return {
-        "value:in-path" if option.slot.in_path else "value": 1,
         "value:uncued": not beside and not option.slot.required,
         "value:plain": fill.span.form in ("word", "words", "text") and not beside,
-        "value:unnamed-slot": bool(features.get("slot:unsaid"))
-        and not option.slot.required
-        and "named" not in features,
-        "value:borrowed": "borrowed:subject" in features or "borrowed:pronoun" in features,
+        "value:unnamed-slot": "slot:unsaid" in features and not (option.slot.required or "named" in features),
         "value:nested": len(option.slot.place) > 3,
-        "value:name-as-id": bool(features.get("opaque:not-id")),
     }
 
 

@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from sayso.model import jsontext
@@ -23,10 +24,8 @@ def fill_for(slot: Slot, span: Span, now: datetime, *, can_look_up: bool) -> Giv
     if span.form == "self":
         return Found(span=span, pick="self") if can_look_up else None
     values = [_value(slot, member, now) for member in span.members]
-    if slot.role == "thing" and any(
-        _is_name(slot, member, value) for member, value in zip(span.members, values, strict=True)
-    ):
-        if can_look_up and span.form not in ("number", "ordinal", "quantity", "moment"):
+    if slot.role == "thing" and any(map(partial(_is_name, slot), span.members, values)):
+        if can_look_up and (span.form not in ("number", "ordinal", "quantity", "moment") or "uuid" in slot.words):
             return Found(tuple(member.text.lstrip("#@") for member in span.members), span)
         if slot.opaque and span.form not in ("word", "code", "capital", "quoted"):
             return None
@@ -38,7 +37,7 @@ def fill_for(slot: Slot, span: Span, now: datetime, *, can_look_up: bool) -> Giv
 
 def _is_name(slot: Slot, span: Span, value: Any) -> bool:
     """Whether the text is a name that has to be exchanged for what the slot takes."""
-    if value is None or span.form == "handle":
+    if value is None or span.form == "handle" or (span.form == "number" and slot.words[-1] == "uuid"):
         return True
     if slot.opaque:
         return span.form not in ("id", "number", "ordinal") and not re.fullmatch(r"\w+(:\w+)+:\w{12,}", span.text)
@@ -62,11 +61,8 @@ def _number_or_text(slot: Slot, span: Span) -> Any:
         return duration
     if amount and (slot.types & _NUMERIC or (slot.role != "text" and slot.unit(amount))):
         return _number(slot, amount, as_text=not slot.types & _NUMERIC)
-    if (
-        not takes_text
-        or (slot.role == "moment" and not amount)
-        or (slot.format and span.form not in (slot.format, "quoted", "code"))
-    ):
+    forms = (slot.format, "quoted", *(("code", "id") if slot.format in ("url", "colour") else ()))
+    if not takes_text or (slot.role == "moment" and not amount) or (slot.format and span.form not in forms):
         return None
     if span.form == "ordinal" or (amount and span.text[0].isalpha()):
         return str(amount.number) if amount and not amount.unit and slot.role == "thing" else None
@@ -98,13 +94,9 @@ def _number(slot: Slot, amount: Quantity, *, as_text: bool) -> Any:
         return None
     if as_text:
         return _decimal(number)
-    return (
-        int(number)
-        if number.denominator == 1
-        else jsontext.parse_float(_decimal(number))
-        if "number" in slot.types
-        else None
-    )
+    if number.denominator == 1:
+        return int(number)
+    return jsontext.parse_float(_decimal(number)) if "number" in slot.types else None
 
 
 def _decimal(number: Fraction) -> str:
@@ -125,21 +117,16 @@ def _duration(slot: Slot, amount: Quantity) -> str | None:
 
 
 def _moment(slot: Slot, span: Span, now: datetime) -> Any:
-    if span.amount and span.amount.unit and span.amount.unit.dimension == "time" and span.amount.number < 10**5:
-        moment: datetime | None = now + timedelta(
-            seconds=min(float(span.amount.number * span.amount.unit.sizes[0]), 1e10)
-        )
-    else:
-        moment = span.moment
+    moment, amount = span.moment, span.amount
+    if amount and amount.unit and amount.unit.dimension == "time" and amount.number < 10**5:
+        moment = now + timedelta(seconds=min(float(amount.number * amount.unit.sizes[0]), 1e10))
     if not moment:
         return None
     described = f"{slot.name} {slot.description} {slot.stated('format')}".lower()
     if slot.types & _NUMERIC or re.search(r"epoch|unix", described):
         count = int(moment.timestamp()) * (1000 if "millis" in described else 1)
         return count if slot.types & _NUMERIC else str(count)
-    at_midnight = (moment.hour, moment.minute) == (0, 0)
-    if slot.stated("format") == "date" or (
-        at_midnight and slot.stated("format") != "date-time" and "3339" not in described
-    ):
+    needs_time = slot.stated("format") == "date-time" or "3339" in described or moment.hour or moment.minute
+    if slot.stated("format") == "date" or not needs_time:
         return moment.date().isoformat()
     return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
