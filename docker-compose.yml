@@ -1,5 +1,5 @@
 # make secrets && docker compose up --build --wait
-# The configuration is deploy/config/sayso.toml. See docs/deployment.md.
+# The configuration is deploy/config/sayso.toml. See docs/how-to/deployment.md.
 name: sayso
 
 x-sayso: &sayso

@@ -1,6 +1,6 @@
 # Three NATS servers, a MongoDB replica set of three, and two replicas of each service that has no published port.
 #   make secrets && docker compose -f docker-compose.yml -f deploy/compose.cluster.yml up --build --wait
-# It is a project of its own, with new volumes. See docs/scaling.md.
+# It is a project of its own, with new volumes. See docs/how-to/scaling.md.
 name: sayso-cluster
 
 x-route: &route nats://route:${NATS_ROUTE_PASSWORD:?run make secrets}@0.0.0.0:6222

@@ -1,4 +1,4 @@
-# Sayso's Slack app. Put your own address in request_url. See docs/slack.md.
+# Sayso's Slack app. Put your own address in request_url. See docs/how-to/slack.md.
 display_information:
   name: Sayso
   description: Approve or reject plans of API calls

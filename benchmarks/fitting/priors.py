@@ -38,8 +38,8 @@ _VALUES = _means(
         3: "named cue:form lookup:searches-member",
         2: """cue:before cue:linked cue:after cue:link by-form format-fits id-fits pattern cue:assigned cue:kind
         cue:pair text:quoted sentence text:after=saying text:after=: path:left path:right made lookup:own""",
-        1: """recipient:True cue:sort
-        parent:possessive object:True looked-up:beside only-field by-unit by-type example cue:verb cue:head
+        1: """answers recipient:True cue:sort
+        parent:possessive object:target:True looked-up:beside only-field by-unit by-type example cue:verb cue:head
         cue:described name:quoted name:capitals target:possessive choice:exact choice:stem choice:cued flag:exact
         parent:after=in borrowed:subject borrowed:person person:capitals lookup:searches:value lookup:searches:path
         lookup:words lookup:picks lookup:mine=True:True lookup:same-list lookup:empties left-in:text left-in:detail
@@ -59,7 +59,7 @@ _VALUES = _means(
         span:function-words plain:borrowed:uncued uncued:optional flag:unsaid plain:field-words dangling
         looked-up:text opaque:not-id span:product""",
         -3: """left:value plain:operation-words marked:operation-words lookup:bare:write lookup:bare:read
-        lookup:unscoped pair:reversed pair:whole pair:apart""",
+        lookup:unscoped object:parent:True object:parent:False pair:whole pair:apart""",
     }
 )
 
@@ -67,9 +67,9 @@ SHORTLIST = Prior(_WORDS, 1, 2)
 READING = Prior(_WORDS | _VALUES, 2, 3)
 _DOUBTS = {
     2: "base share",
-    -0.5: "left:text value:plain value:uncued value:nested keyword:near unfilled",
+    -0.5: "left:text value:plain value:uncued value:nested keyword:near unfilled reason:field",
     -1.5: "left:other left:detail left:reason left:modifier left:after-preposition empty-body",
-    -2.5: "left:field dangling cuts-text",
+    -2.5: "left:field dangling cuts-text concession value:run-on",
 }
 VALUES = Prior(_means(_DOUBTS), 1.5, 2)
 OPERATION = Prior({"odds": 1, "base": 0}, 0.5, 1)

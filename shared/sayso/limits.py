@@ -1,4 +1,4 @@
-"""Every fixed bound. docs/limits.md gives each with its refusal."""
+"""Every fixed bound. docs/reference/limits.md gives each with its refusal."""
 
 MESSAGE_BYTES = 128 * 1024
 PLAN_BYTES = 256 * 1024

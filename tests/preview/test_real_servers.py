@@ -1,4 +1,4 @@
-"""The figures of docs/previews.md. Run with `-s` to print them."""
+"""The figures of docs/reference/previews.md. Run with `-s` to print them."""
 
 import asyncio
 

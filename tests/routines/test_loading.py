@@ -223,7 +223,7 @@ def test_the_specifications_examples(tmp_path, file, api, spec, loaded, needs):
 
 
 def test_the_manuals_example_loads():
-    example = (ROOT / "docs/routines.md").read_text().split("```yaml")[1].split("```")[0]
+    example = (ROOT / "docs/reference/routines.md").read_text().split("```yaml")[1].split("```")[0]
     assert len(load(example).plan("restock", {"name": "Mug", "count": 2}).steps) == 2
 
 

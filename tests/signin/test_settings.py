@@ -22,7 +22,7 @@ SLACK = {"bot_token": "xoxb-1", "signing_secret": "5ec2e7", "channel": "C123"}
 CY = {"cy": {"roles": ["approve"], "slack_id": "U123"}}
 DOCUMENTED = [
     example
-    for page in ("providers", "identity", "slack", "notifications")
+    for page in ("how-to/providers", "reference/identity", "how-to/slack", "reference/notifications")
     for example in re.findall("```toml\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.DOTALL)
 ]
 

@@ -97,7 +97,7 @@ def test_a_pending_plan_is_announced_with_a_signature_and_a_link(stack, receiver
         "expires_at": post.json["data"]["expires_at"],
     }
     documented = {}
-    exec((ROOT / "docs/notifications.md").read_text().split("```python")[1].partition("```")[0], documented)
+    exec((ROOT / "docs/reference/notifications.md").read_text().split("```python")[1].partition("```")[0], documented)
     assert documented["is_from_sayso"](SECRET, post.headers, post.body)
     assert not documented["is_from_sayso"](SECRET, post.headers, post.body + b" ")
     assert (lookup["state"], posts(receiver, lookup)) == ("done", [])

@@ -44,7 +44,7 @@ def name_from(title: str) -> str:
 def starter(name: str, spec: str, api: Api, *, headers: dict[str, str], ca_file: str | None, model: str) -> str:
     """`headers` are those that the document was fetched with."""
     lines = [
-        "# Sayso's settings. `sayso check` says what is wrong with them; docs/configuration.md lists them all.",
+        "# Sayso's settings. `sayso check` finds mistakes in them; docs/reference/configuration.md lists them all.",
         "",
         f"[apis.{toml_key(name)}]",
         f"spec = {toml_string(spec)}",

@@ -10,6 +10,7 @@ from sayso_planner.builtin.draft.wording import field_name
 from sayso_planner.builtin.index import Index
 from sayso_planner.builtin.index.actions import Action
 from sayso_planner.builtin.index.slots import Slot
+from sayso_planner.builtin.parse.english import PLAIN_VERBS, listed
 from sayso_planner.builtin.parse.request import Request
 from sayso_planner.builtin.parse.spans import bits
 from sayso_planner.builtin.rank.search import Context, Search
@@ -33,7 +34,7 @@ _SWAPS = [
     )
 ]
 _TRUTH = {"yes": True, "true": True, "on": True, "no": False, "false": False, "off": False}
-_SETTING_VERBS = ("set", "make", "change", "use", "call", "name", "title", "rename", "with", "turn")
+_SETTING_VERBS = listed("set make change use call name title rename with turn")
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,8 @@ def typed(slot: Slot, text: str) -> Any:
 
 
 def _cued(index: Index, weights: Weights, now: datetime, action: Action, line: str) -> dict[Slot, Any]:
-    first = line.split()[0].lower()
+    if (first := line.split()[0].lower()) in PLAIN_VERBS - _SETTING_VERBS:
+        return {}
     line = re.sub(r"(?i)^(call|name|title) it ", "set name to ", line) if first in _SETTING_VERBS else f"set {line}"
     request = Request(line, index.vocabulary, now)
     if len(request.parts) != 1:

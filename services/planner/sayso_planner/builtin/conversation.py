@@ -56,7 +56,8 @@ class Conversation:
         verbs = [part.clause.verb_at[:1] for part in parts[1:] if part.clause.verb not in english.VALUE_VERBS]
         named = all(any(each.explained & bits(*verb) for each in gives) for verb in verbs)
         optional = all(not isinstance(each.fill, Found) or each.slot.required_in is None for each in gives)
-        return alone.action is best.action and bool(gives) and named and optional
+        keeps = alone.action is best.action and not alone.used & ~best.used
+        return keeps and bool(gives) and named and optional
 
     def advance(self, task: Task, ask: Ask) -> Task:
         message = ask.message.strip()

@@ -15,9 +15,9 @@ from sayso_planner.builtin.rank.values import fill_for
 from sayso_planner.builtin.task import Settled
 
 # The least probabilities at which nothing is asked: of a write's operation, of its values given that, and of a read.
-SURE_WRITE = 0.75
-SURE_WITHOUT_VALUES = 0.9
-SURE_VALUES = 0.6
+SURE_WRITE = 0.7
+SURE_WITHOUT_VALUES = 0.85
+SURE_VALUES = 0.7
 SURE_READ = 0.1
 _KNOWN_VERB = ("verb:same", "verb:near", "verb-word", "undone:noun")
 

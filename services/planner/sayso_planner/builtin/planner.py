@@ -111,26 +111,16 @@ class BuiltinPlanner(Planner):
         return draft
 
     def _add(self, search: Search, task: Task, drafter: Drafter) -> Reading:
-        """Adds the part's steps. A read whose name matches nothing is tried as the next likeliest read."""
+        """Adds the part's steps. Where a read's name may be of two kinds, both are sought, and the results decide."""
         settled = task.part(search.part.number)
-        readings = deciding.choose(search, settled)
-        best = readings[0]
-        rivals = [each for each in readings[1:4] if each.probability > best.probability / 10 and not each.missing()]
-        first_question = None
-        for reading in [best, *(r for r in rivals if not (best.action.operation.write or r.action.operation.write))]:
-            try:
-                drafter.add(search.part, reading)
-            except QuestionError as asked:
-                first_question = first_question or asked
-                if asked.pending.choices and reading is best and asked.question.text.startswith("Which"):
-                    break
-            else:
-                if not drafter.wanted:
-                    settled.operation = reading.action.key
-                search.context.before.append(reading)
-                return reading
-        assert first_question
-        raise first_question
+        best, *others = deciding.choose(search, settled)
+        if (rival := _rival(best, others)) and not drafter.has_names(best) and drafter.has_names(rival):
+            best = rival
+        drafter.add(search.part, best)
+        if not drafter.wanted:
+            settled.operation = best.action.key
+        search.context.before.append(best)
+        return best
 
     def _validated(
         self, draft: Draft, chosen: Sequence[tuple[Search, Reading]], task: Task, ask: Ask, lookups: Sequence[Lookup]
@@ -176,3 +166,14 @@ def _refusal(error: StepError) -> str:
     if isinstance(error, LeftOutError):
         return f'I found no place for "{error.words[0]}".'
     return f"The API's document does not allow that. {error.field}: {error.problem}."
+
+
+def _rival(best: Reading, others: Sequence[Reading]) -> Reading | None:
+    """The likeliest other read that seeks the same names elsewhere, at the cost of two more calls at most."""
+    sought, calls = best.sought(), {each.action for each in best.walk()}
+    for other in others if sought and not best.action.operation.write else ():
+        is_near = other.probability > best.probability / 8 and not (other.missing() or other.action.operation.write)
+        differs = other.sought().keys() == sought.keys() and other.sought() != sought
+        if is_near and differs and len({each.action for each in other.walk()} - calls) <= 2:
+            return other
+    return None

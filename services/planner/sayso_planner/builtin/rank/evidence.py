@@ -122,7 +122,7 @@ class Evidence:
             f"{case}:field-words": sum(action.zones.get(tokens[at].stem) == "field" for at in inside) * share,
             f"{case}:slot-words": any(request.means(at, names) for at in inside),
             f"length:after={side}": (length - 1) * (span.form in PLAIN) / 2,
-            f"object:{action.on_one}": side == "verb" and slot is action.target,
+            f"object:{group}:{action.on_one}": side == "verb" and slot.in_path and span.form != "left" and not cues,
             "borrowed:subject": is_borrowed and self.is_subject(span),
             "borrowed:pronoun": is_borrowed and part.points_back,
             "borrowed:person": is_borrowed and slot.is_person == bool(_PERSONAL & set(part.words)),
@@ -147,7 +147,6 @@ class Evidence:
             "format-fits": span.form == slot.format,
             "pair:whole": span.form == "pair" and bool(request.vocabulary.paired) and not cues.keys() & BESIDE,
             "pair:apart": is_owner and span.form != "left",
-            "pair:reversed": is_owner and span.form != "left" and side == "verb",
         }
 
     def _shape_of(self, span: Span) -> Features:

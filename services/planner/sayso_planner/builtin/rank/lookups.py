@@ -37,13 +37,15 @@ class Lookups:
         self._search, self._part, self._request = search, search.part, search.part.request
         self._phrases = cache(lambda kind: phrases_of(self._part, kind))
         self.options, self._calls = cache(self._options), cache(self._calls_of)
+        self._features = cache(self._features_of)
 
     def _options(self, action: Action, slot: Slot, outer: Scope = frozenset(), depth: int = 0) -> list[Option]:
         """Every name among them has its lookup."""
         said = self._search.said(action, slot)
         found = [each for each in said if not isinstance(each.fill, Found)]
         if slot.role == "thing" and depth < _DEEPEST:
-            for option in self._best(action, [each for each in said if each not in found]):
+            names = [each for each in said if each not in found and self._search.gain(action, each) > depth - 1]
+            for option in self._best(action, names)[: _KEPT - depth - 1]:
                 found += self.named(action, option, outer, depth)
             found += self._best(action, list(self._described(action, slot, _scope(action, slot, outer), depth)))
         return found
@@ -62,20 +64,19 @@ class Lookups:
         by_words: dict[int, list[Option]] = {}
         for supplier in (each for each in cued or suppliers if _can_give(each, wanted)):
             searches = bool(wanted.names and supplier.search)
-            for call in self._calls(supplier, scope, depth):
-                is_in_scope = any(each.in_path for each in supplier.action.slots) and not call.used
-                if call.used & name.used or not (supplier.is_own_list or is_in_scope or searches):
-                    continue
-                lookup = self._for_name(call, supplier, wanted)
-                features = self._features(action, slot, supplier, "name", 0) | {
-                    f"lookup:searches:{'path' if slot.in_path else 'value'}": searches and supplier.table.many,
-                    # As the id in `/basket/{id}`, which is a plant's.
-                    "lookup:searches-member": searches and set(slot.words) <= ID_WORDS and slot.kind != slot.around,
-                    f"lookup:mine={mine}:{supplier.is_callers}": mine or supplier.is_callers,
-                }
-                option = _joined(name, replace(wanted, supplier=supplier, lookup=lookup), call, features)
-                by_words.setdefault(call.used, []).append(option)
-        return [_with_fallbacks(self._best(action, options)) for options in by_words.values()]
+            shared = [bool(scope & each.identities) for each in supplier.action.slots if each.in_path]
+            if not (supplier.is_own_list or searches or (shared and all(shared))):
+                continue
+            features = self._features(action, slot, supplier, "name", 0) | {
+                f"lookup:searches:{'path' if slot.in_path else 'value'}": searches and supplier.table.many,
+                # As the id in `/basket/{id}`, which is a plant's.
+                "lookup:searches-member": searches and set(slot.words) <= ID_WORDS and slot.kind != slot.around,
+                f"lookup:mine={mine}:{supplier.is_callers}": mine or supplier.is_callers,
+            }
+            for call in [each for each in self._calls(supplier, scope, depth) if not each.used & name.used][:2]:
+                found = replace(wanted, supplier=supplier, lookup=self._for_name(call, supplier, wanted))
+                by_words.setdefault(call.used, []).append(_joined(name, found, call, features))
+        return self._best(action, [_with_fallbacks(self._best(action, options)) for options in by_words.values()])
 
     def _for_name(self, call: Reading, supplier: Supplier, wanted: Found) -> Reading:
         """A name is sought among things in any state."""
@@ -172,7 +173,7 @@ class Lookups:
                 calls = sorted(calls, key=search.promise, reverse=True)[:_KEPT]
         return calls
 
-    def _features(self, action: Action, slot: Slot, supplier: Supplier, how: str, words: int) -> Features:
+    def _features_of(self, action: Action, slot: Slot, supplier: Supplier, how: str, words: int) -> Features:
         """`words` is the mask of the tokens that speak for the read."""
         read, rarity = supplier.action, self._request.vocabulary.rarity
         said = {hit.word for hit in self._search.words.hits(read) if bits(hit.at) & words}

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cache
 
+from sayso.openapi.search import stems
 from sayso_planner.builtin.index import Index
 from sayso_planner.builtin.index.actions import Action
 from sayso_planner.builtin.index.slots import Slot
@@ -16,6 +17,7 @@ from sayso_planner.builtin.rank.keywords import choice_options, entry_options, f
 from sayso_planner.builtin.rank.readings import Features, Fill, Found, Option
 from sayso_planner.builtin.rank.values import fill_for
 
+_BEFORE_PERSON = english.listed("by starring featuring")
 # A field of such a name takes one of a few terms, even if the document does not list them.
 _TERMS = english.stemmed("type kind status state mode method")
 
@@ -49,7 +51,7 @@ class Options:
         numeric = [each for each in action.slots if each.role == "number"] if slot.role == "number" else []
         is_only = action.effect in ("add", "act") and [each for each in action.slots if not each.in_path] == [slot]
         is_expected = slot.required_in is not None or (is_only and slot.place[0] == "body")
-        for span in self._request.spans:
+        for span in self._spans_for(action, slot):
             zone = self._part.zones[span.start]
             if zone != "own" and not self._may_borrow(action, slot, span, zone):
                 continue
@@ -76,20 +78,34 @@ class Options:
                 features |= {"by-form": by_form, "by-unit": by_unit, "by-type": by_type, "only-field": is_only}
                 yield Option(slot, fill, span.mask, explained, {k: v for k, v in features.items() if v})
 
+    def _spans_for(self, action: Action, slot: Slot) -> list[Span]:
+        """The halves of `a/b` fill `{owner}/{name}` and nothing else, and a command's own pair comes first."""
+        path, spans = action.operation.path if slot.in_path else "", self._request.spans
+        half = "left" if f"{{{slot.name}}}/{{" in path else "right" if f"}}/{{{slot.name}}}" in path else ""
+        own = [each for each in spans if each.form == half and each.start in self._part.clause.places]
+        return own or [each for each in spans if each.form == half or each.form not in ("left", "right")]
+
     def _could_name(self, slot: Slot, span: Span, fill: Fill) -> bool:
         """In "the author of Emma", Emma is no author, and "the newest author" is no name."""
         kinds, before = {*slot.kind[-1:], *slot.other_kinds}, self._part.word_before(span)
         if before and self._tokens[before].word == "of" and self._request.means(before - 1, kinds):
             return False
         is_person = slot.is_person or english.names_a_role(slot.kind[-1])
-        if before and self._tokens[before].word in ("by", "starring") and span.form == "capitals" and not is_person:
+        if before and self._tokens[before].word in _BEFORE_PERSON and span.form == "capitals" and not is_person:
+            return False
+        if slot.is_person and span.form == "capitals" and not english.DETERMINERS.isdisjoint(span.text.lower().split()):
             return False
         following = self._tokens[span.end :][:1] if span.amount else []
         if any(each.word.endswith("s") and self._request.means(span.end, self._kinds) for each in following):
             # "Three songs" counts them.
             return False
-        inside = range(span.start, span.end) if isinstance(fill, Found) and span.form in PLAIN else ()
-        return not any(self._tokens[at].word in english.SELECTORS or kinds & self._request.exact[at] for at in inside)
+        if not isinstance(fill, Found) or span.form not in (*PLAIN, "code") or not span.text.islower():
+            return True
+        is_introduced = before is not None and (self._request.means(before, kinds) or span.start in self._part.dictated)
+        describing = kinds if is_introduced or span.form != "word" else kinds | self._request.vocabulary.nouns
+        if span.form == "code":
+            return not span.text.startswith(("highest-", "most-", "best-", "top-"))
+        return describing.isdisjoint(stems(span.text)) and english.SELECTORS.isdisjoint(span.text.split())
 
     def _author_of(self, name: Span) -> Span | None:
         """The "Austen" of "Emma by Austen"."""
@@ -133,7 +149,7 @@ class Options:
         if span.form in ("text", "self", "ordinal") or not (slot.role == "thing" or slot.format or slot.required):
             return False
         if zone == "reason":
-            return True
+            return slot.role == "thing" or span.form not in PLAIN
         is_object = slot is action.target and action.on_one and self._part.head is not None
         refers = self._part.points_back and (zone == "before" or not self._part.content)
         if is_object:
@@ -141,9 +157,6 @@ class Options:
         return refers or (slot.role == "thing" and slot.required_in is not None)
 
     def _suits(self, action: Action, slot: Slot, span: Span) -> bool:
-        if span.form in ("left", "right"):
-            pattern = "{%s}/{" if span.form == "left" else "}/{%s}"
-            return slot.in_path and pattern % slot.name in action.operation.path
         if span.end in self._part.dictated and span.start in self._part.dictated and self._tokens[span.end].is_word:
             # A dictated text is not cut in the middle of a phrase.
             return self._tokens[span.end].is_filler

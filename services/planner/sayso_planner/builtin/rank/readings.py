@@ -91,6 +91,11 @@ class Reading:
         """The values and names that are written out in the request."""
         return {slot: fill.span for slot, fill in self.fills.items() if not isinstance(fill, Made) and fill.span}
 
+    def sought(self) -> dict[tuple[str, ...], str]:
+        """The names that it looks up, each with its kind."""
+        fills = (fill for each in self.walk() for fill in each.fills.values() if isinstance(fill, Found))
+        return {fill.names: fill.supplier.kind for fill in fills if fill.names and fill.supplier}
+
     def walk(self) -> Iterator["Reading"]:
         """Its lookups, and then itself."""
         for fill in self.fills.values():
@@ -105,6 +110,7 @@ class Reading:
         picks_out = [s for s in optional if s.required and s.opaque and s.kind[-1:] == self.action.noun[-1:]]
         sets = any(slot in self.fills for slot in optional if slot not in picks_out)
         has_body = any(slot.place[0] == "body" for slot in optional)
-        if self.action.effect == "add":
+        takes_members = any(0 in slot.place and slot.kind[-1:] == self.action.noun[-1:] for slot in optional)
+        if self.action.effect == "add" or (self.action.effect == "delete" and takes_members):
             return has_body and self.fills.keys().isdisjoint(optional) and not self.action.on_one
         return self.action.effect in ("update", "upsert") and bool(optional) and not sets and not self.only_adds

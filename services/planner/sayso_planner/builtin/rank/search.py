@@ -262,6 +262,8 @@ class Search:
         zones = {hit.at: hit.zone for hit in self.words.hits(action) if hit.exact}
         for at in reading.leftover:
             add(features, {self._telling[at][1]: 1, f"left-in:{zones.get(at)}": at in zones})
+        # The record of one thing has a field for what is asked.
+        features["answers"] = action.on_one and action.effect == "read" and "left-in:detail" in features
         reasons = [at for at, zone in enumerate(self.part.zones) if zone == "reason" and not reading.used & bits(at)]
         features["left:reason"] = sum(self.part.request.tokens[at].is_marked for at in reasons)
         borrows = reading.used & ~bits(*self.part.clause.places) or "made" in reading.features

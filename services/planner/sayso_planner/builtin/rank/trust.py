@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from sayso.model import jsontext
 from sayso_planner.builtin.parse import english
+from sayso_planner.builtin.parse.spans import bits
 from sayso_planner.builtin.rank.evidence import BESIDE
 from sayso_planner.builtin.rank.readings import Features, Fill, Found, Given, Option, Reading
 from sayso_planner.builtin.rank.search import Search
@@ -61,6 +62,9 @@ def value_doubts(search: Search, readings: Sequence[Reading]) -> Features:
         "dangling": best.features.get("dangling", 0) * bool(optional),
     }
     zones = {hit.at: hit.zone for hit in search.words.hits(best.action)}
+    reasons = [at for at, zone in enumerate(search.part.zones) if zone == "reason" and not best.used & bits(at)]
+    features["reason:field"] = bool(optional) and any(zones.get(at) in ("field", "detail") for at in reasons)
+    features["concession"] = bool(optional) and any(search.part.request.tokens[at].word == "though" for at in reasons)
     for at in best.leftover:
         add(features, {f"left:{zones.get(at, 'other')}": 1 if optional else 0.25})
         is_placed = search.part.request.tokens[at - 1].word in english.PREPOSITIONS and at not in zones
@@ -86,6 +90,7 @@ def _of_option(option: Option) -> Features:
         "value:uncued": not beside and not option.slot.required,
         "value:plain": fill.span.form in ("word", "words", "text") and not beside,
         "value:unnamed-slot": "slot:unsaid" in features and not (option.slot.required or "named" in features),
+        "value:run-on": "span:holds-preposition" in features and option.slot.role == "name",
         "value:nested": len(option.slot.place) > 3,
     }
 
