@@ -8,7 +8,6 @@ then fitted to readings of each API by weights that were fitted without that API
 """
 
 import argparse
-import asyncio
 import gc
 import json
 import multiprocessing
@@ -208,8 +207,5 @@ if __name__ == "__main__":
     everything = [example for cases in tuning_sets() for example in examples_of(cases)]
     fitted, unseen_by = fit_all(everything, arguments.rounds, arguments.resume)
     stored.FILE.write_text(json.dumps(vars(fitted), indent=0) + "\n")
-    import pickle
-
-    pickle.dump(unseen_by, open("/tmp/without.pkl", "wb"))  # TEMP
     if arguments.check:
         asyncio.run(cross_validate(unseen_by))

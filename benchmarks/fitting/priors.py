@@ -58,6 +58,7 @@ _VALUES = _means(
         changes-nothing lookup:inside-earlier lookup:deprecated span:cuts-capitals span:cuts-list span:cuts-quantity
         span:function-words plain:borrowed:uncued uncued:optional flag:unsaid plain:field-words dangling
         looked-up:text opaque:not-id span:product""",
+        -4: "left:quoted",
         -3: """left:value plain:operation-words marked:operation-words lookup:bare:write lookup:bare:read
         lookup:unscoped object:parent:True object:parent:False pair:whole pair:apart""",
     }
@@ -66,8 +67,8 @@ _VALUES = _means(
 SHORTLIST = Prior(_WORDS, 1, 2)
 READING = Prior(_WORDS | _VALUES, 2, 3)
 _DOUBTS = {
-    2: "base share",
-    -0.5: "left:text value:plain value:uncued value:nested keyword:near unfilled reason:field",
+    1: "base share clean",
+    -0.5: "left:text value:uncued-name value:plain value:uncued value:nested keyword:near unfilled reason:field",
     -1.5: "left:other left:detail left:reason left:modifier left:after-preposition empty-body",
     -2.5: "left:field dangling cuts-text concession value:run-on",
 }

@@ -16,9 +16,10 @@ from sayso_planner.builtin.parse.spans import Span, bits
 from sayso_planner.builtin.rank.readings import Found, Reading
 from sayso_planner.builtin.rank.search import Context, Search
 from sayso_planner.builtin.rank.weights import Weights
-from sayso_planner.builtin.task import Pending, Task
+from sayso_planner.builtin.task import Pending, Settled, Task
 
 _AGREES = re.compile(r"(?i)\W*(yes|y|yep|yeah|ok|okay|sure|correct|right|go on|go ahead|do it|that one)( please)?\W*")
+_OTHER = re.compile(r"(?i)\W*(no\W+)?((an)?other|wrong) operations?\W*")
 _ALSO = re.compile(r"(?i)(?:(?:and|also|plus)\b,? )+(?P<a>.+?)(?: too| as well)?|(?P<b>.+?),? (?:too|as well)")
 _AGAIN = re.compile(r"(?i)(?:now |and )?(?:(?:do )?(?:the )?same (?:for|with|to)|(?:what|how) about) (.+?)\??")
 # A value of one of these forms only takes the place of another of that form.
@@ -70,6 +71,9 @@ class Conversation:
         if ask.cause == "request":
             return self._follow_up(task, message)
         task.said += [task.request] * (task.request not in task.said) + [message]
+        if _OTHER.fullmatch(message):
+            task.parts[str(pending.part if pending else 0)] = Settled(wants_choices=True)
+            return task
         if pending and self._answer(task, pending, ask):
             return task
         return self._change(task, message, pending)

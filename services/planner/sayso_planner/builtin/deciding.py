@@ -17,7 +17,7 @@ from sayso_planner.builtin.task import Settled
 # The least probabilities at which nothing is asked: of a write's operation, of its values given that, and of a read.
 SURE_WRITE = 0.7
 SURE_WITHOUT_VALUES = 0.85
-SURE_VALUES = 0.7
+SURE_VALUES = 0.75
 SURE_READ = 0.1
 _KNOWN_VERB = ("verb:same", "verb:near", "verb-word", "undone:noun")
 
@@ -32,7 +32,7 @@ def choose(search: Search, settled: Settled) -> list[Reading]:
         readings = search.readings([action])
     else:
         readings = search.readings(search.shortlist())
-        _check_operation(search, readings)
+        _check_operation(search, readings, settled)
         # Later turns keep to a write's operation, whatever their words do to the ranking.
         if readings[0].action.operation.write or readings[0].missing():
             settled.operation = readings[0].action.key
@@ -69,10 +69,10 @@ def _is_vague(search: Search, reading: Reading) -> bool:
     return bool(is_bare or empties or unknown or not (part.content or part.points_back))
 
 
-def _check_operation(search: Search, readings: Sequence[Reading]) -> None:
+def _check_operation(search: Search, readings: Sequence[Reading], settled: Settled) -> None:
     if not any(_is_related(search, reading) for reading in readings):
         raise NoOperationError
-    if not is_sure(search, readings):
+    if settled.wants_choices or not is_sure(search, readings):
         chances = {r.action: sum(each.probability for each in readings if each.action is r.action) for r in readings}
         first, *others = sorted(chances, key=lambda action: -chances[action])
         done = {reading.action for reading in search.context.before}
@@ -151,7 +151,8 @@ def unplaced(search: Search, reading: Reading) -> list[int]:
 
 def form(search: Search, reading: Reading, problem: str, needed: Sequence[Slot] = ()) -> questions.QuestionError:
     action, left = reading.action, bits(*reading.leftover)
-    likely = [s for s in action.slots if any((o.used | o.explained) & left for o in search.options.of(action, s))]
+    slots = (slot for slot in action.slots if not slot.repeats)
+    likely = [s for s in slots if any((o.used | o.explained) & left for o in search.options.of(action, s))]
     return questions.which_values(reading, problem, needed, likely, search.index.settings(action).secret_fields)
 
 

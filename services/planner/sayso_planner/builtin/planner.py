@@ -56,10 +56,7 @@ class BuiltinPlanner(Planner):
             task = conversation.advance(task, ask)
             draft = self._draft(conversation.searches(task), task, ask, lookups)
         except TooLongError:
-            reply = (
-                f"I read at most {MOST_TOKENS} words of a request, and {_MOST_PARTS} actions."
-                " Shorten it, or put its long texts in quotes."
-            )
+            reply = f"I read at most {MOST_TOKENS} words and {_MOST_PARTS} actions. Say less, or quote long texts."
             return Draft(kind="no_plan", goal=shorten(ask.message, 200), reply=reply)
         except QuestionError as asked:
             task.pending = asked.pending
@@ -169,9 +166,10 @@ def _refusal(error: StepError) -> str:
 
 
 def _rival(best: Reading, others: Sequence[Reading]) -> Reading | None:
-    """The likeliest other read that seeks the same names elsewhere, at the cost of two more calls at most."""
+    """The likeliest other read for names of unsaid kind, if it costs two more calls at most."""
     sought, calls = best.sought(), {each.action for each in best.walk()}
-    for other in others if sought and not best.action.operation.write else ():
+    is_open = sought and not (best.action.operation.write or "looked-up:beside" in best.features)
+    for other in others if is_open else ():
         is_near = other.probability > best.probability / 8 and not (other.missing() or other.action.operation.write)
         differs = other.sought().keys() == sought.keys() and other.sought() != sought
         if is_near and differs and len({each.action for each in other.walk()} - calls) <= 2:

@@ -31,6 +31,7 @@ class Settled(BaseModel):
     values: JsonObject = Field(default_factory=dict)
     # The user has seen its fields, and the words that are not acted on.
     reviewed: bool = False
+    wants_choices: bool = False
 
 
 class Task(BaseModel):

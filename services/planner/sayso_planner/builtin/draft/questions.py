@@ -15,6 +15,7 @@ from sayso_planner.builtin.task import Pending
 MOST_CHOICES = 5
 _MOST_RECORDS = 10
 _MOST_FIELDS = 12
+_WAY_OUT = "Or say `other operation`."
 _SHOWN_KEYWORDS = ("format", "pattern", "minimum", "maximum", "minLength", "maxLength")
 
 
@@ -52,7 +53,7 @@ def which_record(
     labels = [f"{shorten(name, 80)} (id {value})" if name and name != value else str(value) for name, value in shown]
     lines = "\n".join(f"{number}. {inline(label)}" for number, label in enumerate(labels, 1))
     more = f"There are {len(records) - len(shown)} more. " * (len(records) > len(shown))
-    advice = f"{more}Reply with {'its number or ' * bool(shown)}the name to use for {code(action.route)}."
+    advice = f"{more}Reply with {'its number or ' * bool(shown)}the name to use for {code(action.route)}. {_WAY_OUT}"
     values, names = [str(value) for _, value in shown], [name for name, _ in shown]
     pending = Pending(about="record", sought=sought, choices=values, labels=names)
     question = Question(text=text, choices=[_choice(action, label) for label in labels])
@@ -84,7 +85,7 @@ def which_values(
     lines = [f"- {inline(field_name(slot))}: {stated.get(slot, 'given')}" for slot in certain]
     if others := [inline(field_name(slot)) for slot in slots if slot not in certain]:
         lines.append(f"- It also takes: {', '.join(others)}")
-    advice = _advice(reading, needed, sorted(slots, key=lambda slot: slot in found))
+    advice = f"{_advice(reading, needed, sorted(slots, key=lambda slot: slot in found))} {_WAY_OUT}"
     heading = f"{inline(title_of(action))}, {code(action.route)}. {inline(problem)}"
     pending = Pending(about="fields", shown={f.pointer: f.value for f in fields}, needed=[s.pointer for s in needed])
     question = Question(text=f"{title_of(action)}. {problem}", fields=fields)

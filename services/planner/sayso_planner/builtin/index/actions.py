@@ -1,7 +1,6 @@
 """An operation as the planner sees it: a verb, the thing that it acts on, and its slots."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -126,7 +125,6 @@ def _title(operation: Operation, shared: Collection[str]) -> str:
 
 def name_slots(action: Action, kinds: Collection[str], split: Callable[[str], list[str]]) -> None:
     """Gives each slot its words, and the kind of thing that it picks out. `kinds` are those that the API lists."""
-    names = Counter(slot.name for slot in action.slots)
     for slot in action.slots:
         own = tuple(stem(part) for word in words(slot.name) for part in split(word))
         if slot.in_path:
@@ -139,7 +137,9 @@ def name_slots(action: Action, kinds: Collection[str], split: Callable[[str], li
         unnamed = slot.place in (("body",), ("body", 0))
         slot.words = action.noun if unnamed or (own == (stem("value"),) and len(action.slots) <= 3) else own
         slot.kind = _kind(slot, action, kinds)
-        slot.has_namesake = names[slot.name] > 1
+        depths = [len(other.place) for other in action.slots if other.name == slot.name and not other.in_path]
+        slot.has_namesake = sum(other.name == slot.name for other in action.slots) > 1
+        slot.is_shadowed = not slot.required and len(slot.place) > min(depths, default=0) + (slot.place[-1] == 0)
     if action.target:
         _name_by_title(action, action.target, kinds)
     renewed = {slot.words[1:] for slot in action.slots if slot.words[:1] == ("new",)}

@@ -62,6 +62,8 @@ class Slot:
     # Values that the document gives for a field of this name elsewhere.
     known_values: tuple[Any, ...] = ()
     has_namesake: bool = False
+    # Whether it is optional and has a namesake nearer the top, so that a request would have to say where it is.
+    is_shadowed: bool = False
     # Further kinds of thing that it takes.
     other_kinds: tuple[str, ...] = ()
     # The slot whose value this one repeats, or whose kind of thing it names.

@@ -137,10 +137,8 @@ class Suppliers:
             evidence = self._evidence(table, kind, prefix)
             if len(evidence) > (len(best[table.action].evidence) if table.action in best else 0):
                 best[table.action] = Supplier(table, kind, _search_slot(table.action, kind), evidence)
-        order = sorted(
-            best.values(), key=lambda s: (not s.table.is_whole, -len(s.evidence), s.action.operation.path.count("/"))
-        )
-        return order[:_MOST]
+        shortest = sorted(best.values(), key=lambda each: each.action.operation.path.count("/"))
+        return sorted(shortest, key=lambda each: (not each.table.is_whole, -len(each.evidence)))[:_MOST]
 
     def _evidence(self, table: Table, kind: str, prefix: str) -> tuple[str, ...]:
         read = table.action

@@ -30,22 +30,12 @@ COURTESIES = listed(
     "please pls plz kindly just now also then and but so ok okay hey hi hello finally lastly afterwards instead"
     " actually quickly simply only thanks yes yeah"
 )
-FILLER = (
-    DETERMINERS
-    | PREPOSITIONS
-    | PRONOUNS
-    | SUBJECTS
-    | SELF
-    | AUXILIARIES
-    | QUESTION_WORDS
-    | NAMING
-    | COURTESIES
-    | listed(
-        "'s be been being us too well again back up out down over away here one ones many much more very really right"
-        " thank permanently forever completely entirely immediately asap anymore already still even though both"
-        " while because since before although existing brand fresh new thing things entry anyone anything"
-        " few other others same whatever longer want wants need needs like i'd we'd let's got go ahead able"
-    )
+FILLER = DETERMINERS | PREPOSITIONS | PRONOUNS | SUBJECTS | SELF | AUXILIARIES | QUESTION_WORDS | NAMING | COURTESIES
+FILLER |= listed(
+    "'s be been being us too well again back up out down over away here one ones many much more very really right"
+    " thank permanently forever completely entirely immediately asap anymore already still even though both"
+    " while because since before although existing brand fresh new thing things entry anyone anything"
+    " few other others same whatever longer want wants need needs like i'd we'd let's got go ahead able"
 )
 NEGATIONS = listed("not no never without non don't dont doesn't isn't shouldn't won't cannot can't skip")
 # With one of these, a request is narrower than any plan that this planner could make.
@@ -144,14 +134,8 @@ _ACTIONS = """
     prune purge clear empty flush, react reaction, pay payment charge, publish release deploy, upload import,
     export download, disable off
 """
-KNOWN_VERBS = (
-    frozenset(VERB_CLASSES)
-    | listed(
-        _ACTIONS.replace(",", "") + "take shut clean hide pin merge fork pull push upgrade keep call name title reopen"
-    )
-    - {"off"}
-    | {"force"}
-)
+KNOWN_VERBS = frozenset(VERB_CLASSES) | listed(_ACTIONS.replace(",", "")) - {"off"}
+KNOWN_VERBS |= listed("take shut clean hide pin merge fork pull push upgrade force keep call name title reopen")
 _NOUNS = """
     image picture photo pic logo poster cover avatar, similar related alike, recommend suggest,
     favorite favourite top, top best highest, current now this, cast crew credit, artist singer band musician,

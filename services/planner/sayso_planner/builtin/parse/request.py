@@ -112,9 +112,8 @@ class Request:
         is_wish = {"i", "we"} & {token.word for token in tokens} and self.tokens[clause.end].word != "and"
         if clause.verb == "want":
             return bool(is_wish) and not Part(self, clause, 0).is_indefinite
-        return bool(is_wish) and not any(
-            t.form != "word" or t.word in english.VERB_CLASSES or t.stem in self.vocabulary.nouns for t in tokens
-        )
+        tells = (t.form != "word" or t.word in english.VERB_CLASSES or t.stem in self.vocabulary.nouns for t in tokens)
+        return bool(is_wish) and not any(tells)
 
 
 @dataclass(eq=False)

@@ -52,7 +52,9 @@ def find_spans(request: str, tokens: Sequence[Token], clauses: Sequence[Clause],
         for start in (at for at in clause.places if at not in verbs):
             for span in _starting_at(request, tokens, start, clause.end):
                 found.setdefault((span.mask, _key(span)), span)
-    spans = list(found.values())
+    # A part of a date is no value by itself.
+    dates = [span.mask for span in found.values() if span.form == "moment" and span.end - span.start > 2]
+    spans = [span for span in found.values() if not any(span.mask & date == span.mask != date for date in dates)]
     lists = [joined for span in spans for joined in _lists(span, spans, tokens)]
     # The tail of a list is no list.
     return spans + [each for each in lists if not any(each.items[0] in other.items[1:] for other in lists)]

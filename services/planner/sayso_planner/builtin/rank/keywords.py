@@ -44,9 +44,7 @@ def flag_options(part: Part, action: Action, slot: Slot) -> Iterator[Option]:
     features: Features = {
         f"flag:{action.effect}": 1,
         "flag:exact" if exact else "flag:near": 1,
-        "flag:unsaid": 0
-        if is_switch
-        else sum(not any(request.means(at, {w, *opposite}) for at in said) for w in naming),
+        "flag:unsaid": sum(not any(request.means(at, {w, *opposite}) for at in said) for w in naming) * (not is_switch),
         f"flag:by-verb:{action.effect}": by_verb,
         "flag:names-operation": all(action.zones.get(word) in ("noun", "path", "title") for word in exact),
         "flag:depth": len(slot.around),

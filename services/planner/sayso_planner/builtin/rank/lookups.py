@@ -44,7 +44,9 @@ class Lookups:
         said = self._search.said(action, slot)
         found = [each for each in said if not isinstance(each.fill, Found)]
         if slot.role == "thing" and depth < _DEEPEST:
-            names = [each for each in said if each not in found and self._search.gain(action, each) > depth - 1]
+            # Choosing a lookup takes most of the search's time, so an unlikely name gets none.
+            least = depth - (4 if slot.required and not depth else 1.5)
+            names = [each for each in said if each not in found and self._search.gain(action, each) > least]
             for option in self._best(action, names)[: _KEPT - depth - 1]:
                 found += self.named(action, option, outer, depth)
             found += self._best(action, list(self._described(action, slot, _scope(action, slot, outer), depth)))

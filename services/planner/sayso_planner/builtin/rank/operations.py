@@ -28,9 +28,7 @@ class WordFit:
         self._part, self._request = part, part.request
         self._vocabulary = part.request.vocabulary
         verbs = {at for clause in part.request.clauses for at in clause.verb_at}
-        self._places = [
-            at for at in range(len(part.zones)) if at not in verbs and part.request.exact[at] | part.request.near[at]
-        ]
+        self._places = [at for at in range(len(part.zones)) if at not in verbs]
         self._features: dict[tuple[Action, int], Features] = {}
         self._hits: dict[Action, list[Hit]] = {}
 

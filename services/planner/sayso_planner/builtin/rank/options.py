@@ -45,6 +45,8 @@ class Options:
         return [*chosen, *self._written(action, slot)]
 
     def _written(self, action: Action, slot: Slot) -> Iterator[Option]:
+        if slot.is_shadowed and not self._naming(frozenset(slot.around) - set(action.noun)):
+            return
         naming = self._naming(names_of(action, slot))
         described = self._naming(slot.about - set(action.title_stems)) if slot.role in ("number", "moment") else []
         is_usual = slot.role in ("name", "text", "search", "thing") and len(slot.around) <= 2 and len(slot.words) <= 3
@@ -63,11 +65,11 @@ class Options:
                 continue
             if not self._suits(action, slot, span) or not (fill := self._fill(action, slot, span)):
                 continue
-            if slot.role == "thing" and not self._could_name(slot, span, fill):
+            if slot.role in ("thing", "search") and not self._could_name(action, slot, span, fill):
                 continue
             cues, explained = self._evidence.cues(action, slot, span)
             is_offered = is_expected or (is_usual and self._is_marked(action, slot, span))
-            if slot.opaque and span.form in PLAIN and not (cues or slot.required or isinstance(fill, Found)):
+            if slot.opaque and span.form in PLAIN and not (cues.keys() & BESIDE or isinstance(fill, Found)):
                 continue
             if isinstance(fill, Found) and (author := self._author_of(span)):
                 fill, explained = replace(fill, hint=author.text), explained | author.mask
@@ -85,12 +87,13 @@ class Options:
         own = [each for each in spans if each.form == half and each.start in self._part.clause.places]
         return own or [each for each in spans if each.form == half or each.form not in ("left", "right")]
 
-    def _could_name(self, slot: Slot, span: Span, fill: Fill) -> bool:
+    def _could_name(self, action: Action, slot: Slot, span: Span, fill: Fill) -> bool:
         """In "the author of Emma", Emma is no author, and "the newest author" is no name."""
         kinds, before = {*slot.kind[-1:], *slot.other_kinds}, self._part.word_before(span)
         if before and self._tokens[before].word == "of" and self._request.means(before - 1, kinds):
             return False
-        is_person = slot.is_person or english.names_a_role(slot.kind[-1])
+        noun = "".join((slot.kind or action.noun)[-1:])
+        is_person = slot.is_person or noun in english.PEOPLE or english.names_a_role(noun)
         if before and self._tokens[before].word in _BEFORE_PERSON and span.form == "capitals" and not is_person:
             return False
         if slot.is_person and span.form == "capitals" and not english.DETERMINERS.isdisjoint(span.text.lower().split()):

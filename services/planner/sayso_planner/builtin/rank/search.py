@@ -195,13 +195,9 @@ class Search:
     def _made(self, slot: Slot) -> list[Option]:
         if slot.role != "thing" or not self.part.points_back or not self.context.before:
             return []
-        return [
-            Option(slot, Made(number), 0, 0, {"made": 1})
-            for number, reading in enumerate(self.context.before)
-            if reading.action.effect == "create"
-            and not reading.action.on_one
-            and (slot.kind[-1:] == reading.action.noun[-1:] or _holds_record(reading.action, slot))
-        ]
+        made = {n: each.action for n, each in enumerate(self.context.before) if each.action.effect == "create"}
+        fitting = [n for n in made if slot.kind[-1:] == made[n].noun[-1:] or _holds_record(made[n], slot)]
+        return [Option(slot, Made(n), 0, 0, {"made": 1}) for n in fitting if not made[n].on_one]
 
     def preset(self, action: Action, slot: Slot) -> Given | None:
         """A value for a required slot that the request need not give. Nothing is deleted on the strength of one."""
@@ -280,7 +276,7 @@ class Search:
         request = self.part.request
         token, mood = request.tokens[at], "read" if self.part.clause.verb_class == "read" else "write"
         if token.form != "word" or at in self.part.dictated:
-            return f"left:{'capital' if token.form == 'capital' else 'value'}"
+            return f"left:{token.form if token.form in ('capital', 'quoted') else 'value'}"
         if request.means(at, request.vocabulary.nouns):
             return f"left:{mood}:noun"
         return f"left:{mood}:{'known' if token.stem in request.vocabulary.known else 'unknown'}"

@@ -75,23 +75,24 @@ def value_doubts(search: Search, readings: Sequence[Reading]) -> Features:
     features["cuts-text"] = any(0 <= at - end <= 1 for end in ends for at in best.leftover)
     for option in best.taken:
         add(features, _of_option(option))
+    features["clean"] = not (best.leftover or any(name.startswith(("value:", "keyword:")) for name in features))
     return features
 
 
 def _of_option(option: Option) -> Features:
     """A name that is looked up is checked by the lookup, and so is not in doubt here."""
     fill, features = option.fill, option.features
+    beside = not BESIDE.isdisjoint(features) or "cue:assigned" in features or "by-form" in features
     if not isinstance(fill, Given):
-        return {}
+        return {"value:uncued-name": not (option.slot.required or beside)}
     if not fill.span:
         return {"keyword:near": "flag:near" in features or "choice:near" in features}
-    beside = not BESIDE.isdisjoint(features)
     return {
         "value:uncued": not beside and not option.slot.required,
         "value:plain": fill.span.form in ("word", "words", "text") and not beside,
         "value:unnamed-slot": "slot:unsaid" in features and not (option.slot.required or "named" in features),
         "value:run-on": "span:holds-preposition" in features and option.slot.role == "name",
-        "value:nested": len(option.slot.place) > 3,
+        "value:nested": "slot:outer-unsaid" in features,
     }
 
 

@@ -41,9 +41,8 @@ def _is_name(slot: Slot, span: Span, value: Any) -> bool:
         return True
     if slot.opaque:
         return span.form not in ("id", "number", "ordinal") and not re.fullmatch(r"\w+(:\w+)+:\w{12,}", span.text)
-    return (" " in span.text and slot.words[-1] != "name") or (
-        span.text.istitle() and not {"key", "slug", "id"}.isdisjoint(slot.words) and "name" not in slot.words
-    )
+    takes_key = not {"key", "slug", "id"}.isdisjoint(slot.words) and "name" not in slot.words
+    return (" " in span.text and slot.words[-1] != "name") or (span.text.istitle() and takes_key)
 
 
 def _value(slot: Slot, span: Span, now: datetime) -> Any:
