@@ -8,6 +8,7 @@ then fitted to readings of each API by weights that were fitted without that API
 """
 
 import argparse
+import asyncio
 import gc
 import json
 import multiprocessing

@@ -98,7 +98,7 @@ async def test_a_lookup_says_what_it_is_for_and_a_value_where_it_came_from():
     lookup, removal = talk.drafts
     assert lookup.steps[0].description == "Search for plant named 'Sage' to get its id"
     assert [(route.method, route.path) for route in lookup.next] == [("DELETE", "/basket/{id}")]
-    assert removal.steps[0].description == "Remove a plant from the basket: Sage"
+    assert removal.steps[0].description == "Remove Sage (13) from the basket"
     assert removal.steps[0].sources["/path_params/id"].note == "the id of Sage, from the lookup GET /plants/search"
 
 

@@ -51,6 +51,9 @@ def is_sure(search: Search, readings: Sequence[Reading]) -> bool:
     doubtful = {"verb:unexplained", "verb:milder", "unsaid:all"} & best.features.keys()
     if best.action.effect == "delete" and _is_vague(search, best):
         return False
+    repeats = any(each.action is best.action for each in search.context.before) and search.part.points_back
+    if repeats and best.action.effect != "update":
+        return False
     # If the values do not fit either, another operation is the likelier cause.
     fits = not (best.missing() or best.changes_nothing or unplaced(search, best))
     return chance >= (SURE_WRITE if fits else SURE_WITHOUT_VALUES) and clause.mood == "command" and not doubtful
@@ -88,6 +91,7 @@ def _is_related(search: Search, reading: Reading) -> bool:
     by_keyword = any(each.used and isinstance(each.fill, Given) and not each.fill.span for each in reading.taken)
     part = search.part
     about_something = part.clause.verb_class == "read" or (part.points_back and "reason" in part.zones)
+    about_something |= part.clause.verb_class in english.REMOVING or (by_verb and part.clause.verb_class == "other")
     return by_word or ((by_verb or by_keyword) and not reading.leftover) or (bool(reading.spans()) and about_something)
 
 
@@ -143,7 +147,7 @@ def unplaced(search: Search, reading: Reading) -> list[int]:
         if not request.tokens[at].is_word
         or request.tokens[at].word in english.NEGATIONS
         or at in search.part.dictated
-        or (request.tokens[at].form == "capital" and not request.means(at, request.vocabulary.known | {"me"}))
+        or (request.tokens[at].text.istitle() and not request.means(at, request.vocabulary.known | {"me"}))
         or any(item.start == at for span in request.spans for item in span.items[1:] if reading.used & span.mask)
         or any(span.start <= at < span.end for span in amounts)
     ]

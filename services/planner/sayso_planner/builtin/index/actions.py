@@ -83,6 +83,11 @@ class Action:
         """Whether its path ends with the thing that it acts on."""
         return bool(re.search(r"\}(\.\w+)?/?$", self.operation.path))
 
+    def is_key(self, slot: Slot) -> bool:
+        """Whether the slot names a `value` beside it."""
+        values = (each for each in self.slots if each.name == "value" and each.place[:-1] == slot.place[:-1])
+        return slot.words[-1:] in (("key",), ("name",)) and any(values)
+
     def slot_at(self, pointer: str) -> Slot | None:
         return next((slot for slot in self.slots if slot.pointer == pointer), None)
 

@@ -126,6 +126,7 @@ class Slot:
         tests = {
             "flag": self.types == {"boolean"}
             or self.description.strip() == "true or false"
+            or self.stated("example") in ("true", "false")
             or {str(choice).lower() for choice in self.choices} == {"true", "false"},
             "choice": bool(self.choices),
             "map": self.types == {"object"} or (self.place == ("body",) and not self.types),

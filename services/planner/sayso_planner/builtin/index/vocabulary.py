@@ -51,16 +51,6 @@ def _reply_words(action: Action) -> list[str]:
     return stems(" ".join([*fields, *inner][:100]))
 
 
-def _aliases(actions: Sequence[Action]) -> dict[str, set[str]]:
-    """If `/search/person` is titled "Search People", the one word stands for the other."""
-    found: dict[str, set[str]] = {}
-    for action in actions:
-        title = stems(action.title)
-        if action.verb in ("search", "list") and 1 < len(title) <= 3 and len(action.noun) == 1 and not action.target:
-            found.setdefault(title[-1], set()).update(action.noun)
-    return found
-
-
 class Vocabulary:
     def __init__(self, actions: Sequence[Action], synonyms: Mapping[str, Sequence[str]]) -> None:
         counts = Counter(word for action in actions for word, zone in action.zones.items() if zone in ZONES[:3])
@@ -71,7 +61,6 @@ class Vocabulary:
         self.kinds = {each.target.kind[-1] for each in actions if each.target and not each.target.choices}
         paired = [s.kind for each in actions for s in each.slots if f"}}/{{{s.name}}}" in each.operation.path]
         self.paired = frozenset(mode(paired) if len(paired) > len(actions) / 5 else ())
-        self._aliases = _aliases(actions)
         writes = [action for action in actions if action.operation.write]
         self.verbs = {stem(action.verb) for action in writes}
         self.only_read = self.nouns - {word for action in writes for word in action.zones}
@@ -105,6 +94,7 @@ class Vocabulary:
         root = stem(word)
         # "Assign" speaks of an `assignee`.
         derived = self.known & {root + ending for ending in ("e", "ee", "er", "or") if len(root) > 4}
-        derived |= self._aliases.get(root, set())
+        # And "nickname" of a `nick`.
+        derived |= self.known & {root[:size] for size in range(4, len(root) - 2) if root not in self.known}
         role = english.PEOPLE if root not in self.nouns and english.names_a_role(word) else set()
         return frozenset(english.SYNONYMS.get(root, frozenset()) | self.short_forms(word) | derived | role) - {root}

@@ -76,7 +76,8 @@ def _segments(tokens: Sequence[Token]) -> list[tuple[int, int]]:
     starts = [0]
     for at, token in enumerate(tokens):
         if token.word in (":", "saying") and at > 1 and tokens[at + 1 :] and tokens[at + 1].form != "quoted":
-            if any(each.word in english.KNOWN_VERBS for each in tokens[starts[-1] : at]):
+            is_heading = at - starts[-1] == 2 and tokens[at + 1].text in english.PLAIN_VERBS
+            if not is_heading and any(each.word in english.KNOWN_VERBS for each in tokens[starts[-1] : at]):
                 break
             starts.append(at)
         elif at and tokens[at - 1].word not in _JOINS:

@@ -137,15 +137,14 @@ _ACTIONS = """
 KNOWN_VERBS = frozenset(VERB_CLASSES) | listed(_ACTIONS.replace(",", "")) - {"off"}
 KNOWN_VERBS |= listed("take shut clean hide pin merge fork pull push upgrade force keep call name title reopen")
 _NOUNS = """
-    image picture photo pic logo poster cover avatar, similar related alike, recommend suggest,
-    favorite favourite top, top best highest, current now this, cast crew credit, artist singer band musician,
-    company studio firm business, tv television series, network channel, balance credit funds, day today daily,
-    week weekly, color colour, due deadline, expire expiry expiration ttl lifetime,
-    permission access right role privilege, description describe, body text content message,
-    name title subject summary, homepage website site url link, state status, quantity amount count,
-    max maximum limit cap, previous last, latest newest recent, upcoming future soon, organization organisation,
-    user account member person teammate, customer client contact, issue ticket bug,
-    thread topic conversation channel, folder directory, file document attachment, song track music, movie film,
+    image picture photo pic logo poster cover avatar, similar related alike, recommend suggest, favorite favourite top,
+    top best highest, current now this, cast crew credit, artist singer band musician, company studio firm business,
+    tv television series, network channel, balance credit funds, day today daily, week weekly, color colour,
+    due deadline, expire expiry expiration ttl lifetime, permission access right role privilege, description describe,
+    body text content message, name title subject summary, homepage website site url link, state status,
+    quantity amount count, max maximum limit cap, previous last, latest newest recent, upcoming future soon,
+    organization organisation, user account member person people teammate, customer client contact, issue ticket bug,
+    thread topic, conversation channel, folder directory, file document attachment, song track music, movie film,
     version release revision, setting config configuration preference, key token credential, hook webhook,
     stats statistics metrics usage, error failure fail, birth birthday, memory ram, size big large capacity,
     reader read view viewer, writer write edit editor, admin administrator, application app, environment env,

@@ -15,6 +15,8 @@ from sayso_planner.builtin.parse.tokens import Token, form_of
 from sayso_planner.validator.dates import Dates
 from sayso_planner.validator.quantities import Quantity, quantities
 
+# Of `a/b` and of `a=b`.
+HALVES = ("left", "right", "key", "value")
 _LONGEST_NAME = 6
 _SMALL_WORDS = english.listed("of the and a as in to for 's")
 # Words after which the rest of a clause may be a text.
@@ -32,7 +34,7 @@ class Span:
     start: int
     end: int
     text: str
-    # A token's form, or `words`, `capitals`, `text`, `quantity`, `moment`, `self`, `left` or `right`.
+    # A token's form, or `words`, `capitals`, `text`, `quantity`, `moment`, `self`, or one of `HALVES`.
     form: str
     mask: int
     amount: Quantity | None = None
@@ -113,10 +115,10 @@ def _starting_at(request: str, tokens: Sequence[Token], start: int, stop: int) -
         # A word that opens a sentence, and is not its verb, may be a name.
         form = "capital" if first.form == "word" and first.text.istitle() else first.form
         yield replace(span(start + 1, form), text=first.text)
-    if first.form == "pair":
-        left, right = first.text.split("/")
-        yield Span(start, start + 1, left, "left", 1 << 2 * start)
-        yield Span(start, start + 1, right, "right", 2 << 2 * start)
+    if first.form == "pair" or (first.form == "code" and "=" in first.text):
+        mark, forms = ("/", ("left", "right")) if first.form == "pair" else ("=", ("key", "value"))
+        for half, text in enumerate(first.text.split(mark, 1)):
+            yield Span(start, start + 1, text, forms[half], 1 << 2 * start + half)
     for end in range(start + 2, min(start + _LONGEST_NAME, stop) + 1):
         if form := _phrase_form(tokens[start:end]):
             yield span(end, form)
@@ -156,7 +158,7 @@ def _lists(first: Span, spans: Sequence[Span], tokens: Sequence[Token]) -> Itera
     """The list that starts with this span, if its members are alike and "and" comes before the last."""
     items, at = [first], first.end
     family = {"word": "code", "capital": "capitals"}
-    if first.form in ("words", "text", "left", "right", "self", "moment", "quantity", "ordinal"):
+    if first.form in (*HALVES, "words", "text", "self", "moment", "quantity", "ordinal"):
         return
     while at < len(tokens) and tokens[at].word in (",", "and", "or", "versus", "vs"):
         at += 2 if tokens[at].word == "," and tokens[at + 1 :] and tokens[at + 1].word == "and" else 1

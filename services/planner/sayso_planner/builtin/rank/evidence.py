@@ -64,7 +64,7 @@ class Evidence:
             "head": [at for at in own if at < span.start and link in ("to", "as") and at <= (part.head or 0)],
             "far": own,
         }
-        if slot.words[-1:] in (("key",), ("name",)) and any(each.name == "value" for each in action.slots):
+        if action.is_key(slot):
             # The name of a pair, as in "region = eu" and "region set to eu".
             rest = [token.word for token in self._tokens[span.end : span.end + 2]]
             places["pair"] = [span.end] if rest[:1] == ["="] or rest == ["set", "to"] else []

@@ -11,7 +11,7 @@ from sayso_planner.builtin.index.actions import Action
 from sayso_planner.builtin.index.slots import Slot
 from sayso_planner.builtin.parse import english
 from sayso_planner.builtin.parse.request import Part
-from sayso_planner.builtin.parse.spans import Span
+from sayso_planner.builtin.parse.spans import HALVES, Span
 from sayso_planner.builtin.rank.evidence import BESIDE, PLAIN, Evidence, names_of
 from sayso_planner.builtin.rank.keywords import choice_options, entry_options, flag_options
 from sayso_planner.builtin.rank.readings import Features, Fill, Found, Option
@@ -57,10 +57,10 @@ class Options:
             zone = self._part.zones[span.start]
             if zone != "own" and not self._may_borrow(action, slot, span, zone):
                 continue
-            by_form = span.form == slot.format or (span.form == "moment" and slot.role == "moment")
+            by_form = span.form in (slot.format, "key", "value") or (span.form == "moment" and slot.role == "moment")
             by_unit = bool(span.amount and span.amount.unit and (slot.role == "moment" or slot.unit(span.amount)))
             by_words = naming or slot.words == ("type",) or (described and span.amount)
-            by_type = bool(span.amount) and action.operation.write and numeric == [slot]
+            by_type = bool(span.amount) and len(span.text) < 10 and action.operation.write and numeric == [slot]
             if not (is_expected or by_words or by_form or by_unit or by_type or is_usual):
                 continue
             if not self._suits(action, slot, span) or not (fill := self._fill(action, slot, span)):
@@ -81,16 +81,17 @@ class Options:
                 yield Option(slot, fill, span.mask, explained, {k: v for k, v in features.items() if v})
 
     def _spans_for(self, action: Action, slot: Slot) -> list[Span]:
-        """The halves of `a/b` fill `{owner}/{name}` and nothing else, and a command's own pair comes first."""
+        """The halves of `a/b` fill only `{owner}/{name}`, and those of `a=b` a key and a value. Its own come first."""
         path, spans = action.operation.path if slot.in_path else "", self._request.spans
         half = "left" if f"{{{slot.name}}}/{{" in path else "right" if f"}}/{{{slot.name}}}" in path else ""
+        half = half or ("key" if action.is_key(slot) else "value" if slot.name == "value" else "")
         own = [each for each in spans if each.form == half and each.start in self._part.clause.places]
-        return own or [each for each in spans if each.form == half or each.form not in ("left", "right")]
+        return own or [each for each in spans if each.form == half or each.form not in HALVES]
 
     def _could_name(self, action: Action, slot: Slot, span: Span, fill: Fill) -> bool:
         """In "the author of Emma", Emma is no author, and "the newest author" is no name."""
         kinds, before = {*slot.kind[-1:], *slot.other_kinds}, self._part.word_before(span)
-        if before and self._tokens[before].word == "of" and self._request.means(before - 1, kinds):
+        if before and self._tokens[before].word == "of" and kinds & self._request.exact[before - 1]:
             return False
         noun = "".join((slot.kind or action.noun)[-1:])
         is_person = slot.is_person or noun in english.PEOPLE or english.names_a_role(noun)

@@ -1,0 +1,18 @@
+# Model-labelled, and never used for tuning. Each has the request, the operation that a user would choose if asked, and a
+# read whose reply must then have the fields given, or the status.
+- ["we don't need the region variable any more, delete it", "DELETE /variables/name/{name}", "/variables/name/region", 404]
+- ["set the variable region to south", "PATCH /variables/name/{name}", "/variables/name/region", {value: south, tags: [infra]}]
+- ["create a variable called bucket with value exports", "POST /variables/", "/variables/name/bucket", {value: exports}]
+- ["can you pause the daily deployment", "POST /deployments/{id}/pause_deployment", "/deployments/<daily>", {paused: true}]
+- ["the daily deployment is obsolete, please delete it", "DELETE /deployments/{id}", "/deployments/<daily>", 404]
+- ['change the description of deployment daily to "Loads sales"', "PATCH /deployments/{id}", "/deployments/<daily>", {description: Loads sales}]
+- ["workers are being patched, pause the work pool small", "PATCH /work_pools/{name}", "/work_pools/small", {is_paused: true}]
+- ["set the concurrency limit of work pool small to 4", "PATCH /work_pools/{name}", "/work_pools/small", {concurrency_limit: 4}]
+- ["add a queue called backfill to the work pool small", "POST /work_pools/{work_pool_name}/queues", "/work_pools/small/queues/backfill", {name: backfill}]
+- ["remove the urgent queue from work pool small", "DELETE /work_pools/{work_pool_name}/queues/{name}", "/work_pools/small/queues/urgent", 404]
+- ["the db concurrency limit is too tight, raise it to 20", "PATCH /v2/concurrency_limits/{id_or_name}", "/v2/concurrency_limits/db", {limit: 20}]
+- ["the alert automation keeps paging us, disable it", "PATCH /automations/{id}", "/automations/<alert>", {enabled: false}]
+- ["tag the etl flow with finance too", "PATCH /flows/{id}", "/flows/<etl>", {tags: [nightly, finance]}]
+- ["rename flow run first to baseline", "PATCH /flow_runs/{id}", "/flow_runs/<run>", {name: baseline}]
+- ["register a new flow named invoices", "POST /flows/", "/flows/name/invoices", {name: invoices}]
+- ["create a work pool called big of type process", "POST /work_pools/", "/work_pools/big", {type: process}]
