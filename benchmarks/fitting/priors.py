@@ -29,7 +29,7 @@ _WORDS = _means(
         -1: """admin definite:create unsaid:noun unsaid:in-noun unsaid:path verb:milder verb:another:general
         verb:another:specific verb:opposes""",
         -2.5: "deprecated",
-        -2: "verb:delete:update verb:delete:upsert verb:create:update unsaid:all",
+        -2: "verb:delete:update verb:delete:upsert verb:create:update unsaid:all asks:nobody",
         -0.5: "unsaid:title unsaid:whole-noun",
     }
 )

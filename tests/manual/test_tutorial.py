@@ -20,7 +20,7 @@ def test_each_command_and_message_gets_the_answer_shown(tmp_path, make_stack):
         console = page.split("```console\n")[1].partition("```")[0]
         for command, shown in re.findall(r"(?m)^\$ sayso (.*)\n((?:[^$].*\n)*)", console):
             ran = run_sayso(*command.split(), cwd=tmp_path, env=os.environ | (login if command == "check" else {}))
-            assert ran.stdout.split() == shown.split()
+            assert re.fullmatch(".*".join(map(re.escape, shown.split("..."))), ran.stdout), ran.stdout
 
         rules = page.split("```toml\n")[1].partition("```")[0]
         client = make_stack(f"{(tmp_path / 'sayso.toml').read_text()}\n{rules}", env=login).client

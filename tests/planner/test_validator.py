@@ -83,12 +83,16 @@ def test_an_id_from_a_lookup_says_whose_it_is():
     }
 
 
-@pytest.mark.parametrize("reply", [[7], {"7": {"name": "Mug"}}, [{"name": "Mug", "url": "https://x.test/products/7/"}]])
+@pytest.mark.parametrize(
+    "reply", [[7], {"7": {"name": "Mug"}}, {"products": [7]}, [{"name": "Mug", "url": "https://x.test/products/7/"}]]
+)
 def test_ids_are_found_in_other_shapes_of_reply(reply):
     assert kinds(check("Delete the mug", delete(7), lookups=found(reply))[0]) == {"id": "lookup"}
 
 
-@pytest.mark.parametrize(("reply", "product"), [(MUGS, 31), (MUGS, 99), ("Use product 7", 7), ({"total": 7}, 7)])
+@pytest.mark.parametrize(
+    ("reply", "product"), [(MUGS, 31), (MUGS, 99), ("Use product 7", 7), ({"total": 7}, 7), ({"products": 7}, 7)]
+)
 def test_a_count_or_prose_in_a_reply_is_no_id(reply, product):
     with pytest.raises(UnsourcedError):
         check("Delete the Blue mug", delete(product), lookups=found(reply))

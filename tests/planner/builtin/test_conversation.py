@@ -35,13 +35,23 @@ CREATE = 'Create an urgent chore "Mow" in kim/north'
         ("Create a chore in kim/north", "Delete sam/east", "DELETE /plots/sam/east"),
         ("Add a plant to my basket", "Sage", 'POST /basket {"plant_id": 13}'),
         ("Close chore 2", "kim/north", f"PATCH {CHORES}/2 {CLOSED}"),
-        ("Archive kim/north if possible", "1", 'PATCH /plots/kim/north {"archived": true}'),
+        ('Report a leak in kim/north titled "Hose"', "1", f'POST {CHORES} {{"title": "Hose"}}'),
     ],
 )
 async def test_the_next_message_carries_on(first, then, calls):
     talk = Talk()
     await talk.say(first)
     assert await talk.say(then) == calls
+
+
+async def test_a_form_can_be_left_for_another_operation_without_losing_the_request():
+    talk = Talk()
+    assert await talk.say("Create a chore in kim/north") == "question"
+    assert "`other operation`" in talk.draft.reply
+    await talk.say("other operation")
+    routes = [(each.method, each.path) for each in talk.draft.question.choices]
+    await talk.say(str(routes.index(("PATCH", "/plots/{owner}/{plot}")) + 1))
+    assert await talk.say("private: yes") == 'PATCH /plots/kim/north {"private": true}'
 
 
 async def test_the_goal_follows_the_feedback():
@@ -107,4 +117,4 @@ async def test_feedback_changes_a_value_that_a_form_gave():
     assert await talk.say("Filled in the form.") == f'POST {CHORES} {{"title": "Mow"}}'
     talk.ask.answer = None
     assert await talk.say("set hours to 5") == f'POST {CHORES} {{"hours": 5, "title": "Mow"}}'
-    assert await talk.say('set title to "Rake"') == f'POST {CHORES} {{"hours": 5, "title": "Rake"}}'
+    assert await talk.say("call it Rake") == f'POST {CHORES} {{"hours": 5, "title": "Rake"}}'

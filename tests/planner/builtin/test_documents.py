@@ -2,11 +2,13 @@
 
 import pytest
 
+from benchmarks import planning
 from sayso.config import Config
 from sayso.contracts.planning import Ask
 from sayso.openapi import load_catalog
 from sayso_cli.demo.api import DOCUMENT
 from sayso_planner.builtin import BuiltinPlanner
+from tests.harness.data import shared_file
 from tests.planner.builtin.garden import FOLDER
 
 
@@ -24,6 +26,12 @@ async def test_the_demo_looks_a_name_up_by_its_search(message, method, path):
     draft = await BuiltinPlanner(config, load_catalog(config)).plan(Ask(message=message), [])
     assert [(step.path, step.body) for step in draft.steps] == [("/pokemon/search", {"searchterm": "Metapod"})]
     assert [(route.method, route.path) for route in draft.next] == [(method, path)]
+
+
+async def test_a_put_with_a_verb_of_its_own_needs_no_body():
+    planner, _ = planning.planner_for(shared_file(planning.DOCUMENTS["discord"]))
+    draft = await planner.plan(Ask(message="Ban user 80351110224678912 from guild 81384788765712384"), [])
+    assert [(step.method, step.path) for step in draft.steps] == [("PUT", "/guilds/{guild_id}/bans/{user_id}")]
 
 
 async def test_a_write_that_two_apis_could_do_is_asked_about():

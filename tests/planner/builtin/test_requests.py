@@ -42,13 +42,15 @@ CHORES = "/plots/kim/north/chores"
         ("Close and delete chore 2 in kim/north", f'PATCH {CHORES}/2 {{"state": "closed"}}\nDELETE {CHORES}/2'),
         ("Archive and delete kim/north", 'PATCH /plots/kim/north {"archived": true}\nDELETE /plots/kim/north'),
         ("Close chore 1 and delete chore 2 in kim/north", f'PATCH {CHORES}/1 {{"state": "closed"}}\nDELETE {CHORES}/2'),
-        ('Report a leak in kim/north titled "Hose"', f'POST {CHORES} {{"title": "Hose"}}'),
+        ("Re-open chore 2 in kim/north", f'PATCH {CHORES}/2 {{"state": "open"}}'),
+        ("Permanently delete kim/north and sam/east", "DELETE /plots/kim/north\nDELETE /plots/sam/east"),
+        ("we gave up kim/north last year, please delete it", "DELETE /plots/kim/north"),
         ("Open chore 2 in kim/north again", f'PATCH {CHORES}/2 {{"state": "open"}}'),
         ("Delete chore one in kim/north", f"DELETE {CHORES}/1"),
-        ("How tall is the most popular plant?", "GET /plants/16"),
+        ("What is the height of the most popular plant?", "GET /plants/16"),
         ("Which pests does the herb Sage have?", "GET /plants/13/pests"),
         ("Which is taller, Sage or Basil?", "GET /plants/13\nGET /plants/11"),
-        ("Don't delete kim/north, just show it to me", "GET /plots/kim/north"),
+        ("Don't delete kim/north, just show its chores", f"GET {CHORES}"),
     ],
 )
 async def test_a_request_gives_its_calls(request_, calls):

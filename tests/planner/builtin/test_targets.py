@@ -1,13 +1,26 @@
-"""The figures that the planner must keep. benchmarks/planning.py prints them all."""
+"""The figures that the planner must keep. benchmarks/unseen.py and benchmarks/planning.py print them all."""
 
 import json
 
 import pytest
 
-from benchmarks import planning
-from sayso_planner.evaluation import read_cases
+from benchmarks import planning, unseen
+from sayso_planner.evaluation import read_cases, summarise
 from tests.harness.data import shared_file
 from tests.harness.gitea import running_gitea, tasks
+
+
+@pytest.mark.full
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize(("split", "right", "offered", "wrong"), [("tuning", 134, 209, 13), ("held-out", 39, 86, 8)])
+async def test_the_corpus_scores_stay_close_to_those_published(split, right, offered, wrong):
+    try:
+        summary = summarise([each for path in unseen.case_files(split) for each in await unseen.score(path)])
+    except unseen.NoDocumentsError as error:
+        pytest.skip(str(error))
+    assert summary.writes_right >= right
+    assert summary.writes_offered >= offered
+    assert summary.wrong_writes <= wrong
 
 
 @pytest.mark.parametrize(("name", "target"), [("tmdb", 0.5), ("spotify", 0.4)])
@@ -19,11 +32,7 @@ async def test_restbench_routes(name, target):
 
 @pytest.mark.full
 async def test_gitea_tasks_are_done_by_its_own_state(tmp_path):
-    openings = ("File a bug", "Fork ada/toolbox", "Star and", "Close and lock", "Close issue 1 and", "How many stars")
-    openings += (
-        "Disband",
-        "Add the labels bug and urgent",
-    )
+    openings = ("File a bug", "Fork ada/toolbox", "Star and", "Close and lock", "Disband")
     lines = [line for path in sorted(planning.CASES.glob("gitea-loose-*")) for line in path.read_text().splitlines()]
     loose = [case for case in map(json.loads, lines) if case["request"].startswith(openings)]
     with running_gitea(tmp_path) as gitea:

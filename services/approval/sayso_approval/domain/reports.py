@@ -15,6 +15,7 @@ _ADVICE = {
     401: "The API did not accept its credentials. The operator has to correct them before a retry can work.",
     403: "The API's credentials lack the right to do this.",
     404: "What the step names may be gone, or named wrongly.",
+    415: "The API wants another media type. If its document omits that, the operator can add it to `content_types`.",
 }
 
 

@@ -114,9 +114,9 @@ class Slot:
     @cached_property
     def joins(self) -> bool:
         """Whether it takes several values in one text."""
-        plural = self.kind and self.name.endswith("s") and not self.in_path and self.place[-1] != 0
+        plural = self.kind and self.name.endswith("s") and not self.in_path
         is_said = re.search(r"(?i)comma.(separated|delimited)", self.description)
-        return self.types == {"string"} and bool(plural or is_said)
+        return self.types == {"string"} and self.place[-1] != 0 and bool(plural or is_said)
 
     @cached_property
     def role(self) -> str:

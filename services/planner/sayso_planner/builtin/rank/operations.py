@@ -84,6 +84,7 @@ class WordFit:
         features["unsaid:in-noun"] = sum(word not in said for word in action.noun) * (not said.isdisjoint(action.noun))
         features["admin"] = ("admin",) in action.segments and "admin" not in said
         features[f"asks:{part.asks}:{action.on_one}"] = bool(part.asks)
+        features["asks:nobody"] = part.asks == "who" and english.PEOPLE.isdisjoint(action.zones)
         features["deprecated"] = action.operation.deprecated
         features[f"definite:{action.effect}"] = part.after_verb[:1] == ["the"]
         features[f"indefinite:{action.effect}"] = part.is_indefinite
