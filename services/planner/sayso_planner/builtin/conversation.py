@@ -164,7 +164,9 @@ class Conversation:
                 task.part(search.part.number).values |= {slot.pointer: value for slot, value in settings.items()}
                 task.part(search.part.number).reviewed = True
                 return True
-        if not request and not self._has_verb(swaps[-1].new):
+        # In "use order 8", "order" is no verb.
+        names_kind = swaps[-1].new != change and set(stems(swaps[-1].new)[:1]) & self._index.vocabulary.kinds
+        if not request and (names_kind or not self._has_verb(swaps[-1].new)):
             request = self._swapped(task, swaps[-1])
         task.request = request or task.request
         return bool(request)
@@ -172,10 +174,12 @@ class Conversation:
     def _redirected(self, task: Task, change: str) -> Task:
         """ "No, add it instead" does another thing to the same object. A whole request stands by itself."""
         found = re.fullmatch(r"(?i)(\w+) (it|them)\b(.*)", change)
-        fills = [fill for _, reading in self._readings(task)[-1:] for fill in reading.fills.values()]
-        spans = [fill.span for fill in fills if isinstance(fill, Found) and fill.span]
-        if found and spans:
-            change = f"{found[1]} {_text_at(self._request(task), spans[-1])}{found[3]}"
+        for search, reading in self._readings(task)[-1:]:
+            spans = [fill.span for fill in reading.fills.values() if isinstance(fill, Found) and fill.span]
+            if found and spans:
+                name = _text_at(search.part.request, spans[-1])
+                # With no other place given, the place stays too.
+                change = f"{found[1]} {name}{found[3] or search.part.text.partition(name)[2]}"
         new = task.next(change)
         new.said = task.said
         return new

@@ -115,6 +115,10 @@ class Lookups:
         # A list of things like another, such as similar ones, has to be asked for.
         if not telling and any(each.kind == (supplier.kind,) and each.required for each in read.slots):
             return
+        # So does the list that holds them as a part of other things.
+        holders = self._request.vocabulary.kinds.intersection(read.segments[0] if read.segments else ())
+        if not (supplier.table.is_whole or read.target) and holders - {supplier.kind}.union(*self._request.exact):
+            return
         if not supplier.table.many and (phrase.is_plural or ("own" in supplier.evidence and not phrase.is_mine)):
             return
         pick = phrase.pick or ("all" if phrase.is_plural else None if action.operation.write or not telling else 1)
