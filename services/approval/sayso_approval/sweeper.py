@@ -20,8 +20,8 @@ from sayso_approval.engine import Engine
 
 log = structlog.get_logger()
 
-# People's commands take their turns between the stages of a batch, so a larger one would keep them waiting longer.
-_BATCH = 50
+# People's commands take their turns among these, so more would keep them waiting longer.
+_AT_ONCE = 50
 _STRANDED_SECONDS = 5
 # For a preview that does not come, and a stopped run that no executor holds.
 _URGENT_SECONDS = 1
@@ -53,13 +53,16 @@ class Sweeper:
         await self._wake_all(self._store.sessions.stranded(now - _RECENT, now))
 
     async def _wake_all(self, session_ids: AsyncIterator[str]) -> None:
-        batch = []
-        async for session_id in session_ids:
-            batch.append(session_id)
-            if len(batch) == _BATCH:
-                await asyncio.gather(*map(self._wake, batch))
-                batch = []
-        await asyncio.gather(*map(self._wake, batch))
+        """As one session ends the next starts, so that the work on some fills the others' waits for the servers."""
+        waking: set[asyncio.Task[None]] = set()
+        try:
+            async for session_id in session_ids:
+                waking.add(asyncio.create_task(self._wake(session_id)))
+                if len(waking) == _AT_ONCE:
+                    done, waking = await asyncio.wait(waking, return_when=asyncio.FIRST_COMPLETED)
+                    await asyncio.gather(*done)
+        finally:
+            await asyncio.gather(*waking)
 
     async def _wake(self, session_id: str) -> None:
         try:
