@@ -36,7 +36,7 @@ def test_the_guarantees_hold_while_every_part_is_killed_and_frozen(result):
 
 @pytest.mark.timeout(600)
 def test_executors_that_lose_their_records_are_caught_repeating_writes(place):
-    assert "repeated writes" in broken(place.run(seed=2, tasks=12, rounds=0, plant=True).evidence)
+    assert "repeated writes" in broken(place.run(seed=2, tasks=40, rounds=0, plant=True).evidence)
 
 
 def _last_done(evidence):
