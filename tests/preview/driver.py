@@ -46,6 +46,7 @@ class Shown:
 class Ran:
     run: Run
     stale: list
+    unread: list
     statuses: list = field(default_factory=list)
 
     @property
@@ -72,12 +73,13 @@ class Driver:
         about = {"id": "p", "session_id": "s", "user": "u", "request": "", "description": "", "created_at": utc_now()}
         record = PlanRecord(**about, proposal=shown.plan, baseline=shown.preview.baseline)
         run = Run.begin("p", "s", len(shown.plan.steps), "executor", utc_now())
-        return Ran(run, await self.previewer.recheck(record, run))
+        found = await self.previewer.recheck(record, run)
+        return Ran(run, found.stale, found.unread)
 
     async def run(self, shown, before_step=lambda index: None):
-        """Stops when the plan is stale, or at the first step that fails."""
+        """Stops when the plan is stale or cannot be read again, or at the first step that fails."""
         ran, plan, bodies = await self.recheck(shown), shown.plan, []
-        for index, planned in enumerate([] if ran.stale else plan.steps):
+        for index, planned in enumerate([] if ran.stale or ran.unread else plan.steps):
             call = replace_references(planned, lambda each: follow_pointer(bodies[each.step - 1], each.pointer))
             call = self.catalog.recheck(call)
             before_step(index)

@@ -63,6 +63,27 @@ async def test_an_unrelated_change_is_not(desk, driver, write, change):
     assert ((await driver.run(shown)).stale, len(desk.writes)) == ([], 1)
 
 
+@pytest.mark.parametrize(
+    ("write", "read"), [(CLOSE, "GET /tickets/2"), ('PATCH /tickets/2 {"label_ids": [3]}', "GET /labels/3")]
+)
+@pytest.mark.parametrize("failure", [Answer(503), Answer(drop=True)])
+async def test_nothing_is_written_if_what_was_shown_cannot_be_read_again(desk, driver, write, read, failure):
+    shown = await driver.preview(write)
+    desk.script(read, *[failure] * 4)
+    assert ((await driver.run(shown)).unread, desk.writes) == ([1], [])
+
+
+async def test_a_read_that_fails_once_is_made_again(desk, driver):
+    shown = await driver.preview(CLOSE)
+    desk.script("GET /tickets/2", Answer(503))
+    assert (await driver.run(shown)).statuses == [200]
+
+
+async def test_a_state_that_was_never_shown_need_not_be_read(desk, driver):
+    desk.script("GET /tickets/2", *[Answer(503)] * 9)
+    assert (await driver.do(CLOSE)).statuses == [200]
+
+
 async def test_the_plans_own_steps_make_nothing_stale_and_renew_the_etag(desk, driver):
     desk.etag = ""
     ran = await driver.do(CLOSE, 'PATCH /tickets/2 {"state": "held"}', "DELETE /tickets/2")

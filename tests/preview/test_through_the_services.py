@@ -82,6 +82,16 @@ def test_a_name_that_another_has_taken_is_proposed_again(client, desk):
     assert (client.approve(again)["state"], len(desk.writes)) == ("done", 1)
 
 
+def test_a_change_behind_a_failed_second_read_is_shown_before_it_is_overwritten(client, desk):
+    turn = client.submit(CLOSE)
+    desk.data["tickets"]["2"]["state"] = "held"
+    desk.script("GET /tickets/2", Answer(503), Answer(503))
+    failed = client.approve(turn)
+    assert (failed["state"], "could not be read again" in failed["reply"], desk.writes) == ("awaiting_help", True, [])
+    assert "held → closed" in failed["reply"]
+    assert (client.chat("accept", failed)["state"], len(desk.writes)) == ("done", 1)
+
+
 def test_a_412_is_stale_and_goes_to_a_person_although_a_rule_approved(client, desk):
     desk.etag = ""
 

@@ -18,8 +18,8 @@ async def ending_event(tools: Tools, plan: Proposal, run: Run, *, preview: bool)
     """`preview` is false where no retry will be proposed."""
     event = ending_of(run)
     event.replies = await _replies(tools, run)
-    # A plan that was refused before its first call gets no reads either.
-    if preview and run.reason is None and run.steps[0].attempts:
+    # A plan that was refused before it made any call or read gets no preview either.
+    if preview and run.reason is None and (run.steps[0].attempts or run.reads):
         event.preview = await _preview_of_rest(tools, plan, event)
     # Each part is bounded, but together they may not fit. The run keeps them whole.
     expendable: list[dict[str, object]] = [{"replies": {}}, {"preview": None}, {"stale": event.stale[:5]}]

@@ -23,6 +23,7 @@ from sayso_executor.guard import LivePlan, stop_reason
 from sayso_executor.http import Result
 from sayso_executor.jobs.following import Jobs, is_following
 from sayso_executor.lease import GRACE_SECONDS, Lease, despite_outages
+from sayso_executor.preview import RECHECK_TRIES
 from sayso_executor.steps.criteria import judged_by_criteria
 from sayso_executor.steps.files import files_of
 from sayso_executor.steps.recording import Recorder
@@ -105,7 +106,7 @@ class Runner:
         except SaysoError as error:
             run.stop(self._recorder.error_text(f"It was not sent. {error}"), write=self._plan.steps[index].write)
             return
-        if call.write and await self._is_stale(record):
+        if call.write and await self._fails_recheck(record):
             return
         conditions = await self._conditions(index, call)
         if (result := await self._send(index, call, conditions, files)) is None:
@@ -176,20 +177,23 @@ class Runner:
     def _is_previewed(self, call: Call) -> bool:
         return call.write and self._tools.config.apis[call.api].preview
 
-    async def _is_stale(self, record: PlanRecord) -> bool:
-        """Reads again, unless one of the plan's own writes may have changed things. Ends the run if so."""
+    async def _fails_recheck(self, record: PlanRecord) -> bool:
+        """Ends the run unless what the plan showed still holds. Not once its own writes may have changed things."""
         run, calls = self._run, self._plan.steps
         wrote = (
             call.write and (s.uncertain or s.status == "completed") for call, s in zip(calls, run.steps, strict=True)
         )
         if any(wrote) or not any(map(self._is_previewed, calls)):
             return False
-        await self._lease.extend(2 * limits.PREVIEW_SECONDS)
-        warnings = await self._tools.previewer.recheck(record.model_copy(update={"proposal": self._plan}), run)
-        run.stale = [warning for warning in warnings if warning.kind == "stale"]
-        if run.stale:
+        await self._lease.extend(RECHECK_TRIES * limits.PREVIEW_SECONDS)
+        found = await self._tools.previewer.recheck(record.model_copy(update={"proposal": self._plan}), run)
+        run.stale = found.stale
+        if found.stale:
             run.skip_rest("stale", "It was not sent, since what the plan showed has changed.")
-        return bool(run.stale)
+        elif found.unread:
+            cause = f"what the plan showed for step {found.unread[0]} could not be read again, and may have changed"
+            run.stop(f"It was not sent: {cause}.", write=True)
+        return bool(found.stale or found.unread)
 
     async def _conditions(self, index: int, call: Call) -> dict[str, str]:
         """The headers that Sayso adds to make a write conditional. One that the step sets itself is the step's."""

@@ -8,6 +8,7 @@ import asyncio
 import traceback
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
 
 import structlog
 
@@ -27,7 +28,7 @@ from sayso_executor.preview.fitting import fitted, without_secrets
 from sayso_executor.preview.reader import Reader
 from sayso_executor.preview.sealing import Sealer
 from sayso_executor.preview.showing import observe, preview_of, stale_warning
-from sayso_executor.preview.staleness import Baseline
+from sayso_executor.preview.staleness import Baseline, is_read_again
 from sayso_executor.preview.undo import checked
 from sayso_executor.preview.writes import Write
 
@@ -35,10 +36,20 @@ log = structlog.get_logger()
 
 # Of `limits.PREVIEW_SECONDS`, the part that is left for reads. The rest is for using those that were answered.
 _READING_SHARE = 0.8
+RECHECK_TRIES = 2
+
+
+@dataclass(frozen=True)
+class Recheck:
+    """Nothing may be sent unless both lists are empty."""
+
+    stale: list[PlanWarning] = field(default_factory=list)
+    # The numbers of the steps whose shown state could not be read again.
+    unread: list[int] = field(default_factory=list)
 
 
 class Previewer:
-    """No method raises, and each ends within `limits.PREVIEW_SECONDS`."""
+    """No method raises, and each ends within `limits.PREVIEW_SECONDS` a try."""
 
     def __init__(self, config: Config, catalog: Catalog, client: ApiClient) -> None:
         self._config = config
@@ -56,21 +67,26 @@ class Previewer:
         preview.reads = reader.reads
         return fitted(without_secrets(preview, secret_values(plan.steps)))
 
-    async def recheck(self, record: PlanRecord, run: Run) -> list[PlanWarning]:
-        """Reads again, once, before the first write. Any warning means that nothing may be sent."""
+    async def recheck(self, record: PlanRecord, run: Run) -> Recheck:
+        """Reads again what the plan showed, before its first write. What goes unread is tried a second time."""
         if (plan := record.proposal) is None:
-            return []
+            return Recheck()
         shown = ((number, call) for number, call in enumerate(plan.steps, 1) if str(number) in record.baseline)
-        if not (calls := self._previewed(shown)):
-            return []
-        warnings = []
-        async with self._reading(plan, run) as reader:
-            for now in await observe(self._writes(calls, reader)):
-                running.keep_recheck(plan, run, now)
-                if warning := stale_warning(now, Baseline.model_validate(record.baseline[str(now.write.number)])):
-                    warning.text = mask_text(warning.text, secret_values(plan.steps))
-                    warnings.append(warning)
-        return warnings
+        unread = dict(self._previewed(shown))
+        stale: list[PlanWarning] = []
+        for _ in range(RECHECK_TRIES):
+            if stale or not unread:
+                break
+            async with self._reading(plan, run) as reader:
+                for now in await observe(self._writes(list(unread.items()), reader)):
+                    running.keep_recheck(plan, run, now)
+                    then = Baseline.model_validate(record.baseline[str(now.write.number)])
+                    if warning := stale_warning(now, then):
+                        warning.text = mask_text(warning.text, secret_values(plan.steps))
+                        stale.append(warning)
+                    if is_read_again(then, now.baseline(as_shown=False)):
+                        del unread[now.write.number]
+        return Recheck(stale, list(unread))
 
     async def before_write(self, plan: Proposal, run: Run, index: int, call: Call) -> dict[str, str]:
         """The headers that make the write conditional. `call` has its references filled in."""
@@ -113,7 +129,7 @@ class Previewer:
 
     @asynccontextmanager
     async def _reading(self, plan: Proposal, run: Run | None = None) -> AsyncIterator[Reader]:
-        """Whatever goes wrong inside leaves the state unknown, and never holds up the plan."""
+        """Whatever goes wrong inside leaves the state unknown."""
         deadline = asyncio.get_running_loop().time() + limits.PREVIEW_SECONDS * _READING_SHARE
         reader = Reader(self._catalog, self._client, self._config.policy, plan, deadline)
         try:

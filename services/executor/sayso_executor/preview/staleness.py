@@ -79,6 +79,12 @@ def _counts(effect: Effect, edit: Edit) -> bool:
     return not kept_by_server and not counted
 
 
+def is_read_again(then: Baseline, now: Baseline) -> bool:
+    """Whether all that was known of a step when it was shown is known now."""
+    state_lost = then.exists is not None and now.exists is None
+    return not state_lost and {*then.identities, *then.names} <= {*now.identities, *now.names}
+
+
 def differences(then: Baseline, now: Baseline, *, comparable: bool) -> list[str]:
     """What has changed, as parts of a sentence. `comparable` says that the fields could be read again."""
     if None not in (then.exists, now.exists) and then.exists != now.exists:
