@@ -5,6 +5,7 @@ import json
 import pytest
 
 from benchmarks import planning, unseen
+from sayso.contracts.planning import Ask
 from sayso_planner.evaluation import read_cases, summarise
 from tests.harness.data import shared_file
 from tests.harness.gitea import running_gitea, tasks
@@ -39,3 +40,12 @@ async def test_gitea_tasks_are_done_by_its_own_state(tmp_path):
         planner, catalog = planning.planner_for(gitea.spec_url, gitea.base_url)
         score = await planning.score_on_gitea([*tasks(), *loose], planner, catalog, gitea)
     assert (score.right, score.wrong_writes) == (score.requests, 0), score.misses
+
+
+@pytest.mark.full
+async def test_all_open_ones_are_read_from_their_own_list_in_that_state(tmp_path):
+    with running_gitea(tmp_path) as gitea:
+        planner, _ = planning.planner_for(gitea.spec_url, gitea.base_url)
+    for verb in ("List", "Close"):
+        (step,) = (await planner.plan(Ask(message=f"{verb} all open issues in ada/toolbox"), [])).steps
+        assert (step.path, step.query) == ("/repos/{owner}/{repo}/issues", {"state": "open"})

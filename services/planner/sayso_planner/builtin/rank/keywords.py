@@ -58,10 +58,11 @@ def flag_options(part: Part, action: Action, slot: Slot) -> Iterator[Option]:
 def choice_options(part: Part, action: Action, slot: Slot) -> Iterator[Option]:
     request, clause = part.request, part.clause
     cues = [at for at in clause.places if request.means(at, slot.words)]
-    for choice in _choices(slot):
-        if not (found := _said(part, choice)):
+    mentioned = [(choice, *found) for choice in _choices(slot) if (found := _said(part, choice))]
+    for choice, said, how in mentioned:
+        # In "all open ones", "all" is not the choice.
+        if choice == "all" and any(later > said for _, later, _ in mentioned):
             continue
-        said, how = found
         by_verb = said[0] in clause.verb_at
         negated = request.tokens[said[0] - 1].word in english.NEGATIONS or (by_verb and clause.undoes)
         features: Features = {

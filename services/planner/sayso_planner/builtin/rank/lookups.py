@@ -109,7 +109,7 @@ class Lookups:
         self, action: Action, slot: Slot, supplier: Supplier, phrase: Phrase, scope: Scope, depth: int
     ) -> Iterator[Option]:
         read = supplier.action
-        hits = [hit for hit in self._search.words.hits(read) if hit.at in phrase.words and hit.word != "me"]
+        hits = [h for h in self._search.words.hits(read) if h.at in phrase.words and h.word not in ("me", "all")]
         telling = bits(*(hit.at for hit in hits if hit.zone in ("noun", "path", "title")))
         described = bits(*(hit.at for hit in hits if hit.zone == "text"))
         # A list of things like another, such as similar ones, has to be asked for.
