@@ -71,8 +71,10 @@ class Arena:
                 burst = users[number :: len(faults)]
                 working.extend(asyncio.create_task(user.work()) for user in burst)
                 if action == "amnesia":
-                    await self._calls(len(burst) // 2, 60)
+                    self._target.answering.clear()
+                    await _until(lambda: sum("/orders" in call for call in self._target.received) >= 8, 60)
                     mayhem.plant_amnesia()
+                    self._target.answering.set()
                     continue
                 # Timed by the burst's progress, so that the fault lands in the middle of it on any machine.
                 await self._calls(rng.randint(0, len(burst)), 4)

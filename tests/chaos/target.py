@@ -1,6 +1,7 @@
 """The two APIs of a run: the shop, which only logs, and the lamps, which have state and are previewed."""
 
 import random
+import threading
 import time
 from pathlib import Path
 
@@ -20,6 +21,9 @@ class ChaosTarget(Target):
         super().__init__()
         self._address = address
         self.url = f"http://{address}:{self.port}"
+        # While it is clear, the shop's writes get no reply.
+        self.answering = threading.Event()
+        self.answering.set()
         self.reset()
 
     def reset(self):
@@ -46,7 +50,7 @@ class ChaosTarget(Target):
         self.received.append(call)
         delay = random.Random(call).uniform(0, 0.6)
         if request.path not in self.colours:
-            return Answer(201, {"id": 1}, delay=delay)
+            return Answer(201, {"id": 1}, delay=delay, gate=self.answering)
         self.replaced[call], self.colours[request.path] = self.colours[request.path], request.body["colour"]
         return Answer(200, self._lamp(request.path), delay=delay)
 
