@@ -88,7 +88,7 @@ def test_the_users_own_answer_ends_the_task_as_a_failure(messages):
         ('{"steps": [{"method": "GET"}]}', "step 1, path"),
         ('{"steps": [{"method": "GET", "path": "/nowhere"}]}', "/nowhere"),
         ("[1]", "not an object"),
-        ("[" * 5000, "nested"),
+        ("[" * 5000 + "]" * 5000, "nested"),
     ],
     ids=lambda value: value[:30],
 )
