@@ -175,7 +175,7 @@ def _noun(write: Write, address: Address) -> str:
 
 
 def _item(write: Write, address: Address, names: dict[str, Named]) -> str:
-    """Such as `issue 2, Login page is slow`."""
+    """Such as `document 2, Travel policy`."""
     first = len(_without_values(address).values)
     pointers = [pointer_to(("path_params", name)) for name in parse(write.call.path)[1]][first : len(address.values)]
     values = [_value(write, pointer, value) for pointer, value in zip(pointers, address.values[first:], strict=True)]

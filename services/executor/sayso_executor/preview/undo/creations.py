@@ -165,7 +165,7 @@ def _item_shapes(write: Write) -> list[Shape]:
     if not any(routes.write("DELETE", shape) for shape in shapes):
         made = properties_of(records.record_schema(write.operation.reply, subject))
         alike = [shape for shape in routes.items() if made and made.keys() == write.shown_fields(shape).keys()]
-        # Under another noun, the same schema is a membership: a repository that is starred, a user who is followed.
+        # Under another noun, the same schema is a membership: a record that is bookmarked, a user who is followed.
         shapes = [shape for shape in alike if subject in (subject_of(shape), subject_of(shape[:-2]))]
         shapes = sorted((shape for shape in shapes if not routes.is_membership(shape)), key=len)
     return [shape for shape in shapes if routes.write("DELETE", shape)]

@@ -53,7 +53,7 @@ def _follow(values: list[Any], keys: Sequence[str]) -> list[Any]:
 
 
 def _unwrapped(row: Row, kind: str) -> Row:
-    """A membership holds its user, and a playlist's entry its track."""
+    """The thing itself, where a row only wraps it, as a membership wraps its user."""
     kinds = PEOPLE if kind in PEOPLE else {kind}
     inner = [value for key, value in row.items() if isinstance(value, dict) and stem(key.lower()) in kinds]
     return inner[0] if inner and not any(flat(key) in ("id", *_LABELS) for key in row) else row

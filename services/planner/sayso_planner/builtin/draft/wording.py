@@ -24,7 +24,7 @@ def title_of(action: Action) -> str:
 
 
 def describe(action: Action, shown: Mapping[Slot, str]) -> str:
-    """ "Remove Metapod (11) from the watchlist", or "Edit issue 2 in ada/website: state closed"."""
+    """The title with the values put in: "Remove Sam (11) from the group", or "Edit record 2: state closed"."""
     title, rest = title_of(action), dict(shown)
     for slot in sorted(shown, key=lambda slot: slot is not action.target):
         if slot.kind and (found := _mention(title, slot, shown[slot].endswith(")") and len(shown) == 1)):

@@ -25,7 +25,7 @@ class Table:
     keys: tuple[str, ...]
     fields: frozenset[str]
     many: bool
-    # Whether they are inside another record, as a track's artists are.
+    # Whether they are inside another record, as a group's members are.
     is_part: bool = False
 
     @cached_property
@@ -148,7 +148,7 @@ class Suppliers:
             return ()
         found = list(table.evidence.get(kind, ()))
         if table.label and table.label[-1] != kind and any(table.label[-1] in each for each in read.segments):
-            # The list at `/genre/movie` that is called `genres` holds no movies.
+            # The list at `/category/product` that is called `categories` holds no products.
             found = []
         if kind in english.PEOPLE:
             found += table.evidence.get("", ())

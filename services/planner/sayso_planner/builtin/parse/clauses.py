@@ -190,7 +190,7 @@ def _command(tokens: Sequence[Token], start: int, at: int, end: int) -> Clause:
 
 
 def _second_object(tokens: Sequence[Token], before: Clause, start: int, end: int) -> Clause | None:
-    """ "Delete the label docs and the milestone Backlog" is two commands with one verb."""
+    """ "Delete the file notes and the folder Drafts" is two commands with one verb."""
     lists_values = any(tokens[at].word in english.NAMING | {"with", "to"} for at in before.places)
     is_pair = start + 1 < end and tokens[start - 1].form == tokens[start + 1].form == "pair"
     if (is_pair or (start + 2 < end and tokens[start + 1].word in ("the", "my"))) and not lists_values:

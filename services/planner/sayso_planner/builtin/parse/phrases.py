@@ -1,4 +1,4 @@
-"""Finds where a request describes a thing without naming it, as in "my second playlist"."""
+"""Finds where a request describes a thing without naming it, as in "my second order"."""
 
 import re
 from dataclasses import dataclass

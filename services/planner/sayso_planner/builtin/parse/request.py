@@ -29,7 +29,7 @@ class Request:
         self.exact = [self._spelt(at, token) for at, token in enumerate(self.tokens)]
         self.near = [self._near(at, token) for at, token in enumerate(self.tokens)]
         for at in range(len(self.tokens)):
-            # In "the bug label of issue 4", "bug" is not another word for the issue.
+            # In "the client field of customer 4", "client" is not another word for the customer.
             elsewhere = {token.stem for place, token in enumerate(self.tokens) if abs(place - at) > 1}
             self.near[at] -= elsewhere - english.PEOPLE
         for clause in self.clauses:
@@ -173,7 +173,7 @@ class Part:
 
     @cached_property
     def points_back(self) -> bool:
-        """Whether its object is elsewhere: "…, delete it", or the first verb of "close and lock issue 2"."""
+        """Whether its object is elsewhere: "…, delete it", or the first verb of "stop and delete job 2"."""
         following = self.request.tokens[self.clause.end : self.clause.end + 1]
         bare = not self.content and [token.word for token in following] == ["and"]
         return bare or not english.PRONOUNS.isdisjoint(set(self.words) - {"there"})

@@ -144,7 +144,7 @@ def _phrase_form(tokens: Sequence[Token]) -> str:
 
 
 def _text_ends(tokens: Sequence[Token], start: int, stop: int) -> Iterator[int]:
-    """A text that is not in quotes may end with its clause, at a comma, or before a place, as in "… in ada/x"."""
+    """A text that is not in quotes may end with its clause, at a comma, or before a place, as in "… in Drafts"."""
     while stop > start and (tokens[stop - 1].form == "mark" or tokens[stop - 1].word in english.COURTESIES):
         stop -= 1
     for end in range(start + 2, stop + 1):

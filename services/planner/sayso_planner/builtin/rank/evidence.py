@@ -69,7 +69,7 @@ class Evidence:
             rest = [token.word for token in self._tokens[span.end : span.end + 2]]
             places["pair"] = [span.end] if rest[:1] == ["="] or rest == ["set", "to"] else []
         if slot.role == "name" and action.effect in ("create", "upsert", "add") and len(slot.around) <= 1:
-            # In "create a milestone v4", the kind of thing says that its name follows.
+            # In "create a folder Drafts", the kind of thing says that its name follows.
             beside = [at for at in (before, span.end) if at is not None and at in clause.places]
             places["kind"] = [at for at in beside if self._request.means(at, action.noun)]
         if slot.name == "type" and not slot.around and part.is_indefinite and before in part.clause.verb_at:
@@ -179,7 +179,7 @@ class Evidence:
 
 
 def names_of(action: Action, slot: Slot) -> frozenset[str]:
-    """The stems by which a request would name the slot. In "Lock an issue", `lock_reason` is named by "reason"."""
+    """The stems by which a request would name the slot. In "Lock an account", `lock_reason` is named by "reason"."""
     if slot.role != "thing":
         return frozenset(set(slot.words) - {stem(action.verb)} or slot.words)
     has_outer = (slot.in_path and set(slot.words) & set(slot.around)) or slot.words[-1] == stem("username")

@@ -1,7 +1,7 @@
 """The ways to fill a slot by a lookup.
 
-Each lookup stands for one phrase of the request: a name ("the album Blue"), or a noun with the words around it ("my
-newest album"). What the lookup needs is filled in the same way, so a chain is never longer than the request's phrases.
+Each lookup stands for one phrase of the request: a name ("the folder Blue"), or a noun with the words around it ("my
+newest order"). What the lookup needs is filled in the same way, so a chain is never longer than the request's phrases.
 """
 
 from collections.abc import Iterator
@@ -142,7 +142,7 @@ class Lookups:
             yield _joined(own, found, call, features)
 
     def _narrowed(self, call: Reading, phrase: Phrase, taken: int) -> Reading:
-        """ "All open issues" takes only those in the state that it names."""
+        """ "All open orders" takes only those in the state that it names."""
         for slot in (each for each in call.action.slots if each.role == "choice" and each not in call.fills):
             for option in self._search.said(call.action, slot):
                 if option.used & bits(*phrase.words) and not option.used & (taken | call.used):

@@ -61,7 +61,7 @@ class WordFit:
             token = request.tokens[hit.at]
             # "Me" and `#general` are values, and still say what kind of thing they are.
             is_spent = used & bits(hit.at) and token.word not in english.SELF and (token.is_word or hit.exact)
-            # So does the noun of "the newest album", though a lookup stands for it.
+            # So does the noun of "the newest order", though a lookup stands for it.
             is_noun = token.form == "word" and any(hit.word in s.kind for s in action.slots if s.required)
             if (is_noun or not is_spent) and not request.exact[hit.at] & said:
                 place = "own" if part.zones[hit.at] == "own" else "topic" if part.points_back else "other"

@@ -101,7 +101,7 @@ class Options:
             return False
         following = self._tokens[span.end :][:1] if span.amount else []
         if any(each.word.endswith("s") and self._request.means(span.end, self._kinds) for each in following):
-            # "Three songs" counts them.
+            # "Three files" counts them.
             return False
         if not isinstance(fill, Found) or span.form not in (*PLAIN, "code") or not span.text.islower():
             return True

@@ -36,7 +36,7 @@ class Found:
     lookup: "Reading | None" = None
     # The next best way to find the same names.
     otherwise: "Fill | None" = None
-    # A word that tells the records apart: "director", or the author in "… by Ada".
+    # A word that tells the records apart: "manager", or the author in "… by Ada".
     hint: str = ""
 
 
