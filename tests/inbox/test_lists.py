@@ -64,7 +64,8 @@ def test_keys_move_between_tasks_and_to_the_box_to_ask(cy):
     for description in ("Older", "Newer"):
         cy.api.submit(create(description), description=description)
     cy.go("/?q=nothing")
-    expect(cy.page.locator("#waiting li")).to_have_count(2)
+    # Until it refreshes, the shared tab may still show two rows of an earlier test.
+    expect(cy.page.locator("#waiting li")).to_have_text([re.compile("Newer"), re.compile("Older")])
     for key, request in (("j", "Newer"), ("j", "Older"), ("k", "Newer")):
         cy.page.keyboard.press(key)
         expect(cy.task.locator("q")).to_have_text(request)
